@@ -1,0 +1,37 @@
+# One set of build flags everywhere, so that Kubernetes' packages are compiled once.
+export CGO_ENABLED := 0
+
+GOLANGCI_LINT ?= go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.12.2
+
+.PHONY: build demo test test-unit test-api test-race controlplane generate verify
+
+build: ## Build the programs into _output/bin.
+	go build -ldflags='-s -w' -o _output/bin/ ./cmd/...
+
+demo: controlplane ## Run a control plane with Headroom and a simulated fleet.
+	go build -o _output/bin/demo ./hack/demo
+	@exec _output/bin/demo
+
+test: test-unit test-api ## Run every test.
+
+test-unit: ## Run the tests that need no control plane.
+	go test $$(go list ./... | grep -v /test/)
+
+test-api: controlplane ## Run the tests against a real control plane.
+	go test -count=1 -p=1 -timeout=40m ./test/... $(TESTFLAGS)
+
+test-race: ## Run the unit tests under the race detector, which needs a C compiler.
+	CGO_ENABLED=1 go test -race ./internal/...
+
+controlplane: ## Build etcd, Kubernetes and kwok, once.
+	@hack/build-controlplane.sh >/dev/null
+
+generate: ## Regenerate code from the API types.
+	hack/update-codegen.sh
+
+verify: ## Lint, and check that generated files are up to date.
+	go build ./...
+	go vet ./...
+	$(GOLANGCI_LINT) run
+	hack/verify-codegen.sh
+	for module in . hack/tools hack/controlplane; do go -C $$module mod tidy -diff || exit 1; done
