@@ -1,0 +1,48 @@
+package v1alpha1
+
+// Names of objects that Headroom makes itself.
+const (
+	// UnassignedPool holds the nodes that nothing names a pool for. It is not
+	// a valid label value, so no label can collide with it.
+	UnassignedPool = "_unassigned"
+	// DefaultRange is the IPAMRange for the cluster's own pod range.
+	DefaultRange = "default"
+)
+
+// Labels that Headroom keeps on its own objects, for use in selectors.
+const (
+	// LabelPlatform on a NodePool repeats status.source.platform.
+	LabelPlatform = "headroom.dev/platform"
+	// LabelPool on an IPAMAllocation repeats status.pool, where that is a valid label value.
+	LabelPool = "headroom.dev/pool"
+	// LabelTargetKind on a ScaleIntent repeats status.targetRef.kind.
+	LabelTargetKind = "headroom.dev/target-kind"
+)
+
+// Condition types of a NodePool.
+const (
+	// ConditionSizeKnown is True when status.size holds both bounds.
+	ConditionSizeKnown = "SizeKnown"
+	// ConditionCapacityTypeKnown is True when every member says whether it is a spot node.
+	ConditionCapacityTypeKnown = "CapacityTypeKnown"
+)
+
+// Condition types of an IPAMAllocation and an IPAMRange.
+const (
+	// ConditionAllocated is True when the node has a usable pod range; otherwise it gives the remedy.
+	ConditionAllocated = "Allocated"
+	// ConditionRangeKnown is True when the cluster's pod range is known.
+	ConditionRangeKnown = "RangeKnown"
+	// ConditionBlocksAvailable is True when the range can serve another node.
+	ConditionBlocksAvailable = "BlocksAvailable"
+)
+
+// Condition types of a ScaleIntent.
+const (
+	// ConditionConflict is True when more than one HorizontalPodAutoscaler claims the workload.
+	ConditionConflict = "Conflict"
+	// ConditionScalingActive repeats the HorizontalPodAutoscaler's condition of that name.
+	ConditionScalingActive = "ScalingActive"
+	// ConditionScalingLimited repeats the HorizontalPodAutoscaler's condition of that name.
+	ConditionScalingLimited = "ScalingLimited"
+)
