@@ -1,0 +1,210 @@
+package model
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/headroom-dev/headroom/internal/autoscaler"
+	"github.com/headroom-dev/headroom/internal/platform"
+)
+
+// AutoscalerStatus is what is kept of Cluster Autoscaler's status ConfigMap.
+type AutoscalerStatus struct {
+	Groups []autoscaler.Group
+	// Fault says why the ConfigMap could not be read.
+	Fault string
+}
+
+// NewAutoscalerStatus compacts Cluster Autoscaler's status ConfigMap.
+func NewAutoscalerStatus(configMap *corev1.ConfigMap) *AutoscalerStatus {
+	groups, err := autoscaler.ParseStatus(configMap.Data["status"])
+	if err != nil {
+		return &AutoscalerStatus{Fault: err.Error()}
+	}
+	return &AutoscalerStatus{Groups: groups}
+}
+
+// KarpenterPool is what is kept of a Karpenter NodePool.
+type KarpenterPool struct {
+	Name string
+	// Replicas is set for a pool of fixed size.
+	Replicas *int32
+	// MaxNodes is spec.limits.nodes.
+	MaxNodes *int32
+}
+
+// NewKarpenterPool compacts a Karpenter NodePool.
+func NewKarpenterPool(pool *unstructured.Unstructured) *KarpenterPool {
+	return &KarpenterPool{
+		Name:     pool.GetName(),
+		Replicas: countAt(pool, "spec", "replicas"),
+		MaxNodes: countAt(pool, "spec", "limits", "nodes"),
+	}
+}
+
+// countAt reads a field that holds a number of nodes, as a number or as a quantity.
+func countAt(object *unstructured.Unstructured, path ...string) *int32 {
+	value, _, _ := unstructured.NestedFieldNoCopy(object.Object, path...)
+	quantity, err := resource.ParseQuantity(fmt.Sprint(value))
+	if err != nil {
+		return nil
+	}
+	return autoscaler.ParseSize(fmt.Sprint(quantity.Value()))
+}
+
+// MachineGroup is what is kept of a Cluster API MachineDeployment, MachineSet or MachinePool.
+type MachineGroup struct {
+	Kind string
+	types.NamespacedName
+	Cluster string
+	// Deployment is the MachineDeployment that owns a MachineSet, if one does.
+	Deployment         string
+	Min, Max, Replicas *int32
+}
+
+// NewMachineGroup compacts a Cluster API MachineDeployment, MachineSet or MachinePool.
+func NewMachineGroup(object *unstructured.Unstructured) *MachineGroup {
+	const prefix = "cluster.x-k8s.io/cluster-api-autoscaler-node-group-"
+	group := &MachineGroup{
+		Kind:           object.GetKind(),
+		NamespacedName: types.NamespacedName{Namespace: object.GetNamespace(), Name: object.GetName()},
+		Min:            autoscaler.ParseSize(object.GetAnnotations()[prefix+"min-size"]),
+		Max:            autoscaler.ParseSize(object.GetAnnotations()[prefix+"max-size"]),
+		Replicas:       countAt(object, "spec", "replicas"),
+	}
+	group.Cluster, _, _ = unstructured.NestedString(object.Object, "spec", "clusterName")
+	if group.Kind == "MachineSet" {
+		group.Deployment = object.GetLabels()[platform.ClusterAPIDeploy]
+		for _, owner := range object.GetOwnerReferences() {
+			if owner.Kind == "MachineDeployment" {
+				group.Deployment = owner.Name
+			}
+		}
+	}
+	return group
+}
+
+// MachineGroupOf returns the one Cluster API object of that kind and name which
+// the node can belong to. A management cluster also holds other clusters'.
+func (c *Cluster) MachineGroupOf(node *Node, kind, name string) *MachineGroup {
+	namespace, cluster := node.Annotations[platform.ClusterAPINamespace], node.Annotations[platform.ClusterAPICluster]
+	var found *MachineGroup
+	for group := range c.machineGroups[name] {
+		if group.Kind != kind || namespace != "" && namespace != group.Namespace ||
+			cluster != "" && group.Cluster != "" && cluster != group.Cluster {
+			continue
+		}
+		if found != nil {
+			return nil
+		}
+		found = group
+	}
+	return found
+}
+
+// SetMachineGroup replaces one Cluster API record. Either side may be nil.
+func (c *Cluster) SetMachineGroup(before, after *MachineGroup) {
+	if before != nil {
+		c.machineGroups.remove(before.Name, before)
+	}
+	if after != nil {
+		c.machineGroups.add(after.Name, after)
+	}
+	name := cmp.Or(after, before).Name
+	c.changes.Pools.Insert(name)
+	for _, node := range c.byMachineOwner[name].UnsortedList() {
+		c.SetNode(node, node)
+	}
+}
+
+// SetKarpenterPool replaces one Karpenter record. Either side may be nil.
+func (c *Cluster) SetKarpenterPool(before, after *KarpenterPool) {
+	name := cmp.Or(after, before).Name
+	setOrDelete(c.karpenterPools, name, after)
+	c.changes.Pools.Insert(name)
+}
+
+// KarpenterPool returns Karpenter's NodePool of that name, or nil.
+func (c *Cluster) KarpenterPool(name string) *KarpenterPool { return c.karpenterPools[name] }
+
+// SetAutoscalerStatus replaces Cluster Autoscaler's status. It may be nil.
+func (c *Cluster) SetAutoscalerStatus(_, after *AutoscalerStatus) {
+	c.autoscalerStatus = after
+	c.groupsChanged()
+}
+
+// Groups is the result of matching Cluster Autoscaler's groups to pools.
+type Groups struct {
+	Status    *AutoscalerStatus
+	ByPool    map[string][]autoscaler.Group
+	Ambiguous sets.Set[string]
+}
+
+// AutoscalerGroups returns Cluster Autoscaler's groups by pool. Status is nil if it does not run.
+func (c *Cluster) AutoscalerGroups() Groups {
+	if c.groups == nil {
+		c.groups = &Groups{Status: c.autoscalerStatus}
+		if c.autoscalerStatus != nil {
+			pools := index[autoscaler.Clue, string]{}
+			for clue := range c.clues {
+				pools.add(clue.Clue, clue.pool)
+			}
+			c.groups.ByPool, c.groups.Ambiguous = autoscaler.Match(c.autoscalerStatus.Groups, pools, c.settings.GroupPools)
+		}
+	}
+	return *c.groups
+}
+
+type poolClue struct {
+	autoscaler.Clue
+	pool string
+}
+
+// countClues adds a member's clues, or with a delta of -1 takes them away.
+func (c *Cluster) countClues(m *Member, delta int) {
+	for _, clue := range append(autoscaler.NodeClues(m.Name, m.Pool, m.Source, m.Labels, m.Annotations), autoscaler.PoolClue(m.Pool)) {
+		key := poolClue{clue, m.Pool}
+		before := c.clues[key]
+		if c.clues[key] += delta; c.clues[key] == 0 {
+			delete(c.clues, key)
+		}
+		if (before == 0 || before+delta == 0) && c.autoscalerStatus != nil {
+			c.groupsChanged()
+		}
+	}
+}
+
+func (c *Cluster) groupsChanged() {
+	c.groups = nil
+	c.changes.Pools.Insert(slices.Collect(maps.Keys(c.pools))...)
+}
+
+// bounds is the part of Cluster that holds the node autoscalers' own objects.
+type bounds struct {
+	autoscalerStatus *AutoscalerStatus
+	// clues counts the nodes that give each clue.
+	clues map[poolClue]int
+	// groups is nil when it has to be matched again.
+	groups         *Groups
+	karpenterPools map[string]*KarpenterPool
+	// machineGroups is by name, which is all that a node is sure to know of its owner.
+	machineGroups  index[string, *MachineGroup]
+	byMachineOwner index[string, *Node]
+}
+
+func newBounds() bounds {
+	return bounds{
+		clues:          map[poolClue]int{},
+		karpenterPools: map[string]*KarpenterPool{},
+		machineGroups:  index[string, *MachineGroup]{},
+		byMachineOwner: index[string, *Node]{},
+	}
+}

@@ -1,0 +1,85 @@
+package model
+
+import (
+	"net/netip"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/headroom-dev/headroom/internal/cidr"
+	"github.com/headroom-dev/headroom/internal/platform"
+	"github.com/headroom-dev/headroom/internal/resources"
+)
+
+// Node is what is kept of a Node. A heartbeat does not change it.
+type Node struct {
+	Name    string
+	UID     types.UID
+	Created metav1.Time
+	Labels  map[string]string
+	// Annotations holds only the keys that Headroom reads.
+	Annotations    map[string]string
+	Ready          bool
+	Unschedulable  bool
+	Capacity       platform.CapacityType
+	KubeletVersion string
+	Allocatable    resources.List
+	PodCIDRs       []netip.Prefix
+}
+
+// NewNode compacts a Node.
+func NewNode(node *corev1.Node) *Node {
+	return &Node{
+		Name:        shareString(node.Name),
+		UID:         node.UID,
+		Created:     node.CreationTimestamp,
+		Labels:      shareStrings(node.Labels),
+		Annotations: pick(node.Annotations, platform.Annotations),
+		Ready: slices.ContainsFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool {
+			return c.Type == corev1.NodeReady && c.Status == corev1.ConditionTrue
+		}),
+		Unschedulable:  node.Spec.Unschedulable,
+		Capacity:       platform.CapacityOf(node.Labels),
+		KubeletVersion: shareString(node.Status.NodeInfo.KubeletVersion),
+		Allocatable:    resources.From(node.Status.Allocatable),
+		PodCIDRs:       cidr.ParseValid(node.Spec.PodCIDRs),
+	}
+}
+
+// Member is a node with its pool and its pods. It is immutable: a change makes a new one.
+type Member struct {
+	*Node
+	Pool string
+	// Source named the pool. It is nil in the unassigned pool.
+	Source *platform.Source
+	Pods   []*Pod
+
+	Requested resources.List
+	// Addresses counts the pod addresses in each of PodCIDRs.
+	Addresses []int64
+	// Strays counts the pod addresses that are in none of PodCIDRs.
+	Strays int
+}
+
+// withPods returns a copy of m that holds pods. A node has about a hundred at
+// most, and adding them up afresh means that no total can drift.
+func (m Member) withPods(pods []*Pod) *Member {
+	m.Pods, m.Requested = pods, resources.List{}
+	m.Addresses, m.Strays = make([]int64, len(m.PodCIDRs)), 0
+	for _, pod := range pods {
+		m.Requested = m.Requested.Plus(pod.Requests)
+		for _, address := range pod.Addresses {
+			if i := slices.IndexFunc(m.PodCIDRs, func(p netip.Prefix) bool { return p.Contains(address) }); i >= 0 {
+				m.Addresses[i]++
+			} else {
+				m.Strays++
+			}
+		}
+	}
+	return &m
+}
+
+// Free returns the room left on the node, whether or not it can be used.
+func (m *Member) Free() resources.List { return m.Allocatable.Minus(m.Requested) }
