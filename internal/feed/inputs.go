@@ -1,0 +1,71 @@
+package feed
+
+import (
+	"context"
+	"sync"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/kubernetes"
+
+	"github.com/headroom-dev/headroom/internal/model"
+)
+
+// Inputs says where the model's inputs come from.
+type Inputs struct {
+	Kube    kubernetes.Interface
+	Dynamic dynamic.Interface
+	// AutoscalerStatus names Cluster Autoscaler's status ConfigMap.
+	AutoscalerStatus types.NamespacedName
+}
+
+func named(name string) selection {
+	return selection{fields: fields.OneTermEqualSelector(metav1.ObjectNameField, name).String()}
+}
+
+// required lists the inputs without which an answer could be wrong.
+func (in Inputs) required() []runner {
+	core, all := in.Kube.CoreV1(), selection{}
+	system := core.ConfigMaps(metav1.NamespaceSystem)
+	unfinished := selection{fields: "status.phase!=Succeeded,status.phase!=Failed"}
+	return []runner{
+		newFeed("nodes", core.Nodes(), all, model.NewNode, (*model.Cluster).SetNode),
+		newFeed("pods", core.Pods(""), unfinished, model.NewPod, (*model.Cluster).SetPod),
+		newFeed("namespaces", core.Namespaces(), all, model.NewNamespace, (*model.Cluster).SetNamespace),
+		newFeed("horizontalpodautoscalers", in.Kube.AutoscalingV2().HorizontalPodAutoscalers(""), all, model.NewHPA, (*model.Cluster).SetHPA),
+		newFeed("servicecidrs", in.Kube.NetworkingV1().ServiceCIDRs(), all, model.NewServiceCIDR, (*model.Cluster).SetServiceCIDR),
+		newFeed(model.KubeadmConfig, system, named(model.KubeadmConfig), model.NewKubeadmHint, (*model.Cluster).SetHint),
+		newFeed(model.KubeProxyConfig, system, named(model.KubeProxyConfig), model.NewKubeProxyHint, (*model.Cluster).SetHint),
+	}
+}
+
+// Run feeds the model until ctx ends, and calls synced once it is complete.
+//
+// Other products' objects count as complete after one failed try. A broken
+// conversion webhook of theirs must not keep Headroom unready, since that would
+// stop every namespace deletion in the cluster.
+func (in Inputs) Run(ctx context.Context, update Updater, synced func()) {
+	var running, loading sync.WaitGroup
+	start := func(run func(loaded func())) {
+		loading.Add(1)
+		loaded := sync.OnceFunc(loading.Done)
+		running.Go(func() {
+			defer loaded()
+			run(loaded)
+		})
+	}
+	for _, r := range in.required() {
+		start(func(loaded func()) { r.run(ctx, update, loaded, func() {}) })
+	}
+	status := newFeed(in.AutoscalerStatus.Name, in.Kube.CoreV1().ConfigMaps(in.AutoscalerStatus.Namespace),
+		named(in.AutoscalerStatus.Name), model.NewAutoscalerStatus, (*model.Cluster).SetAutoscalerStatus)
+	start(func(loaded func()) { status.run(ctx, update, loaded, loaded) })
+	start(func(loaded func()) { in.followOptional(ctx, update, loaded) })
+
+	if loading.Wait(); ctx.Err() == nil {
+		synced()
+	}
+	running.Wait()
+}

@@ -1,0 +1,124 @@
+package server
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/api/validate/content"
+	"k8s.io/apimachinery/pkg/types"
+	genericoptions "k8s.io/apiserver/pkg/server/options"
+	cliflag "k8s.io/component-base/cli/flag"
+	"k8s.io/component-base/logs"
+	logsapi "k8s.io/component-base/logs/api/v1"
+
+	"github.com/headroom-dev/headroom/internal/cidr"
+	"github.com/headroom-dev/headroom/internal/model"
+)
+
+// Options are the server's flags.
+type Options struct {
+	generic *genericoptions.RecommendedOptions
+	logs    *logs.Options
+
+	namespace        string
+	poolLabels       []string
+	groupPools       map[string]string
+	autoscalerStatus string
+	clusterCIDR      string
+	serviceCIDR      string
+	masks            cidr.Masks
+}
+
+// NewOptions returns the defaults.
+func NewOptions() *Options {
+	generic := genericoptions.NewRecommendedOptions("", nil)
+	generic.Etcd = nil
+	generic.SecureServing.BindAddress = net.IPv4(127, 0, 0, 1)
+	generic.SecureServing.BindPort = 8443
+	generic.SecureServing.ServerCert.CertDirectory = ""
+	// Priority and Fairness would watch, and write to, the host's flow control objects.
+	generic.Features.EnablePriorityAndFairness = false
+	generic.Features.EnableProfiling = false
+	return &Options{
+		generic:          generic,
+		logs:             logs.NewOptions(),
+		namespace:        "headroom-system",
+		autoscalerStatus: "kube-system/cluster-autoscaler-status",
+	}
+}
+
+// Flags returns the flags, in the sections that --help shows.
+func (o *Options) Flags() cliflag.NamedFlagSets {
+	var sections cliflag.NamedFlagSets
+	fs := sections.FlagSet("headroom")
+	fs.StringVar(&o.namespace, "namespace", o.namespace, "The namespace in which Headroom keeps its own ConfigMaps.")
+
+	fs = sections.FlagSet("pools")
+	fs.StringSliceVar(&o.poolLabels, "pool-label", nil,
+		"A node label whose value names the node's pool, ahead of every platform's label. Of several, the first that a node has wins.")
+	fs.StringVar(&o.autoscalerStatus, "autoscaler-status-configmap", o.autoscalerStatus, "Cluster Autoscaler's status ConfigMap, as NAMESPACE/NAME.")
+	fs.StringToStringVar(&o.groupPools, "autoscaler-node-group", nil,
+		"GROUP=POOL assigns one of Cluster Autoscaler's node groups to a pool, where the group's name does not tell.")
+
+	fs = sections.FlagSet("pod ranges")
+	fs.StringVar(&o.clusterCIDR, "cluster-cidr", "",
+		"The cluster's pod range, or one for each family, as given to kube-controller-manager. Without it, kubeadm's and kube-proxy's ConfigMaps are read.")
+	fs.StringVar(&o.serviceCIDR, "service-cluster-ip-range", "",
+		"The cluster's service range, or one for each family. Without it, ServiceCIDR objects and kubeadm's ConfigMap are read.")
+	fs.IntVar(&o.masks.Plain, "node-cidr-mask-size", 0, "The prefix length of a node's range in a single-stack cluster. Defaults to 24 for IPv4 and 64 for IPv6.")
+	fs.IntVar(&o.masks.IPv4, "node-cidr-mask-size-ipv4", 0, "The prefix length of a node's IPv4 range. Defaults to 24.")
+	fs.IntVar(&o.masks.IPv6, "node-cidr-mask-size-ipv6", 0, "The prefix length of a node's IPv6 range. Defaults to 64.")
+
+	o.generic.AddFlags(sections.FlagSet("serving"))
+	logsapi.AddFlags(o.logs, sections.FlagSet("logging"))
+	return sections
+}
+
+// parsed holds the flags that need more than pflag's own parsing.
+type parsed struct {
+	settings         model.Settings
+	autoscalerStatus types.NamespacedName
+}
+
+// parse checks the flags without calling the host, and returns every fault at once.
+func (o *Options) parse() (parsed, error) {
+	faults := o.generic.Validate()
+	fault := func(flag string, err error) {
+		if err != nil {
+			faults = append(faults, fmt.Errorf("%s: %w", flag, err))
+		}
+	}
+	invalid := func(flag, value string, reasons []string) {
+		if len(reasons) > 0 {
+			fault(flag, fmt.Errorf("%q is not valid: %s", value, strings.Join(reasons, "; ")))
+		}
+	}
+
+	var p parsed
+	invalid("--namespace", o.namespace, content.IsDNS1123Label(o.namespace))
+	for _, key := range o.poolLabels {
+		key = strings.TrimSpace(key)
+		invalid("--pool-label", key, content.IsLabelKey(key))
+		p.settings.PoolLabels = append(p.settings.PoolLabels, key)
+	}
+	p.settings.GroupPools = map[string]string{}
+	for group, pool := range o.groupPools {
+		p.settings.GroupPools[strings.TrimSpace(group)] = strings.TrimSpace(pool)
+	}
+	status := &p.autoscalerStatus
+	if status.Namespace, status.Name, _ = strings.Cut(o.autoscalerStatus, "/"); status.Namespace == "" || status.Name == "" {
+		invalid("--autoscaler-status-configmap", o.autoscalerStatus, []string{"write it as NAMESPACE/NAME"})
+	}
+
+	var err error
+	network := &p.settings.Network
+	network.Source, network.Masks = "--cluster-cidr", o.masks
+	network.Pods, err = cidr.ParsePair(o.clusterCIDR)
+	fault("--cluster-cidr", err)
+	network.Services, err = cidr.ParsePair(o.serviceCIDR)
+	fault("--service-cluster-ip-range", err)
+	_, err = o.masks.Cut(network.Pods)
+	return p, errors.Join(append(faults, err)...)
+}

@@ -1,0 +1,88 @@
+// Package server wires the feeds, the engine and the REST layer into an API server.
+package server
+
+import (
+	"context"
+	"sync"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apiserver/pkg/registry/rest"
+	genericapiserver "k8s.io/apiserver/pkg/server"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/kubernetes"
+	logsapi "k8s.io/component-base/logs/api/v1"
+	"k8s.io/utils/clock"
+
+	"github.com/headroom-dev/headroom/internal/bookkeeping"
+	"github.com/headroom-dev/headroom/internal/engine"
+	"github.com/headroom-dev/headroom/internal/feed"
+	"github.com/headroom-dev/headroom/internal/scheme"
+	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
+	"github.com/headroom-dev/headroom/pkg/registry/ipamallocation"
+	"github.com/headroom-dev/headroom/pkg/registry/ipamrange"
+	"github.com/headroom-dev/headroom/pkg/registry/nodepool"
+	"github.com/headroom-dev/headroom/pkg/registry/scaleintent"
+)
+
+// Run serves until ctx ends.
+func (o *Options) Run(ctx context.Context) error {
+	if err := logsapi.ValidateAndApply(o.logs, nil); err != nil {
+		return err
+	}
+	flags, err := o.parse()
+	if err != nil {
+		return err
+	}
+	host, err := o.hostConfig()
+	if err != nil {
+		return err
+	}
+	inputs := feed.Inputs{AutoscalerStatus: flags.autoscalerStatus}
+	if inputs.Kube, err = kubernetes.NewForConfig(host); err != nil {
+		return err
+	}
+	if inputs.Dynamic, err = dynamic.NewForConfig(host); err != nil {
+		return err
+	}
+
+	configMaps := inputs.Kube.CoreV1().ConfigMaps(o.namespace)
+	objects := engine.New(engine.Config{
+		Settings:    flags.settings,
+		Identities:  bookkeeping.NewIdentities(configMaps),
+		NextVersion: bookkeeping.NewVersions(configMaps, clock.RealClock{}).Next,
+		Clock:       clock.RealClock{},
+	})
+	ready := readiness(objects.Ready())
+	config, err := o.genericConfig(ctx, inputs.Kube, ready.guard)
+	if err != nil {
+		return err
+	}
+	config.AddReadyzChecks(ready)
+	server, err := config.Complete().New("headroom", genericapiserver.NewEmptyDelegate())
+	if err != nil {
+		return err
+	}
+	if err := server.InstallAPIGroup(apiGroup(objects)); err != nil {
+		return err
+	}
+
+	// The engine outlives ctx, so that requests still being served get current answers.
+	background, stop := context.WithCancel(context.WithoutCancel(ctx))
+	var running sync.WaitGroup
+	defer running.Wait()
+	defer stop()
+	running.Go(func() { inputs.Run(background, objects.Update, func() { objects.Run(background) }) })
+	return server.PrepareRun().RunWithContext(ctx)
+}
+
+func apiGroup(objects *engine.Engine) *genericapiserver.APIGroupInfo {
+	group := genericapiserver.NewDefaultAPIGroupInfo(v1alpha1.GroupName, scheme.Scheme, metav1.ParameterCodec, scheme.Codecs)
+	group.NegotiatedSerializer = scheme.WithoutProtobuf{NegotiatedSerializer: group.NegotiatedSerializer}
+	group.VersionedResourcesStorageMap[v1alpha1.SchemeGroupVersion.Version] = map[string]rest.Storage{
+		"nodepools":       nodepool.NewREST(objects.Store("nodepools")),
+		"ipamallocations": ipamallocation.NewREST(objects.Store("ipamallocations")),
+		"ipamranges":      ipamrange.NewREST(objects.Store("ipamranges")),
+		"scaleintents":    scaleintent.NewREST(objects.Store("scaleintents")),
+	}
+	return &group
+}

@@ -1,0 +1,28 @@
+// Package ipamallocation serves IPAMAllocations.
+package ipamallocation
+
+import (
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/runtime"
+	apirest "k8s.io/apiserver/pkg/registry/rest"
+	"k8s.io/apiserver/pkg/storage"
+
+	"github.com/headroom-dev/headroom/internal/rest"
+	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
+)
+
+// NewREST serves IPAMAllocations from backend.
+func NewREST(backend storage.Interface) apirest.Storage {
+	return rest.NewReader(rest.Resource{
+		Plural:     "ipamallocations",
+		Singular:   "ipamallocation",
+		ShortNames: []string{"ipam"},
+		New:        func() runtime.Object { return &v1alpha1.IPAMAllocation{} },
+		NewList:    func() runtime.Object { return &v1alpha1.IPAMAllocationList{} },
+		Table:      columns,
+		Fields: func(object runtime.Object) fields.Set {
+			status := object.(*v1alpha1.IPAMAllocation).Status
+			return fields.Set{"status.pool": status.Pool, "status.phase": string(status.Phase)}
+		},
+	}, backend)
+}

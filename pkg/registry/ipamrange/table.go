@@ -1,0 +1,38 @@
+package ipamrange
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/headroom-dev/headroom/internal/table"
+	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
+)
+
+type (
+	ipamRange = *v1alpha1.IPAMRange
+	family    = v1alpha1.RangeFamily
+)
+
+var columns = table.Columns[ipamRange]{
+	{Name: "CIDRs", Description: "The address ranges.", Cell: each(func(f family) string { return f.CIDR })},
+	{Name: "Allocated", Description: "Blocks held by nodes, of all blocks.",
+		Cell: each(func(f family) string { return fmt.Sprintf("%d/%d", f.Allocated, f.Blocks) })},
+	{Name: "Nodes Left", Description: "How many more nodes can get a block.",
+		Cell: func(r ipamRange) string { return table.Number(r.Status.NodesLeft) }},
+	{Name: "Pending", Description: "Nodes waiting for a block.", Cell: func(r ipamRange) string { return fmt.Sprint(r.Status.Nodes.Pending) }},
+	{Name: "Node Mask", Wide: true, Description: "The prefix length of a block.",
+		Cell: each(func(f family) string { return fmt.Sprint("/", f.NodeMaskSize) })},
+	{Name: "Reserved", Wide: true, Description: "Blocks that a service range touches.",
+		Cell: each(func(f family) string { return fmt.Sprint(f.Reserved) })},
+	{Name: "Source", Wide: true, Description: "Where the range was read.",
+		Cell: func(r ipamRange) string { return cmp.Or(r.Status.Source, table.Unknown) }},
+}
+
+func each(format func(family) string) func(ipamRange) string {
+	return func(r ipamRange) string {
+		if len(r.Status.Families) == 0 {
+			return table.Unknown
+		}
+		return table.Join(r.Status.Families, format)
+	}
+}

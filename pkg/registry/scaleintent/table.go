@@ -1,0 +1,41 @@
+package scaleintent
+
+import (
+	"cmp"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+
+	"github.com/headroom-dev/headroom/internal/table"
+	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
+)
+
+type intent = *v1alpha1.ScaleIntent
+
+var columns = table.Columns[intent]{
+	{Name: "Min", Description: "The lower bound in force.", Cell: func(i intent) string { return table.Number(i.Status.MinReplicas) }},
+	{Name: "Max", Description: "The upper bound in force.", Cell: func(i intent) string { return table.Number(i.Status.MaxReplicas) }},
+	{Name: "Replicas", Description: "The replicas that the autoscaler last saw.",
+		Cell: func(i intent) string { return table.Number(i.Status.CurrentReplicas) }},
+	{Name: "Source", Description: "Where the bounds come from.", Cell: func(i intent) string { return string(i.Status.Source) }},
+	{Name: "Status", Description: "What most needs attention.", Cell: summary},
+	{Name: "Target", Wide: true, Description: "The workload.",
+		Cell: func(i intent) string { return i.Status.TargetRef.Kind + "/" + i.Status.TargetRef.Name }},
+	{Name: "HPA", Wide: true, Description: "The workload's autoscaler.", Cell: func(i intent) string { return cmp.Or(i.Status.HPA, table.None) }},
+	{Name: "Desired", Wide: true, Description: "The replicas that the autoscaler last asked for.",
+		Cell: func(i intent) string { return table.Number(i.Status.DesiredReplicas) }},
+}
+
+func summary(i intent) string {
+	switch conditions := i.Status.Conditions; {
+	case meta.IsStatusConditionTrue(conditions, v1alpha1.ConditionConflict):
+		return "Conflict"
+	case meta.IsStatusConditionFalse(conditions, v1alpha1.ConditionScalingActive):
+		return table.Reason(conditions, v1alpha1.ConditionScalingActive)
+	case meta.IsStatusConditionTrue(conditions, v1alpha1.ConditionScalingLimited):
+		return table.Reason(conditions, v1alpha1.ConditionScalingLimited)
+	case meta.IsStatusConditionTrue(conditions, v1alpha1.ConditionScalingActive):
+		return "Active"
+	default:
+		return table.Unknown
+	}
+}
