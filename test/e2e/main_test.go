@@ -1,0 +1,102 @@
+// Package e2e tests Headroom through the aggregator of a real control plane.
+//
+// The tests share one cluster and run one at a time. Each removes its own nodes,
+// and one that needs other flags restarts Headroom.
+package e2e
+
+import (
+	"context"
+	"fmt"
+	"log"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/headroom-dev/headroom/internal/harness"
+	headroomclient "github.com/headroom-dev/headroom/pkg/generated/clientset/versioned/typed/headroom/v1alpha1"
+)
+
+var (
+	cluster *harness.Cluster
+	api     headroomclient.HeadroomV1alpha1Interface
+	// server is the Headroom that runs now, with the flags serverFlags.
+	server      *harness.Process
+	serverFlags []string
+)
+
+func TestMain(m *testing.M) {
+	dir, err := os.MkdirTemp("", "headroom-e2e-")
+	if err == nil {
+		err = run(m, dir)
+	}
+	if err != nil {
+		log.Fatalf("%v; the logs are in %s", err, dir)
+	}
+	os.RemoveAll(dir)
+}
+
+func run(m *testing.M, dir string) error {
+	ctx := context.Background()
+	binaries, err := harness.Build(ctx)
+	if err != nil {
+		return err
+	}
+	cluster, err = harness.Start(ctx, binaries, dir)
+	defer cluster.Stop()
+	if err != nil {
+		return err
+	}
+	api = cluster.Client.HeadroomV1alpha1()
+	if server, err = cluster.StartHeadroom(ctx); err != nil {
+		return err
+	}
+	if err := cluster.StartWorkers(); err != nil {
+		return err
+	}
+	if m.Run() != 0 {
+		return fmt.Errorf("tests failed")
+	}
+	// Headroom has run with only the shipped RBAC.
+	for line := range strings.Lines(server.Log()) {
+		if strings.Contains(line, `cannot `) && strings.Contains(line, `User \"system:serviceaccount:headroom-system:headroom\"`) {
+			return fmt.Errorf("the shipped RBAC is not enough: %s", line)
+		}
+	}
+	return nil
+}
+
+// useFlags runs Headroom with these flags until the test ends.
+func useFlags(t *testing.T, flags ...string) {
+	t.Helper()
+	before := serverFlags
+	t.Cleanup(func() { switchFlags(t, before) })
+	switchFlags(t, flags)
+}
+
+func switchFlags(t *testing.T, flags []string) {
+	t.Helper()
+	if !slices.Equal(flags, serverFlags) {
+		serverFlags = flags
+		restart(t, func() {})
+	}
+}
+
+// restart kills Headroom as kill -9 does, calls meanwhile, and starts it again.
+func restart(t *testing.T, meanwhile func()) {
+	t.Helper()
+	server.Kill()
+	defer func() {
+		var err error
+		server, err = cluster.StartHeadroom(context.Background(), serverFlags...)
+		check(t, err)
+	}()
+	meanwhile()
+}
+
+// useControllerManager runs kube-controller-manager with these flags until the test ends.
+func useControllerManager(t *testing.T, flags ...string) {
+	t.Helper()
+	t.Cleanup(func() { check(t, cluster.StartControllerManager()) })
+	check(t, cluster.StartControllerManager(flags...))
+}
