@@ -1,5 +1,4 @@
 # A pod starts as soon as it is bound, and ends as soon as it is deleted.
-# Nodes have no stages: they stay as they were created.
 apiVersion: kwok.x-k8s.io/v1alpha1
 kind: Stage
 metadata:
@@ -31,3 +30,16 @@ spec:
       - {key: .metadata.deletionTimestamp, operator: Exists}
   next:
     delete: true
+---
+# Nodes stay as they were created. kwok needs a stage for them all the same, so this one never matches.
+apiVersion: kwok.x-k8s.io/v1alpha1
+kind: Stage
+metadata:
+  name: never
+spec:
+  resourceRef: {apiGroup: v1, kind: Node}
+  selector:
+    matchExpressions:
+      - {key: .metadata.name, operator: DoesNotExist}
+  next:
+    statusTemplate: "{}"
