@@ -14,39 +14,49 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
+	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/klog/v2"
 	"k8s.io/utils/clock"
 
 	"github.com/headroom-dev/headroom/internal/bookkeeping"
 	"github.com/headroom-dev/headroom/internal/model"
 	"github.com/headroom-dev/headroom/internal/store"
+	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
 )
 
 const (
 	flushGap   = 100 * time.Millisecond
 	retryAfter = time.Second
+	dueEvery   = 250 * time.Millisecond
 	// history covers a change to every node of the largest supported cluster, twice over.
 	history = 10_000
 )
 
 // Config holds what an engine needs.
 type Config struct {
-	Settings    model.Settings
-	Identities  *bookkeeping.Identities
-	NextVersion func() (uint64, error)
-	Clock       clock.Clock
+	Settings model.Settings
+	// ConfigMaps is Headroom's own namespace.
+	ConfigMaps corev1client.ConfigMapInterface
+	Clock      clock.Clock
 }
 
 // Engine owns the model and the stores.
 type Engine struct {
-	config  Config
-	outputs []*output
+	Tables
+	config     Config
+	identities *bookkeeping.Identities
+	outputs    []*output
+	// loaders follow the tables.
+	loaders []func(ctx context.Context, loaded func())
 	opened  bool
 
 	// publishing orders flushes, and is taken before mu.
 	publishing sync.Mutex
 	mu         sync.Mutex
 	cluster    *model.Cluster
+	// subscribers and deadlines are guarded by publishing.
+	deadlines   deadlines
+	subscribers []func(model.Changes)
 
 	changed, flushed signal
 	ready            chan struct{}
@@ -64,15 +74,22 @@ func (s signal) raise() {
 
 // New returns an engine with an empty model.
 func New(config Config) *Engine {
-	return &Engine{
-		config:  config,
-		outputs: newOutputs(config),
-		cluster: model.NewCluster(config.Settings),
-		changed: make(signal, 1),
-		flushed: make(signal, 1),
-		ready:   make(chan struct{}),
+	e := &Engine{
+		config:     config,
+		identities: bookkeeping.NewIdentities(config.ConfigMaps),
+		cluster:    model.NewCluster(config.Settings),
+		deadlines:  deadlines{},
+		changed:    make(signal, 1),
+		flushed:    make(signal, 1),
+		ready:      make(chan struct{}),
 	}
+	e.outputs = newOutputs(outputConfig{e.identities, bookkeeping.NewVersions(config.ConfigMaps, config.Clock).Next, config.Clock})
+	e.Tables = e.newTables()
+	return e
 }
+
+// Now returns the time on the engine's clock.
+func (e *Engine) Now() time.Time { return e.config.Clock.Now() }
 
 // Store returns the store of a resource, such as "nodepools".
 func (e *Engine) Store(resource string) *store.Store { return e.output(resource).store }
@@ -92,18 +109,48 @@ func (e *Engine) Update(change func(*model.Cluster)) {
 	e.changed.raise()
 }
 
-// Run publishes until ctx ends. Call it once the model is complete.
+// Read is a model.Reader.
+func (e *Engine) Read(read func(*model.Cluster)) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	read(e.cluster)
+}
+
+// Subscribe has notify called after each flush with what it covered. notify must not block.
+func (e *Engine) Subscribe(notify func(model.Changes)) {
+	e.publishing.Lock()
+	defer e.publishing.Unlock()
+	e.subscribers = append(e.subscribers, notify)
+}
+
+// Run loads the tables and publishes until ctx ends. Call it once the feeds have filled the model.
 func (e *Engine) Run(ctx context.Context) {
-	if !e.persist(ctx, "Cannot start serving; does Headroom's namespace exist?", e.open) {
+	var running, loading sync.WaitGroup
+	defer running.Wait()
+	for _, load := range e.loaders {
+		loading.Add(1)
+		loaded := sync.OnceFunc(loading.Done)
+		running.Go(func() {
+			defer loaded()
+			load(ctx, loaded)
+		})
+	}
+	if loading.Wait(); !e.persist(ctx, "Cannot start serving; does Headroom's namespace exist?", e.open) {
 		return
 	}
 	close(e.ready)
 
+	running.Go(func() {
+		// Windows open and intents expire by the wall clock, which a timer would not follow through a suspend or a step.
+		for ctx.Err() == nil {
+			if e.pause(ctx, dueEvery); e.due() {
+				e.changed.raise()
+			}
+		}
+	})
 	// Identities are stored apart, so that a slow host delays new objects and no others.
-	var syncing sync.WaitGroup
-	defer syncing.Wait()
-	syncing.Go(func() {
-		for e.await(ctx, e.flushed) && e.persist(ctx, "Cannot store identities; new objects wait for that", e.config.Identities.Sync) {
+	running.Go(func() {
+		for e.await(ctx, e.flushed) && e.persist(ctx, "Cannot store identities; new objects wait for that", e.identities.Sync) {
 			if e.waiting() {
 				e.changed.raise()
 			}
@@ -117,7 +164,7 @@ func (e *Engine) Run(ctx context.Context) {
 // open fills the stores. The first flush finds out which identities are needed, and the second uses them.
 func (e *Engine) open(ctx context.Context) error {
 	if !e.opened {
-		if err := e.config.Identities.Load(ctx); err != nil {
+		if err := e.identities.Load(ctx); err != nil {
 			return err
 		}
 		for _, o := range e.outputs {
@@ -130,8 +177,8 @@ func (e *Engine) open(ctx context.Context) error {
 	if err := e.flush(); err != nil {
 		return err
 	}
-	e.config.Identities.ReleaseUnclaimed()
-	return errors.Join(e.config.Identities.Sync(ctx), e.flush())
+	e.identities.ReleaseUnclaimed()
+	return errors.Join(e.identities.Sync(ctx), e.flush())
 }
 
 // persist tries until it succeeds or ctx ends, and reports which.
@@ -170,6 +217,13 @@ func (e *Engine) waiting() bool {
 	return slices.ContainsFunc(e.outputs, func(o *output) bool { return len(o.stale) > 0 })
 }
 
+// due reports whether the passing of time has made some object out of date.
+func (e *Engine) due() bool {
+	e.publishing.Lock()
+	defer e.publishing.Unlock()
+	return len(e.deadlines.passed(e.Now())) > 0
+}
+
 // flush derives and publishes whatever the model's changes touched.
 func (e *Engine) flush() error {
 	e.publishing.Lock()
@@ -185,18 +239,43 @@ func (e *Engine) flush() error {
 	now := e.config.Clock.Now()
 	e.mu.Lock()
 	changes := e.cluster.TakeChanges()
+	changes.Intents.Insert(e.deadlines.passed(now)...)
 	for _, o := range e.outputs {
 		o.stale.Insert(o.touched(changes)...)
 		for key := range o.stale {
-			drafts = append(drafts, draft{o, key, o.derive(e.cluster, key)})
+			drafts = append(drafts, draft{o, key, o.derive(e.cluster, key, now)})
 		}
 	}
 	e.mu.Unlock()
 
+	defer func() {
+		for _, notify := range e.subscribers {
+			notify(changes)
+		}
+	}()
+	for key := range changes.Intents {
+		delete(e.deadlines, key)
+	}
 	for _, d := range drafts {
+		if intent, ok := d.object.(*v1alpha1.ScaleIntent); ok && intent.Status.NextChangeTime != nil {
+			e.deadlines[d.key] = intent.Status.NextChangeTime.Time
+		}
 		if err := d.publish(d.key, d.object, now); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// deadlines holds the times at which ScaleIntents change by themselves.
+type deadlines map[types.NamespacedName]time.Time
+
+func (d deadlines) passed(now time.Time) []types.NamespacedName {
+	var keys []types.NamespacedName
+	for key, deadline := range d {
+		if !now.Before(deadline) {
+			keys = append(keys, key)
+		}
+	}
+	return keys
 }

@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"path"
+	"strings"
 	"time"
 
 	"github.com/google/uuid"
@@ -13,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/headroom-dev/headroom/internal/bookkeeping"
+	"github.com/headroom-dev/headroom/internal/derive/declared"
 	"github.com/headroom-dev/headroom/internal/model"
 	"github.com/headroom-dev/headroom/internal/store"
 )
@@ -24,7 +26,7 @@ type output struct {
 	identities *bookkeeping.Identities
 	touched    func(model.Changes) []types.NamespacedName
 	// derive returns nil for an object that does not exist.
-	derive     func(*model.Cluster, types.NamespacedName) Object
+	derive     func(*model.Cluster, types.NamespacedName, time.Time) Object
 	conditions func(Object) []metav1.Condition
 	// stale holds the keys whose published object may be out of date. Engine.publishing guards it.
 	stale sets.Set[types.NamespacedName]
@@ -34,12 +36,18 @@ func (o *output) storeKey(key types.NamespacedName) string {
 	return path.Join("/", o.resource, key.Namespace, key.Name)
 }
 
+func (o *output) objectKey(storeKey string) types.NamespacedName {
+	dir, name := path.Split(strings.TrimPrefix(storeKey, "/"+o.resource+"/"))
+	return types.NamespacedName{Namespace: strings.TrimSuffix(dir, "/"), Name: name}
+}
+
 // publish puts object in the store, or takes the key out if object is nil. If
 // the object's identity is not stored yet, the key stays stale.
 func (o *output) publish(key types.NamespacedName, object Object, now time.Time) error {
 	storeKey := o.storeKey(key)
-	identified := false
-	if object == nil {
+	// A declaration carries its own identity.
+	identified := object != nil && declared.Is(object)
+	if object == nil || identified {
 		o.identities.Release(storeKey)
 	} else {
 		identified = o.identify(storeKey, object, now)

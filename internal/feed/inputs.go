@@ -15,8 +15,9 @@ import (
 
 // Inputs says where the model's inputs come from.
 type Inputs struct {
-	Kube    kubernetes.Interface
-	Dynamic dynamic.Interface
+	Kube     kubernetes.Interface
+	Dynamic  dynamic.Interface
+	Settings model.Settings
 	// AutoscalerStatus names Cluster Autoscaler's status ConfigMap.
 	AutoscalerStatus types.NamespacedName
 }
@@ -35,6 +36,8 @@ func (in Inputs) required() []runner {
 		newFeed("pods", core.Pods(""), unfinished, model.NewPod, (*model.Cluster).SetPod),
 		newFeed("namespaces", core.Namespaces(), all, model.NewNamespace, (*model.Cluster).SetNamespace),
 		newFeed("horizontalpodautoscalers", in.Kube.AutoscalingV2().HorizontalPodAutoscalers(""), all, model.NewHPA, (*model.Cluster).SetHPA),
+		newFeed("deployments", in.Kube.AppsV1().Deployments(""), all, in.Settings.NewDeployment, (*model.Cluster).SetWorkload),
+		newFeed("statefulsets", in.Kube.AppsV1().StatefulSets(""), all, in.Settings.NewStatefulSet, (*model.Cluster).SetWorkload),
 		newFeed("servicecidrs", in.Kube.NetworkingV1().ServiceCIDRs(), all, model.NewServiceCIDR, (*model.Cluster).SetServiceCIDR),
 		newFeed(model.KubeadmConfig, system, named(model.KubeadmConfig), model.NewKubeadmHint, (*model.Cluster).SetHint),
 		newFeed(model.KubeProxyConfig, system, named(model.KubeProxyConfig), model.NewKubeProxyHint, (*model.Cluster).SetHint),

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/headroom-dev/headroom/internal/annotation"
 	"github.com/headroom-dev/headroom/internal/platform"
 	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
 )
@@ -20,7 +21,19 @@ type Settings struct {
 	// GroupPools maps Cluster Autoscaler's group names to pools.
 	GroupPools map[string]string
 	Network    NetworkSettings
+	// AnnotationPrefix is where workloads' annotations are read.
+	AnnotationPrefix annotation.Prefix
+	// Controllers holds the names of those that are on.
+	Controllers sets.Set[string]
 }
+
+// The names of the built-in controllers.
+const (
+	ScaleIntentController = "scale-intent-controller"
+)
+
+// Reader gives access to the model. read must be quick, and must keep nothing but records.
+type Reader func(read func(*Cluster))
 
 // Changes names the outputs that may have changed.
 type Changes struct {
@@ -51,25 +64,28 @@ type Cluster struct {
 
 	bounds
 	network
-	workloads
+	scaling
 }
 
 // NewCluster returns an empty cluster.
 func NewCluster(settings Settings) *Cluster {
 	c := &Cluster{
-		settings:  settings,
-		sources:   platform.NewSources(settings.PoolLabels),
-		changes:   noChanges(),
-		members:   map[string]*Member{},
-		pools:     index[string, string]{},
-		pods:      map[string][]*Pod{},
-		bounds:    newBounds(),
-		network:   newNetwork(),
-		workloads: newWorkloads(),
+		settings: settings,
+		sources:  platform.NewSources(settings.PoolLabels),
+		changes:  noChanges(),
+		members:  map[string]*Member{},
+		pools:    index[string, string]{},
+		pods:     map[string][]*Pod{},
+		bounds:   newBounds(),
+		network:  newNetwork(),
+		scaling:  newScaling(),
 	}
 	c.networkChanged()
 	return c
 }
+
+// Settings returns the operator's flags.
+func (c *Cluster) Settings() Settings { return c.settings }
 
 // TakeChanges returns the outputs touched since the last call.
 func (c *Cluster) TakeChanges() Changes {

@@ -1,10 +1,15 @@
 package model
 
 import (
+	"bytes"
+	"slices"
+	"strings"
+
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
+	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
 	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
 )
@@ -12,12 +17,17 @@ import (
 // HPA is what is kept of a HorizontalPodAutoscaler.
 type HPA struct {
 	Namespace, Name  string
-	UID              types.UID
 	Created          metav1.Time
 	Target           v1alpha1.TargetRef
-	Min, Max         int32
+	Bounds           v1alpha1.Bounds
 	Current, Desired int32
 	Conditions       []autoscalingv2.HorizontalPodAutoscalerCondition
+	// Owner is the object that controls it, such as a KEDA ScaledObject.
+	Owner *metav1.OwnerReference
+	// DeployedBy is the GitOps tool that manages it, if one does.
+	DeployedBy DeployTool
+	// ScalesToZero is set if it has a metric that exists without pods.
+	ScalesToZero bool
 }
 
 // NewHPA compacts a HorizontalPodAutoscaler.
@@ -26,18 +36,65 @@ func NewHPA(hpa *autoscalingv2.HorizontalPodAutoscaler) *HPA {
 	return &HPA{
 		Namespace:  shareString(hpa.Namespace),
 		Name:       hpa.Name,
-		UID:        hpa.UID,
 		Created:    hpa.CreationTimestamp,
 		Target:     v1alpha1.TargetRef{APIVersion: target.APIVersion, Kind: target.Kind, Name: target.Name},
-		Min:        ptr.Deref(hpa.Spec.MinReplicas, 1),
-		Max:        hpa.Spec.MaxReplicas,
+		Bounds:     v1alpha1.Bounds{MinReplicas: ptr.Deref(hpa.Spec.MinReplicas, 1), MaxReplicas: hpa.Spec.MaxReplicas},
 		Current:    hpa.Status.CurrentReplicas,
 		Desired:    hpa.Status.DesiredReplicas,
 		Conditions: hpa.Status.Conditions,
+		Owner:      metav1.GetControllerOf(hpa),
+		DeployedBy: deployedBy(hpa),
+		ScalesToZero: slices.ContainsFunc(hpa.Spec.Metrics, func(m autoscalingv2.MetricSpec) bool {
+			return m.Type == autoscalingv2.ObjectMetricSourceType || m.Type == autoscalingv2.ExternalMetricSourceType
+		}),
 	}
 }
 
 // Intent returns the key of the ScaleIntent for the autoscaler's target.
 func (h *HPA) Intent() types.NamespacedName {
 	return types.NamespacedName{Namespace: h.Namespace, Name: h.Target.IntentName()}
+}
+
+// DeployTool is a tool that writes objects from a source of its own.
+type DeployTool string
+
+// The tools that are recognized.
+const (
+	Helm   DeployTool = "Helm"
+	ArgoCD DeployTool = "Argo CD"
+	Flux   DeployTool = "Flux"
+)
+
+func deployedBy(hpa *autoscalingv2.HorizontalPodAutoscaler) DeployTool {
+	switch {
+	// A tracking ID that names another object was copied from it.
+	case strings.HasSuffix(hpa.Annotations["argocd.argoproj.io/tracking-id"], "/HorizontalPodAutoscaler:"+hpa.Namespace+"/"+hpa.Name):
+		return ArgoCD
+	case hpa.Labels["kustomize.toolkit.fluxcd.io/name"] != "", hpa.Labels["helm.toolkit.fluxcd.io/name"] != "":
+		return Flux
+	case hpa.Labels["app.kubernetes.io/managed-by"] == "Helm", hpa.Annotations["meta.helm.sh/release-name"] != "":
+		return Helm
+	default:
+		return ""
+	}
+}
+
+// FieldsOf returns the fields in an entry of managedFields. The API server has checked that they parse.
+func FieldsOf(entry metav1.ManagedFieldsEntry) *fieldpath.Set {
+	fields := &fieldpath.Set{}
+	if entry.FieldsV1 == nil || fields.FromJSON(bytes.NewReader(entry.FieldsV1.GetRawBytes())) != nil {
+		return &fieldpath.Set{}
+	}
+	return fields
+}
+
+// OwnersOf returns the managers of one of an object's fields.
+func OwnersOf(object metav1.Object, path fieldpath.Path) []FieldOwner {
+	var owners []FieldOwner
+	for _, entry := range object.GetManagedFields() {
+		if entry.Subresource == "" && FieldsOf(entry).Has(path) {
+			owners = append(owners, FieldOwner{entry.Manager, entry.Operation, entry.APIVersion})
+		}
+	}
+	return owners
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/netip"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 	corev1 "k8s.io/api/core/v1"
@@ -122,7 +123,7 @@ func (o outputs) update(c *model.Cluster) outputs {
 		keep(o, name, ipam.Range(c, name))
 	}
 	for key := range changes.Intents {
-		keep(o, key.String(), intent.Derive(c, key))
+		keep(o, key.String(), intent.Derive(c, key, time.Time{}))
 	}
 	return o
 }

@@ -57,7 +57,7 @@ func (s *Store) GetList(_ context.Context, key string, opts storage.ListOptions,
 	if err != nil {
 		return err
 	}
-	if _, err := s.reached(opts.ResourceVersion); err != nil {
+	if err := s.reached(opts.ResourceVersion); err != nil {
 		return err
 	}
 	objects, version := s.snapshot(uint64(max(exact, 0)))

@@ -95,7 +95,7 @@ func (s *Store) Get(_ context.Context, key string, opts storage.GetOptions, out 
 	if err != nil {
 		return err
 	}
-	if _, err := s.reached(opts.ResourceVersion); err != nil {
+	if err := s.reached(opts.ResourceVersion); err != nil {
 		return err
 	}
 	switch found := s.Peek(key); {
@@ -109,13 +109,13 @@ func (s *Store) Get(_ context.Context, key string, opts storage.GetOptions, out 
 	}
 }
 
-// reached parses a requested version, and fails if the store is not there yet.
-func (s *Store) reached(requested string) (uint64, error) {
+// reached fails if the store is not yet at a requested version.
+func (s *Store) reached(requested string) error {
 	version, err := s.parseVersion(requested)
 	if current := s.currentVersion(); err == nil && version > current {
 		err = storage.NewTooLargeResourceVersionError(version, current, 1)
 	}
-	return version, err
+	return err
 }
 
 func (s *Store) parseVersion(requested string) (uint64, error) {

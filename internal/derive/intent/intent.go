@@ -4,6 +4,7 @@ package intent
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	corev1 "k8s.io/api/core/v1"
@@ -13,29 +14,59 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/headroom-dev/headroom/internal/derive/condition"
+	"github.com/headroom-dev/headroom/internal/derive/declared"
 	"github.com/headroom-dev/headroom/internal/model"
 	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
 )
 
-// Derive returns the intent with that key, or nil if there is none. Nothing is
-// derived in a terminating namespace, where it would hold up the deletion.
-func Derive(c *model.Cluster, key types.NamespacedName) *v1alpha1.ScaleIntent {
-	hpas := c.HPAs(key)
-	if len(hpas) == 0 || !c.NamespaceActive(key.Namespace) {
+// Derive returns the intent with that key as it is at now, or nil if there is none.
+// Nothing is derived in a terminating namespace, where it would hold up the deletion.
+func Derive(c *model.Cluster, key types.NamespacedName, now time.Time) *v1alpha1.ScaleIntent {
+	s := Assess(c, key, now)
+	intent := &v1alpha1.ScaleIntent{ObjectMeta: metav1.ObjectMeta{Namespace: key.Namespace, Name: key.Name}}
+	switch {
+	case s.Declared != nil:
+		intent = s.Declared.DeepCopy()
+		declared.Mark(intent)
+	case !s.NamespaceActive:
+		return nil
+	case len(s.HPAs) > 0:
+		intent.CreationTimestamp = s.HPAs[0].Created
+	case s.Annotations() == nil:
 		return nil
 	}
-	intent := &v1alpha1.ScaleIntent{
-		ObjectMeta: metav1.ObjectMeta{Namespace: key.Namespace, Name: key.Name, CreationTimestamp: hpas[0].Created},
-		Status:     v1alpha1.ScaleIntentStatus{Source: v1alpha1.IntentSourceHPA, TargetRef: hpas[0].Target},
+	if len(content.IsLabelValue(s.Target.Kind)) == 0 {
+		metav1.SetMetaDataLabel(&intent.ObjectMeta, v1alpha1.LabelTargetKind, s.Target.Kind)
 	}
-	if kind := intent.Status.TargetRef.Kind; len(content.IsLabelValue(kind)) == 0 {
-		intent.Labels = map[string]string{v1alpha1.LabelTargetKind: kind}
+
+	status := &intent.Status
+	status.Source, status.TargetRef, status.ActiveSchedule, status.History = s.Source, s.Target, s.Schedule, s.State.History
+	if !s.NextChange.IsZero() {
+		status.NextChangeTime = new(metav1.NewTime(s.NextChange))
 	}
-	intent.Status.Conditions = []metav1.Condition{conflict(hpas)}
-	if len(hpas) == 1 {
-		observe(&intent.Status, hpas[0])
+	if override := s.State.Override; override != nil {
+		status.Baseline = new(override.Baseline)
+	}
+	status.Conditions = slices.Concat(applied(s), annotationsValid(s), declared.Readable(s.Unreadable), []metav1.Condition{conflict(s.HPAs)})
+	if len(s.HPAs) == 1 {
+		observe(status, s.HPAs[0])
 	}
 	return intent
+}
+
+func annotationsValid(s Situation) []metav1.Condition {
+	if s.Annotations() == nil {
+		return nil
+	}
+	problems := s.AnnotationProblems()
+	if len(problems) == 0 {
+		return []metav1.Condition{condition.True(v1alpha1.ConditionAnnotationsValid, "Valid", s.Annotations().Key+" is valid")}
+	}
+	var messages []string
+	for _, problem := range problems {
+		messages = append(messages, problem.Message)
+	}
+	return []metav1.Condition{condition.False(v1alpha1.ConditionAnnotationsValid, string(problems[0].Reason), condition.List(messages))}
 }
 
 func conflict(hpas []*model.HPA) metav1.Condition {
@@ -57,7 +88,7 @@ func conflict(hpas []*model.HPA) metav1.Condition {
 // observe copies what the autoscaler reports. It writes 0 for replica counts
 // that it has not worked out, so its conditions decide whether a 0 is real.
 func observe(status *v1alpha1.ScaleIntentStatus, hpa *model.HPA) {
-	status.HPA, status.MinReplicas, status.MaxReplicas = hpa.Name, new(hpa.Min), new(hpa.Max)
+	status.HPA, status.MinReplicas, status.MaxReplicas = hpa.Name, new(hpa.Bounds.MinReplicas), new(hpa.Bounds.MaxReplicas)
 	var sawTarget, active bool
 	for _, c := range hpa.Conditions {
 		holds := c.Status == corev1.ConditionTrue

@@ -6,6 +6,8 @@
 package applyconfiguration
 
 import (
+	v1alpha1 "github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
+	headroomv1alpha1 "github.com/headroom-dev/headroom/pkg/generated/applyconfiguration/headroom/v1alpha1"
 	internal "github.com/headroom-dev/headroom/pkg/generated/applyconfiguration/internal"
 	runtime "k8s.io/apimachinery/pkg/runtime"
 	schema "k8s.io/apimachinery/pkg/runtime/schema"
@@ -16,6 +18,22 @@ import (
 // apply configuration type exists for the given GroupVersionKind.
 func ForKind(kind schema.GroupVersionKind) interface{} {
 	switch kind {
+	// Group=headroom.dev, Version=v1alpha1
+	case v1alpha1.SchemeGroupVersion.WithKind("Bounds"):
+		return &headroomv1alpha1.BoundsApplyConfiguration{}
+	case v1alpha1.SchemeGroupVersion.WithKind("Revision"):
+		return &headroomv1alpha1.RevisionApplyConfiguration{}
+	case v1alpha1.SchemeGroupVersion.WithKind("ScaleIntent"):
+		return &headroomv1alpha1.ScaleIntentApplyConfiguration{}
+	case v1alpha1.SchemeGroupVersion.WithKind("ScaleIntentSpec"):
+		return &headroomv1alpha1.ScaleIntentSpecApplyConfiguration{}
+	case v1alpha1.SchemeGroupVersion.WithKind("ScaleIntentStatus"):
+		return &headroomv1alpha1.ScaleIntentStatusApplyConfiguration{}
+	case v1alpha1.SchemeGroupVersion.WithKind("Schedule"):
+		return &headroomv1alpha1.ScheduleApplyConfiguration{}
+	case v1alpha1.SchemeGroupVersion.WithKind("TargetRef"):
+		return &headroomv1alpha1.TargetRefApplyConfiguration{}
+
 	}
 	return nil
 }

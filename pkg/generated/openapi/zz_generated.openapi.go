@@ -21,6 +21,7 @@ import (
 func GetOpenAPIDefinitions(ref common.ReferenceCallback) map[string]common.OpenAPIDefinition {
 	return map[string]common.OpenAPIDefinition{
 		v1alpha1.AllocationFamily{}.OpenAPIModelName():     schema_pkg_apis_headroom_v1alpha1_AllocationFamily(ref),
+		v1alpha1.Bounds{}.OpenAPIModelName():               schema_pkg_apis_headroom_v1alpha1_Bounds(ref),
 		v1alpha1.IPAMAllocation{}.OpenAPIModelName():       schema_pkg_apis_headroom_v1alpha1_IPAMAllocation(ref),
 		v1alpha1.IPAMAllocationList{}.OpenAPIModelName():   schema_pkg_apis_headroom_v1alpha1_IPAMAllocationList(ref),
 		v1alpha1.IPAMAllocationStatus{}.OpenAPIModelName(): schema_pkg_apis_headroom_v1alpha1_IPAMAllocationStatus(ref),
@@ -35,9 +36,12 @@ func GetOpenAPIDefinitions(ref common.ReferenceCallback) map[string]common.OpenA
 		v1alpha1.PoolSource{}.OpenAPIModelName():           schema_pkg_apis_headroom_v1alpha1_PoolSource(ref),
 		v1alpha1.RangeFamily{}.OpenAPIModelName():          schema_pkg_apis_headroom_v1alpha1_RangeFamily(ref),
 		v1alpha1.RangeNodeCounts{}.OpenAPIModelName():      schema_pkg_apis_headroom_v1alpha1_RangeNodeCounts(ref),
+		v1alpha1.Revision{}.OpenAPIModelName():             schema_pkg_apis_headroom_v1alpha1_Revision(ref),
 		v1alpha1.ScaleIntent{}.OpenAPIModelName():          schema_pkg_apis_headroom_v1alpha1_ScaleIntent(ref),
 		v1alpha1.ScaleIntentList{}.OpenAPIModelName():      schema_pkg_apis_headroom_v1alpha1_ScaleIntentList(ref),
+		v1alpha1.ScaleIntentSpec{}.OpenAPIModelName():      schema_pkg_apis_headroom_v1alpha1_ScaleIntentSpec(ref),
 		v1alpha1.ScaleIntentStatus{}.OpenAPIModelName():    schema_pkg_apis_headroom_v1alpha1_ScaleIntentStatus(ref),
+		v1alpha1.Schedule{}.OpenAPIModelName():             schema_pkg_apis_headroom_v1alpha1_Schedule(ref),
 		v1alpha1.TargetRef{}.OpenAPIModelName():            schema_pkg_apis_headroom_v1alpha1_TargetRef(ref),
 		resource.Quantity{}.OpenAPIModelName():             schema_apimachinery_pkg_api_resource_Quantity(ref),
 		v1.APIGroup{}.OpenAPIModelName():                   schema_pkg_apis_meta_v1_APIGroup(ref),
@@ -143,6 +147,36 @@ func schema_pkg_apis_headroom_v1alpha1_AllocationFamily(ref common.ReferenceCall
 					},
 				},
 				Required: []string{"family", "cidr"},
+			},
+		},
+	}
+}
+
+func schema_pkg_apis_headroom_v1alpha1_Bounds(ref common.ReferenceCallback) common.OpenAPIDefinition {
+	return common.OpenAPIDefinition{
+		Schema: spec.Schema{
+			SchemaProps: spec.SchemaProps{
+				Description: "Bounds are the bounds of a HorizontalPodAutoscaler.",
+				Type:        []string{"object"},
+				Properties: map[string]spec.Schema{
+					"minReplicas": {
+						SchemaProps: spec.SchemaProps{
+							Description: "minReplicas is the lower bound.",
+							Default:     0,
+							Type:        []string{"integer"},
+							Format:      "int32",
+						},
+					},
+					"maxReplicas": {
+						SchemaProps: spec.SchemaProps{
+							Description: "maxReplicas is the upper bound.",
+							Default:     0,
+							Type:        []string{"integer"},
+							Format:      "int32",
+						},
+					},
+				},
+				Required: []string{"minReplicas", "maxReplicas"},
 			},
 		},
 	}
@@ -992,11 +1026,76 @@ func schema_pkg_apis_headroom_v1alpha1_RangeNodeCounts(ref common.ReferenceCallb
 	}
 }
 
+func schema_pkg_apis_headroom_v1alpha1_Revision(ref common.ReferenceCallback) common.OpenAPIDefinition {
+	return common.OpenAPIDefinition{
+		Schema: spec.Schema{
+			SchemaProps: spec.SchemaProps{
+				Description: "Revision is one change to the bounds of a HorizontalPodAutoscaler.",
+				Type:        []string{"object"},
+				Properties: map[string]spec.Schema{
+					"revision": {
+						SchemaProps: spec.SchemaProps{
+							Description: "revision numbers the changes from 1.",
+							Default:     0,
+							Type:        []string{"integer"},
+							Format:      "int64",
+						},
+					},
+					"time": {
+						SchemaProps: spec.SchemaProps{
+							Description: "time is when Headroom made or noticed the change.",
+							Ref:         ref(v1.Time{}.OpenAPIModelName()),
+						},
+					},
+					"reason": {
+						SchemaProps: spec.SchemaProps{
+							Description: "reason is Declared, Annotation, Schedule, Reapplied, Expired, WindowEnded, Withdrawn or OutsideEdit.",
+							Default:     "",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+					"user": {
+						SchemaProps: spec.SchemaProps{
+							Description: "user is who wrote or deleted the intent.",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+					"manager": {
+						SchemaProps: spec.SchemaProps{
+							Description: "manager is the field manager that wrote the annotation or made the outside edit. Kubernetes does not record the user for those.",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+					"before": {
+						SchemaProps: spec.SchemaProps{
+							Description: "before is absent when Headroom created the HorizontalPodAutoscaler.",
+							Ref:         ref(v1alpha1.Bounds{}.OpenAPIModelName()),
+						},
+					},
+					"after": {
+						SchemaProps: spec.SchemaProps{
+							Description: "after holds the bounds that the change left.",
+							Default:     map[string]interface{}{},
+							Ref:         ref(v1alpha1.Bounds{}.OpenAPIModelName()),
+						},
+					},
+				},
+				Required: []string{"revision", "time", "reason", "after"},
+			},
+		},
+		Dependencies: []string{
+			v1alpha1.Bounds{}.OpenAPIModelName(), v1.Time{}.OpenAPIModelName()},
+	}
+}
+
 func schema_pkg_apis_headroom_v1alpha1_ScaleIntent(ref common.ReferenceCallback) common.OpenAPIDefinition {
 	return common.OpenAPIDefinition{
 		Schema: spec.Schema{
 			SchemaProps: spec.SchemaProps{
-				Description: "ScaleIntent holds the scaling bounds of one workload. It is named NAME for a Deployment, and kind:NAME, with the kind in lower case, for anything else.",
+				Description: "ScaleIntent holds the scaling bounds of one workload. It is named NAME for a Deployment, and kind:NAME, with the kind in lower case, for anything else. There is one for each workload that has a HorizontalPodAutoscaler, the hpa-scale annotation or a declaration. Writing to one declares it.",
 				Type:        []string{"object"},
 				Properties: map[string]spec.Schema{
 					"kind": {
@@ -1020,6 +1119,13 @@ func schema_pkg_apis_headroom_v1alpha1_ScaleIntent(ref common.ReferenceCallback)
 							Ref:         ref(v1.ObjectMeta{}.OpenAPIModelName()),
 						},
 					},
+					"spec": {
+						SchemaProps: spec.SchemaProps{
+							Description: "spec holds what a user declared, and is empty otherwise.",
+							Default:     map[string]interface{}{},
+							Ref:         ref(v1alpha1.ScaleIntentSpec{}.OpenAPIModelName()),
+						},
+					},
 					"status": {
 						SchemaProps: spec.SchemaProps{
 							Description: "status holds the values in force.",
@@ -1031,7 +1137,7 @@ func schema_pkg_apis_headroom_v1alpha1_ScaleIntent(ref common.ReferenceCallback)
 			},
 		},
 		Dependencies: []string{
-			v1alpha1.ScaleIntentStatus{}.OpenAPIModelName(), v1.ObjectMeta{}.OpenAPIModelName()},
+			v1alpha1.ScaleIntentSpec{}.OpenAPIModelName(), v1alpha1.ScaleIntentStatus{}.OpenAPIModelName(), v1.ObjectMeta{}.OpenAPIModelName()},
 	}
 }
 
@@ -1085,6 +1191,65 @@ func schema_pkg_apis_headroom_v1alpha1_ScaleIntentList(ref common.ReferenceCallb
 	}
 }
 
+func schema_pkg_apis_headroom_v1alpha1_ScaleIntentSpec(ref common.ReferenceCallback) common.OpenAPIDefinition {
+	return common.OpenAPIDefinition{
+		Schema: spec.Schema{
+			SchemaProps: spec.SchemaProps{
+				Description: "ScaleIntentSpec overrides the bounds of a workload's HorizontalPodAutoscaler. A bound that it leaves out keeps the baseline's value, unless that would put min above max: then it moves to meet the other.",
+				Type:        []string{"object"},
+				Properties: map[string]spec.Schema{
+					"targetRef": {
+						SchemaProps: spec.SchemaProps{
+							Description: "targetRef names the workload, and must agree with the intent's name. It is needed only for a custom workload that has no HorizontalPodAutoscaler yet.",
+							Ref:         ref(v1alpha1.TargetRef{}.OpenAPIModelName()),
+						},
+					},
+					"minReplicas": {
+						SchemaProps: spec.SchemaProps{
+							Description: "minReplicas is the lower bound to set. It can be 0 only where the HorizontalPodAutoscaler has an Object or External metric.",
+							Type:        []string{"integer"},
+							Format:      "int32",
+						},
+					},
+					"maxReplicas": {
+						SchemaProps: spec.SchemaProps{
+							Description: "maxReplicas is the upper bound to set. It is at least 1.",
+							Type:        []string{"integer"},
+							Format:      "int32",
+						},
+					},
+					"expiresAt": {
+						SchemaProps: spec.SchemaProps{
+							Description: "expiresAt is the time from which the intent, schedules included, does nothing, and the baseline returns.",
+							Ref:         ref(v1.Time{}.OpenAPIModelName()),
+						},
+					},
+					"schedules": {
+						VendorExtensible: spec.VendorExtensible{
+							Extensions: spec.Extensions{
+								"x-kubernetes-list-type": "atomic",
+							},
+						},
+						SchemaProps: spec.SchemaProps{
+							Description: "schedules are weekly windows with bounds of their own, at most 32. Where windows overlap, the first in the list is in force.",
+							Type:        []string{"array"},
+							Items: &spec.SchemaOrArray{
+								Schema: &spec.Schema{
+									SchemaProps: spec.SchemaProps{
+										Ref: ref(v1alpha1.Schedule{}.OpenAPIModelName()),
+									},
+								},
+							},
+						},
+					},
+				},
+			},
+		},
+		Dependencies: []string{
+			v1alpha1.Schedule{}.OpenAPIModelName(), v1alpha1.TargetRef{}.OpenAPIModelName(), v1.Time{}.OpenAPIModelName()},
+	}
+}
+
 func schema_pkg_apis_headroom_v1alpha1_ScaleIntentStatus(ref common.ReferenceCallback) common.OpenAPIDefinition {
 	return common.OpenAPIDefinition{
 		Schema: spec.Schema{
@@ -1094,10 +1259,10 @@ func schema_pkg_apis_headroom_v1alpha1_ScaleIntentStatus(ref common.ReferenceCal
 				Properties: map[string]spec.Schema{
 					"source": {
 						SchemaProps: spec.SchemaProps{
-							Description: "source says where the bounds come from.\n\nPossible enum values:\n - `\"HPA\"` means that the bounds are the HorizontalPodAutoscaler's own.",
+							Description: "source says where the bounds come from.\n\nPossible enum values:\n - `\"Annotation\"` means that an annotation on the workload decides.\n - `\"Declared\"` means that the intent's own spec decides.\n - `\"HPA\"` means that the bounds are the HorizontalPodAutoscaler's own.",
 							Type:        []string{"string"},
 							Format:      "",
-							Enum:        []interface{}{"HPA"},
+							Enum:        []interface{}{"Annotation", "Declared", "HPA"},
 						},
 					},
 					"targetRef": {
@@ -1142,6 +1307,43 @@ func schema_pkg_apis_headroom_v1alpha1_ScaleIntentStatus(ref common.ReferenceCal
 							Format:      "int32",
 						},
 					},
+					"baseline": {
+						SchemaProps: spec.SchemaProps{
+							Description: "baseline holds the HorizontalPodAutoscaler's own bounds while Headroom overrides them. They return when the override ends.",
+							Ref:         ref(v1alpha1.Bounds{}.OpenAPIModelName()),
+						},
+					},
+					"activeSchedule": {
+						SchemaProps: spec.SchemaProps{
+							Description: "activeSchedule is the name of the window that is open now.",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+					"nextChangeTime": {
+						SchemaProps: spec.SchemaProps{
+							Description: "nextChangeTime is when a window next takes or loses effect, or the intent expires.",
+							Ref:         ref(v1.Time{}.OpenAPIModelName()),
+						},
+					},
+					"history": {
+						VendorExtensible: spec.VendorExtensible{
+							Extensions: spec.Extensions{
+								"x-kubernetes-list-type": "atomic",
+							},
+						},
+						SchemaProps: spec.SchemaProps{
+							Description: "history holds the last 20 changes to the bounds under an intent, oldest first.",
+							Type:        []string{"array"},
+							Items: &spec.SchemaOrArray{
+								Schema: &spec.Schema{
+									SchemaProps: spec.SchemaProps{
+										Ref: ref(v1alpha1.Revision{}.OpenAPIModelName()),
+									},
+								},
+							},
+						},
+					},
 					"conditions": {
 						VendorExtensible: spec.VendorExtensible{
 							Extensions: spec.Extensions{
@@ -1154,7 +1356,7 @@ func schema_pkg_apis_headroom_v1alpha1_ScaleIntentStatus(ref common.ReferenceCal
 							},
 						},
 						SchemaProps: spec.SchemaProps{
-							Description: "conditions are Conflict, and the autoscaler's own ScalingActive and ScalingLimited.",
+							Description: "conditions are Applied, AnnotationsValid and Conflict, and the autoscaler's own ScalingActive and ScalingLimited.",
 							Type:        []string{"array"},
 							Items: &spec.SchemaOrArray{
 								Schema: &spec.Schema{
@@ -1169,7 +1371,86 @@ func schema_pkg_apis_headroom_v1alpha1_ScaleIntentStatus(ref common.ReferenceCal
 			},
 		},
 		Dependencies: []string{
-			v1alpha1.TargetRef{}.OpenAPIModelName(), v1.Condition{}.OpenAPIModelName()},
+			v1alpha1.Bounds{}.OpenAPIModelName(), v1alpha1.Revision{}.OpenAPIModelName(), v1alpha1.TargetRef{}.OpenAPIModelName(), v1.Condition{}.OpenAPIModelName(), v1.Time{}.OpenAPIModelName()},
+	}
+}
+
+func schema_pkg_apis_headroom_v1alpha1_Schedule(ref common.ReferenceCallback) common.OpenAPIDefinition {
+	return common.OpenAPIDefinition{
+		Schema: spec.Schema{
+			SchemaProps: spec.SchemaProps{
+				Description: "Schedule is a weekly window. A bound that it leaves out is the intent's own, or else the baseline's.",
+				Type:        []string{"object"},
+				Properties: map[string]spec.Schema{
+					"name": {
+						SchemaProps: spec.SchemaProps{
+							Description: "name tells the window from the intent's others.",
+							Default:     "",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+					"days": {
+						VendorExtensible: spec.VendorExtensible{
+							Extensions: spec.Extensions{
+								"x-kubernetes-list-type": "set",
+							},
+						},
+						SchemaProps: spec.SchemaProps{
+							Description: "days lists the days on which the window opens: [Mon, Fri] is two days, not a range. An empty list means every day.",
+							Type:        []string{"array"},
+							Items: &spec.SchemaOrArray{
+								Schema: &spec.Schema{
+									SchemaProps: spec.SchemaProps{
+										Type:   []string{"string"},
+										Format: "",
+										Enum:   []interface{}{"Fri", "Mon", "Sat", "Sun", "Thu", "Tue", "Wed"},
+									},
+								},
+							},
+						},
+					},
+					"start": {
+						SchemaProps: spec.SchemaProps{
+							Description: "start is the time of day at which the window opens, such as \"08:00\".",
+							Default:     "",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+					"end": {
+						SchemaProps: spec.SchemaProps{
+							Description: "end is the time of day at which the window closes, up to \"24:00\". If it is before start, the window closes on the next day.",
+							Default:     "",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+					"timeZone": {
+						SchemaProps: spec.SchemaProps{
+							Description: "timeZone is an IANA name, such as \"Europe/Paris\". It defaults to UTC. A time that daylight saving skips or repeats means the first moment at which the clock shows it or a later one.",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+					"minReplicas": {
+						SchemaProps: spec.SchemaProps{
+							Description: "minReplicas is the lower bound while the window is open.",
+							Type:        []string{"integer"},
+							Format:      "int32",
+						},
+					},
+					"maxReplicas": {
+						SchemaProps: spec.SchemaProps{
+							Description: "maxReplicas is the upper bound while the window is open.",
+							Type:        []string{"integer"},
+							Format:      "int32",
+						},
+					},
+				},
+				Required: []string{"name", "start", "end"},
+			},
+		},
 	}
 }
 

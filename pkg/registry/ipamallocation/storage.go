@@ -5,14 +5,14 @@ import (
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/runtime"
 	apirest "k8s.io/apiserver/pkg/registry/rest"
-	"k8s.io/apiserver/pkg/storage"
 
+	"github.com/headroom-dev/headroom/internal/engine"
 	"github.com/headroom-dev/headroom/internal/rest"
 	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
 )
 
-// NewREST serves IPAMAllocations from backend.
-func NewREST(backend storage.Interface) apirest.Storage {
+// NewREST serves an engine's IPAMAllocations.
+func NewREST(e *engine.Engine) apirest.Storage {
 	return rest.NewReader(rest.Resource{
 		Plural:     "ipamallocations",
 		Singular:   "ipamallocation",
@@ -24,5 +24,5 @@ func NewREST(backend storage.Interface) apirest.Storage {
 			status := object.(*v1alpha1.IPAMAllocation).Status
 			return fields.Set{"status.pool": status.Pool, "status.phase": string(status.Phase)}
 		},
-	}, backend)
+	}, e.Store("ipamallocations"))
 }

@@ -4,14 +4,14 @@ package nodepool
 import (
 	"k8s.io/apimachinery/pkg/runtime"
 	apirest "k8s.io/apiserver/pkg/registry/rest"
-	"k8s.io/apiserver/pkg/storage"
 
+	"github.com/headroom-dev/headroom/internal/engine"
 	"github.com/headroom-dev/headroom/internal/rest"
 	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
 )
 
-// NewREST serves NodePools from backend.
-func NewREST(backend storage.Interface) apirest.Storage {
+// NewREST serves an engine's NodePools.
+func NewREST(e *engine.Engine) apirest.Storage {
 	return rest.NewReader(rest.Resource{
 		Plural:     "nodepools",
 		Singular:   "nodepool",
@@ -19,5 +19,5 @@ func NewREST(backend storage.Interface) apirest.Storage {
 		New:        func() runtime.Object { return &v1alpha1.NodePool{} },
 		NewList:    func() runtime.Object { return &v1alpha1.NodePoolList{} },
 		Table:      columns,
-	}, backend)
+	}, e.Store("nodepools"))
 }

@@ -4,15 +4,15 @@ package scaleintent
 import (
 	"k8s.io/apimachinery/pkg/runtime"
 	apirest "k8s.io/apiserver/pkg/registry/rest"
-	"k8s.io/apiserver/pkg/storage"
 
+	"github.com/headroom-dev/headroom/internal/engine"
 	"github.com/headroom-dev/headroom/internal/rest"
 	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
 )
 
-// NewREST serves ScaleIntents from backend.
-func NewREST(backend storage.Interface) apirest.Storage {
-	return rest.NewReader(rest.Resource{
+// NewREST serves an engine's ScaleIntents.
+func NewREST(e *engine.Engine) apirest.Storage {
+	return rest.NewWriter(rest.Resource{
 		Plural:     "scaleintents",
 		Singular:   "scaleintent",
 		ShortNames: []string{"intent", "intents"},
@@ -20,5 +20,8 @@ func NewREST(backend storage.Interface) apirest.Storage {
 		New:        func() runtime.Object { return &v1alpha1.ScaleIntent{} },
 		NewList:    func() runtime.Object { return &v1alpha1.ScaleIntentList{} },
 		Table:      columns,
-	}, backend)
+	}, rest.Rules[intent, v1alpha1.ScaleIntentSpec, v1alpha1.ScaleIntentStatus]{
+		Parts:    func(i intent) (*v1alpha1.ScaleIntentSpec, *v1alpha1.ScaleIntentStatus) { return &i.Spec, &i.Status },
+		Validate: strategy{e}.validate, Warn: strategy{e}.warn, Undeletable: undeletable,
+	}, e.Intents)
 }

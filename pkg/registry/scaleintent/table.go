@@ -2,6 +2,7 @@ package scaleintent
 
 import (
 	"cmp"
+	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 
@@ -19,16 +20,33 @@ var columns = table.Columns[intent]{
 	{Name: "Source", Description: "Where the bounds come from.", Cell: func(i intent) string { return string(i.Status.Source) }},
 	{Name: "Status", Description: "What most needs attention.", Cell: summary},
 	{Name: "Target", Wide: true, Description: "The workload.",
-		Cell: func(i intent) string { return i.Status.TargetRef.Kind + "/" + i.Status.TargetRef.Name }},
+		Cell: func(i intent) string { return i.Status.TargetRef.String() }},
 	{Name: "HPA", Wide: true, Description: "The workload's autoscaler.", Cell: func(i intent) string { return cmp.Or(i.Status.HPA, table.None) }},
 	{Name: "Desired", Wide: true, Description: "The replicas that the autoscaler last asked for.",
 		Cell: func(i intent) string { return table.Number(i.Status.DesiredReplicas) }},
+	{Name: "Baseline", Wide: true, Description: "The bounds that return when the override ends.", Cell: func(i intent) string {
+		if i.Status.Baseline == nil {
+			return table.None
+		}
+		return i.Status.Baseline.String()
+	}},
+	{Name: "Window", Wide: true, Description: "The schedule in force.", Cell: func(i intent) string { return cmp.Or(i.Status.ActiveSchedule, table.None) }},
+	{Name: "Next Change", Wide: true, Description: "When a window next opens or closes, or the intent expires.", Cell: func(i intent) string {
+		if i.Status.NextChangeTime == nil {
+			return table.None
+		}
+		return i.Status.NextChangeTime.UTC().Format(time.RFC3339)
+	}},
 }
 
 func summary(i intent) string {
 	switch conditions := i.Status.Conditions; {
 	case meta.IsStatusConditionTrue(conditions, v1alpha1.ConditionConflict):
 		return "Conflict"
+	case meta.IsStatusConditionFalse(conditions, v1alpha1.ConditionApplied):
+		return table.Reason(conditions, v1alpha1.ConditionApplied)
+	case meta.IsStatusConditionFalse(conditions, v1alpha1.ConditionAnnotationsValid):
+		return table.Reason(conditions, v1alpha1.ConditionAnnotationsValid)
 	case meta.IsStatusConditionFalse(conditions, v1alpha1.ConditionScalingActive):
 		return table.Reason(conditions, v1alpha1.ConditionScalingActive)
 	case meta.IsStatusConditionTrue(conditions, v1alpha1.ConditionScalingLimited):

@@ -3,20 +3,143 @@ package v1alpha1
 import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 // +genclient
-// +genclient:onlyVerbs=get,list,watch
+// +genclient:noStatus
 // +k8s:deepcopy-gen:interfaces=k8s.io/apimachinery/pkg/runtime.Object
 
 // ScaleIntent holds the scaling bounds of one workload. It is named NAME for a
 // Deployment, and kind:NAME, with the kind in lower case, for anything else.
+// There is one for each workload that has a HorizontalPodAutoscaler, the
+// hpa-scale annotation or a declaration. Writing to one declares it.
 type ScaleIntent struct {
 	metav1.TypeMeta `json:",inline"`
 	// metadata is the standard object metadata.
 	// +optional
 	metav1.ObjectMeta `json:"metadata,omitempty"`
 
+	// spec holds what a user declared, and is empty otherwise.
+	// +optional
+	Spec ScaleIntentSpec `json:"spec,omitzero"`
+
 	// status holds the values in force.
 	// +optional
 	Status ScaleIntentStatus `json:"status,omitzero"`
+}
+
+// ScaleIntentSpec overrides the bounds of a workload's HorizontalPodAutoscaler.
+// A bound that it leaves out keeps the baseline's value, unless that would put
+// min above max: then it moves to meet the other.
+type ScaleIntentSpec struct {
+	// targetRef names the workload, and must agree with the intent's name. It is
+	// needed only for a custom workload that has no HorizontalPodAutoscaler yet.
+	// +optional
+	TargetRef *TargetRef `json:"targetRef,omitempty"`
+
+	// minReplicas is the lower bound to set. It can be 0 only where the
+	// HorizontalPodAutoscaler has an Object or External metric.
+	// +optional
+	MinReplicas *int32 `json:"minReplicas,omitempty"`
+
+	// maxReplicas is the upper bound to set. It is at least 1.
+	// +optional
+	MaxReplicas *int32 `json:"maxReplicas,omitempty"`
+
+	// expiresAt is the time from which the intent, schedules included, does
+	// nothing, and the baseline returns.
+	// +optional
+	ExpiresAt *metav1.Time `json:"expiresAt,omitempty"`
+
+	// schedules are weekly windows with bounds of their own, at most 32. Where
+	// windows overlap, the first in the list is in force.
+	// +optional
+	// +listType=atomic
+	Schedules []Schedule `json:"schedules,omitempty"`
+}
+
+// Weekday is a day of the week.
+// +enum
+type Weekday string
+
+// The days of the week.
+const (
+	Monday    Weekday = "Mon"
+	Tuesday   Weekday = "Tue"
+	Wednesday Weekday = "Wed"
+	Thursday  Weekday = "Thu"
+	Friday    Weekday = "Fri"
+	Saturday  Weekday = "Sat"
+	Sunday    Weekday = "Sun"
+)
+
+// Schedule is a weekly window. A bound that it leaves out is the intent's own,
+// or else the baseline's.
+type Schedule struct {
+	// name tells the window from the intent's others.
+	Name string `json:"name"`
+
+	// days lists the days on which the window opens: [Mon, Fri] is two days, not
+	// a range. An empty list means every day.
+	// +optional
+	// +listType=set
+	Days []Weekday `json:"days,omitempty"`
+
+	// start is the time of day at which the window opens, such as "08:00".
+	Start string `json:"start"`
+
+	// end is the time of day at which the window closes, up to "24:00". If it is
+	// before start, the window closes on the next day.
+	End string `json:"end"`
+
+	// timeZone is an IANA name, such as "Europe/Paris". It defaults to UTC. A time
+	// that daylight saving skips or repeats means the first moment at which the
+	// clock shows it or a later one.
+	// +optional
+	TimeZone string `json:"timeZone,omitempty"`
+
+	// minReplicas is the lower bound while the window is open.
+	// +optional
+	MinReplicas *int32 `json:"minReplicas,omitempty"`
+
+	// maxReplicas is the upper bound while the window is open.
+	// +optional
+	MaxReplicas *int32 `json:"maxReplicas,omitempty"`
+}
+
+// Bounds are the bounds of a HorizontalPodAutoscaler.
+type Bounds struct {
+	// minReplicas is the lower bound.
+	MinReplicas int32 `json:"minReplicas"`
+
+	// maxReplicas is the upper bound.
+	MaxReplicas int32 `json:"maxReplicas"`
+}
+
+// Revision is one change to the bounds of a HorizontalPodAutoscaler.
+type Revision struct {
+	// revision numbers the changes from 1.
+	Revision int64 `json:"revision"`
+
+	// time is when Headroom made or noticed the change.
+	Time metav1.Time `json:"time"`
+
+	// reason is Declared, Annotation, Schedule, Reapplied, Expired, WindowEnded,
+	// Withdrawn or OutsideEdit.
+	Reason string `json:"reason"`
+
+	// user is who wrote or deleted the intent.
+	// +optional
+	User string `json:"user,omitempty"`
+
+	// manager is the field manager that wrote the annotation or made the outside
+	// edit. Kubernetes does not record the user for those.
+	// +optional
+	Manager string `json:"manager,omitempty"`
+
+	// before is absent when Headroom created the HorizontalPodAutoscaler.
+	// +optional
+	Before *Bounds `json:"before,omitempty"`
+
+	// after holds the bounds that the change left.
+	After Bounds `json:"after"`
 }
 
 // TargetRef names a workload in the same namespace.
@@ -38,6 +161,10 @@ type TargetRef struct {
 type IntentSource string
 
 const (
+	// IntentSourceDeclared means that the intent's own spec decides.
+	IntentSourceDeclared IntentSource = "Declared"
+	// IntentSourceAnnotation means that an annotation on the workload decides.
+	IntentSourceAnnotation IntentSource = "Annotation"
 	// IntentSourceHPA means that the bounds are the HorizontalPodAutoscaler's own.
 	IntentSourceHPA IntentSource = "HPA"
 )
@@ -75,7 +202,26 @@ type ScaleIntentStatus struct {
 	// +optional
 	DesiredReplicas *int32 `json:"desiredReplicas,omitempty"`
 
-	// conditions are Conflict, and the autoscaler's own ScalingActive and ScalingLimited.
+	// baseline holds the HorizontalPodAutoscaler's own bounds while Headroom
+	// overrides them. They return when the override ends.
+	// +optional
+	Baseline *Bounds `json:"baseline,omitempty"`
+
+	// activeSchedule is the name of the window that is open now.
+	// +optional
+	ActiveSchedule string `json:"activeSchedule,omitempty"`
+
+	// nextChangeTime is when a window next takes or loses effect, or the intent expires.
+	// +optional
+	NextChangeTime *metav1.Time `json:"nextChangeTime,omitempty"`
+
+	// history holds the last 20 changes to the bounds under an intent, oldest first.
+	// +optional
+	// +listType=atomic
+	History []Revision `json:"history,omitempty"`
+
+	// conditions are Applied, AnnotationsValid and Conflict, and the autoscaler's
+	// own ScalingActive and ScalingLimited.
 	// +optional
 	// +listType=map
 	// +listMapKey=type

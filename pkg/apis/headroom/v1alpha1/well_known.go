@@ -11,6 +11,8 @@ const (
 
 // Labels that Headroom keeps on its own objects, for use in selectors.
 const (
+	// LabelDeclared is "true" on an object that a user has written.
+	LabelDeclared = "headroom.dev/declared"
 	// LabelPlatform on a NodePool repeats status.source.platform.
 	LabelPlatform = "headroom.dev/platform"
 	// LabelPool on an IPAMAllocation repeats status.pool, where that is a valid label value.
@@ -18,6 +20,10 @@ const (
 	// LabelTargetKind on a ScaleIntent repeats status.targetRef.kind.
 	LabelTargetKind = "headroom.dev/target-kind"
 )
+
+// ConditionRecordsReadable is False on an object for which Headroom has stored
+// something that it cannot read. It is absent otherwise.
+const ConditionRecordsReadable = "RecordsReadable"
 
 // Condition types of a NodePool.
 const (
@@ -39,6 +45,11 @@ const (
 
 // Condition types of a ScaleIntent.
 const (
+	// ConditionApplied is True when the HorizontalPodAutoscaler has the bounds that are asked for now.
+	// It is absent when the workload has neither a declaration nor an annotation.
+	ConditionApplied = "Applied"
+	// ConditionAnnotationsValid is False when one of the workload's annotations is broken, unknown or shadowed.
+	ConditionAnnotationsValid = "AnnotationsValid"
 	// ConditionConflict is True when more than one HorizontalPodAutoscaler claims the workload.
 	ConditionConflict = "Conflict"
 	// ConditionScalingActive repeats the HorizontalPodAutoscaler's condition of that name.

@@ -14,6 +14,11 @@ func (in AllocationFamily) OpenAPIModelName() string {
 }
 
 // OpenAPIModelName returns the OpenAPI model name for this type.
+func (in Bounds) OpenAPIModelName() string {
+	return "com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.Bounds"
+}
+
+// OpenAPIModelName returns the OpenAPI model name for this type.
 func (in IPAMAllocation) OpenAPIModelName() string {
 	return "com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.IPAMAllocation"
 }
@@ -84,6 +89,11 @@ func (in RangeNodeCounts) OpenAPIModelName() string {
 }
 
 // OpenAPIModelName returns the OpenAPI model name for this type.
+func (in Revision) OpenAPIModelName() string {
+	return "com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.Revision"
+}
+
+// OpenAPIModelName returns the OpenAPI model name for this type.
 func (in ScaleIntent) OpenAPIModelName() string {
 	return "com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.ScaleIntent"
 }
@@ -94,8 +104,18 @@ func (in ScaleIntentList) OpenAPIModelName() string {
 }
 
 // OpenAPIModelName returns the OpenAPI model name for this type.
+func (in ScaleIntentSpec) OpenAPIModelName() string {
+	return "com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.ScaleIntentSpec"
+}
+
+// OpenAPIModelName returns the OpenAPI model name for this type.
 func (in ScaleIntentStatus) OpenAPIModelName() string {
 	return "com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.ScaleIntentStatus"
+}
+
+// OpenAPIModelName returns the OpenAPI model name for this type.
+func (in Schedule) OpenAPIModelName() string {
+	return "com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.Schedule"
 }
 
 // OpenAPIModelName returns the OpenAPI model name for this type.

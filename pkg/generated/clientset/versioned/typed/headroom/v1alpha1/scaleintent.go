@@ -9,8 +9,10 @@ import (
 	context "context"
 
 	headroomv1alpha1 "github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
+	applyconfigurationheadroomv1alpha1 "github.com/headroom-dev/headroom/pkg/generated/applyconfiguration/headroom/v1alpha1"
 	scheme "github.com/headroom-dev/headroom/pkg/generated/clientset/versioned/scheme"
 	v1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	types "k8s.io/apimachinery/pkg/types"
 	watch "k8s.io/apimachinery/pkg/watch"
 	gentype "k8s.io/client-go/gentype"
 )
@@ -23,21 +25,27 @@ type ScaleIntentsGetter interface {
 
 // ScaleIntentInterface has methods to work with ScaleIntent resources.
 type ScaleIntentInterface interface {
+	Create(ctx context.Context, scaleIntent *headroomv1alpha1.ScaleIntent, opts v1.CreateOptions) (*headroomv1alpha1.ScaleIntent, error)
+	Update(ctx context.Context, scaleIntent *headroomv1alpha1.ScaleIntent, opts v1.UpdateOptions) (*headroomv1alpha1.ScaleIntent, error)
+	Delete(ctx context.Context, name string, opts v1.DeleteOptions) error
+	DeleteCollection(ctx context.Context, opts v1.DeleteOptions, listOpts v1.ListOptions) error
 	Get(ctx context.Context, name string, opts v1.GetOptions) (*headroomv1alpha1.ScaleIntent, error)
 	List(ctx context.Context, opts v1.ListOptions) (*headroomv1alpha1.ScaleIntentList, error)
 	Watch(ctx context.Context, opts v1.ListOptions) (watch.Interface, error)
+	Patch(ctx context.Context, name string, pt types.PatchType, data []byte, opts v1.PatchOptions, subresources ...string) (result *headroomv1alpha1.ScaleIntent, err error)
+	Apply(ctx context.Context, scaleIntent *applyconfigurationheadroomv1alpha1.ScaleIntentApplyConfiguration, opts v1.ApplyOptions) (result *headroomv1alpha1.ScaleIntent, err error)
 	ScaleIntentExpansion
 }
 
 // scaleIntents implements ScaleIntentInterface
 type scaleIntents struct {
-	*gentype.ClientWithList[*headroomv1alpha1.ScaleIntent, *headroomv1alpha1.ScaleIntentList]
+	*gentype.ClientWithListAndApply[*headroomv1alpha1.ScaleIntent, *headroomv1alpha1.ScaleIntentList, *applyconfigurationheadroomv1alpha1.ScaleIntentApplyConfiguration]
 }
 
 // newScaleIntents returns a ScaleIntents
 func newScaleIntents(c *HeadroomV1alpha1Client, namespace string) *scaleIntents {
 	return &scaleIntents{
-		gentype.NewClientWithList[*headroomv1alpha1.ScaleIntent, *headroomv1alpha1.ScaleIntentList](
+		gentype.NewClientWithListAndApply[*headroomv1alpha1.ScaleIntent, *headroomv1alpha1.ScaleIntentList, *applyconfigurationheadroomv1alpha1.ScaleIntentApplyConfiguration](
 			"scaleintents",
 			c.RESTClient(),
 			scheme.ParameterCodec,

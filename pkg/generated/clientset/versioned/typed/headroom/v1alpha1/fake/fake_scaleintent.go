@@ -7,19 +7,20 @@ package fake
 
 import (
 	v1alpha1 "github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
-	headroomv1alpha1 "github.com/headroom-dev/headroom/pkg/generated/clientset/versioned/typed/headroom/v1alpha1"
+	headroomv1alpha1 "github.com/headroom-dev/headroom/pkg/generated/applyconfiguration/headroom/v1alpha1"
+	typedheadroomv1alpha1 "github.com/headroom-dev/headroom/pkg/generated/clientset/versioned/typed/headroom/v1alpha1"
 	gentype "k8s.io/client-go/gentype"
 )
 
 // fakeScaleIntents implements ScaleIntentInterface
 type fakeScaleIntents struct {
-	*gentype.FakeClientWithList[*v1alpha1.ScaleIntent, *v1alpha1.ScaleIntentList]
+	*gentype.FakeClientWithListAndApply[*v1alpha1.ScaleIntent, *v1alpha1.ScaleIntentList, *headroomv1alpha1.ScaleIntentApplyConfiguration]
 	Fake *FakeHeadroomV1alpha1
 }
 
-func newFakeScaleIntents(fake *FakeHeadroomV1alpha1, namespace string) headroomv1alpha1.ScaleIntentInterface {
+func newFakeScaleIntents(fake *FakeHeadroomV1alpha1, namespace string) typedheadroomv1alpha1.ScaleIntentInterface {
 	return &fakeScaleIntents{
-		gentype.NewFakeClientWithList[*v1alpha1.ScaleIntent, *v1alpha1.ScaleIntentList](
+		gentype.NewFakeClientWithListAndApply[*v1alpha1.ScaleIntent, *v1alpha1.ScaleIntentList, *headroomv1alpha1.ScaleIntentApplyConfiguration](
 			fake.Fake,
 			namespace,
 			v1alpha1.SchemeGroupVersion.WithResource("scaleintents"),

@@ -1,0 +1,68 @@
+package intent
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
+)
+
+// Warnings lists what would surprise someone who has just declared the intent.
+func (s Situation) Warnings() []string {
+	if spec := s.Declared.Spec; spec.ExpiresAt != nil && (s.Expired || s.Source != v1alpha1.IntentSourceDeclared && setsBounds(&spec)) {
+		return []string{"spec.expiresAt was " + spec.ExpiresAt.UTC().Format(time.RFC3339) + ", so the intent does nothing"}
+	}
+	if !setsBounds(&s.Declared.Spec) {
+		return nil
+	}
+	if obstacle := s.Obstacle(); obstacle != nil {
+		return []string{"the intent will not be applied: " + obstacle.Message}
+	}
+	var warnings []string
+	warn := func(format string, args ...any) { warnings = append(warnings, fmt.Sprintf(format, args...)) }
+	for _, problem := range s.AnnotationProblems() {
+		warn("%s", problem.Message)
+	}
+	if warning := DeployWarning(s.HPA()); warning != "" {
+		warn("%s", warning)
+	}
+
+	replicas, known := s.Replicas()
+	switch {
+	case len(s.HPAs) == 0 && s.Workload == nil && (s.Target.Kind == "Deployment" || s.Target.Kind == "StatefulSet"):
+		warn("%s was not found; the intent waits for it", s.Target)
+	case len(s.HPAs) == 0:
+		warn("%s has no HorizontalPodAutoscaler, so %s-hpa is created, which scales on CPU at 80%% of requests", s.Target, s.Target.Name)
+	}
+	if known && replicas == 0 && (s.HPA() == nil || s.HPA().Bounds.MinReplicas > 0) {
+		warn("%s is scaled to 0, so its autoscaler ignores min; scale it to 1 to wake it", s.Target)
+	}
+	baseline, known := s.Baseline()
+	if !known {
+		return warnings
+	}
+	if bounds := s.Over(baseline); s.Asks() && bounds.MaxReplicas < replicas {
+		warn("a max of %d removes %d of %d pods at once, whatever the scale-down policy", bounds.MaxReplicas, replicas-bounds.MaxReplicas, replicas)
+	}
+	for _, r := range s.All() {
+		if bounds := r.Over(baseline); r.Max == nil && bounds.MaxReplicas != baseline.MaxReplicas || r.Min == nil && bounds.MinReplicas != baseline.MinReplicas {
+			warn("the baseline is %s, so the omitted bound moves too, giving %s; set both to choose", baseline, bounds)
+		}
+	}
+	return warnings
+}
+
+// Replicas returns the workload's replicas, and whether they are known.
+func (s Situation) Replicas() (int32, bool) {
+	if s.Workload != nil {
+		return s.Workload.Replicas, true
+	}
+	var status v1alpha1.ScaleIntentStatus
+	if hpa := s.HPA(); hpa != nil {
+		observe(&status, hpa)
+	}
+	if status.CurrentReplicas == nil {
+		return 0, false
+	}
+	return *status.CurrentReplicas, true
+}

@@ -1,0 +1,43 @@
+package engine
+
+import (
+	"context"
+	"errors"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/headroom-dev/headroom/internal/model"
+	"github.com/headroom-dev/headroom/internal/records"
+	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
+)
+
+// Tables holds all that Headroom stores about objects.
+type Tables struct {
+	Intents      *Declarations[v1alpha1.ScaleIntent, *v1alpha1.ScaleIntent]
+	IntentStates *records.Table[model.IntentState]
+}
+
+func (e *Engine) newTables() Tables {
+	return Tables{
+		Intents: (&Declarations[v1alpha1.ScaleIntent, *v1alpha1.ScaleIntent]{
+			get: (*model.Cluster).DeclaredIntent, set: (*model.Cluster).SetDeclaredIntent, deleting: e.noteIntentEnded,
+			clearStatus: func(o *v1alpha1.ScaleIntent) { o.Status = v1alpha1.ScaleIntentStatus{} },
+		}).open(e, "scaleintents"),
+		IntentStates: newTable(e, "baseline", (*model.Cluster).SetIntentState),
+	}
+}
+
+// noteIntentEnded keeps the user's name for the history entry that the controller writes later.
+func (e *Engine) noteIntentEnded(ctx context.Context, key types.NamespacedName, user string) error {
+	err := e.IntentStates.Edit(ctx, key, func(state *model.IntentState, save records.Save[model.IntentState]) error {
+		if state == nil || state.Override == nil {
+			return nil
+		}
+		state.Override.EndedBy = user
+		return save(state)
+	})
+	if _, unreadable := errors.AsType[*records.UnreadableError](err); unreadable {
+		return nil
+	}
+	return err
+}

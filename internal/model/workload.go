@@ -1,0 +1,57 @@
+package model
+
+import (
+	appsv1 "k8s.io/api/apps/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
+
+	"github.com/headroom-dev/headroom/internal/annotation"
+	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
+)
+
+// Workload is what is kept of a Deployment or a StatefulSet.
+type Workload struct {
+	Namespace string
+	Ref       v1alpha1.TargetRef
+	UID       types.UID
+	Created   metav1.Time
+	Replicas  int32
+	// Annotations is nil if it has none under Headroom's prefix.
+	Annotations *annotation.Reading
+	// Annotator is the field manager that wrote the deciding annotation.
+	Annotator string
+}
+
+// NewDeployment compacts a Deployment.
+func (s Settings) NewDeployment(d *appsv1.Deployment) *Workload {
+	return s.newWorkload(d, "Deployment", d.Spec.Replicas)
+}
+
+// NewStatefulSet compacts a StatefulSet.
+func (s Settings) NewStatefulSet(set *appsv1.StatefulSet) *Workload {
+	return s.newWorkload(set, "StatefulSet", set.Spec.Replicas)
+}
+
+func (s Settings) newWorkload(object metav1.Object, kind string, replicas *int32) *Workload {
+	w := &Workload{
+		Namespace:   shareString(object.GetNamespace()),
+		Ref:         v1alpha1.TargetRef{APIVersion: "apps/v1", Kind: kind, Name: object.GetName()},
+		UID:         object.GetUID(),
+		Created:     object.GetCreationTimestamp(),
+		Replicas:    ptr.Deref(replicas, 1),
+		Annotations: s.AnnotationPrefix.Read(object.GetAnnotations()),
+	}
+	if w.Annotations != nil {
+		for _, owner := range OwnersOf(object, fieldpath.MakePathOrDie("metadata", "annotations", w.Annotations.Key)) {
+			w.Annotator = owner.Manager
+		}
+	}
+	return w
+}
+
+// Intent returns the key of the workload's ScaleIntent.
+func (w *Workload) Intent() types.NamespacedName {
+	return types.NamespacedName{Namespace: w.Namespace, Name: w.Ref.IntentName()}
+}

@@ -1,0 +1,82 @@
+package rest
+
+import (
+	"context"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/apiserver/pkg/storage/names"
+	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
+
+	"github.com/headroom-dev/headroom/internal/engine"
+	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
+)
+
+// Rules are what is particular to writing one kind.
+type Rules[P engine.Object, Spec, Status any] struct {
+	// Parts returns an object's spec and status.
+	Parts func(P) (*Spec, *Status)
+	// Validate and Warn see only new objects, for which old is nil, and changes to the spec.
+	// So a rule that depends on the cluster never blocks the removal of a finalizer.
+	Validate func(ctx context.Context, object, old P) field.ErrorList
+	Warn     func(ctx context.Context, object P) []string
+	// Undeletable says what to do in place of deleting a derived object.
+	Undeletable func(P) string
+}
+
+// strategy adapts Rules to the generic registry.
+type strategy[P engine.Object, Spec, Status any] struct {
+	runtime.ObjectTyper
+	names.NameGenerator
+	rules      Rules[P, Spec, Status]
+	namespaced bool
+}
+
+func (s strategy[_, _, _]) NamespaceScoped() bool                       { return s.namespaced }
+func (strategy[_, _, _]) Canonicalize(runtime.Object)                   {}
+func (strategy[_, _, _]) AllowCreateOnUpdate(context.Context) bool      { return false }
+func (strategy[_, _, _]) AllowUnconditionalUpdate(context.Context) bool { return true }
+
+func (strategy[_, _, _]) GetResetFields() map[fieldpath.APIVersion]*fieldpath.Set {
+	return map[fieldpath.APIVersion]*fieldpath.Set{
+		fieldpath.APIVersion(v1alpha1.SchemeGroupVersion.String()): fieldpath.NewSet(fieldpath.MakePathOrDie("status")),
+	}
+}
+
+func (s strategy[P, _, Status]) PrepareForCreate(_ context.Context, object runtime.Object) {
+	_, status := s.rules.Parts(object.(P))
+	*status = *new(Status)
+	object.(P).SetGeneration(1)
+}
+
+func (s strategy[P, _, _]) PrepareForUpdate(_ context.Context, object, old runtime.Object) {
+	spec, status := s.rules.Parts(object.(P))
+	oldSpec, oldStatus := s.rules.Parts(old.(P))
+	if *status = *oldStatus; !equality.Semantic.DeepEqual(spec, oldSpec) {
+		object.(P).SetGeneration(old.(P).GetGeneration() + 1)
+	}
+}
+
+func (s strategy[P, _, _]) Validate(ctx context.Context, object runtime.Object) field.ErrorList {
+	var none P
+	return s.rules.Validate(ctx, object.(P), none)
+}
+
+func (s strategy[P, _, _]) ValidateUpdate(ctx context.Context, object, old runtime.Object) field.ErrorList {
+	if object.(P).GetGeneration() == old.(P).GetGeneration() {
+		return nil
+	}
+	return s.rules.Validate(ctx, object.(P), old.(P))
+}
+
+func (s strategy[P, _, _]) WarningsOnCreate(ctx context.Context, object runtime.Object) []string {
+	return s.rules.Warn(ctx, object.(P))
+}
+
+func (s strategy[P, _, _]) WarningsOnUpdate(ctx context.Context, object, old runtime.Object) []string {
+	if object.(P).GetGeneration() == old.(P).GetGeneration() {
+		return nil
+	}
+	return s.rules.Warn(ctx, object.(P))
+}

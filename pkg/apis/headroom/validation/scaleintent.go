@@ -1,0 +1,133 @@
+// Package validation checks Headroom's objects. Each function returns every fault that it finds.
+package validation
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/api/validate/content"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/headroom-dev/headroom/internal/schedule"
+	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
+)
+
+const maxSchedules = 32
+
+var (
+	namePath = field.NewPath("metadata", "name")
+	specPath = field.NewPath("spec")
+)
+
+// invalid turns the reasons from one of the API machinery's checks into faults.
+func invalid(path *field.Path, value string, reasons []string) field.ErrorList {
+	var faults field.ErrorList
+	for _, reason := range reasons {
+		faults = append(faults, field.Invalid(path, value, reason))
+	}
+	return faults
+}
+
+// ValidateScaleIntent checks a ScaleIntent's name and spec.
+func ValidateScaleIntent(intent *v1alpha1.ScaleIntent) field.ErrorList {
+	faults := ValidateScaleIntentSpec(&intent.Spec, specPath)
+	named := v1alpha1.TargetOf(intent.Name)
+	switch target := intent.Spec.TargetRef; {
+	case target != nil:
+		faults = append(faults, validateTarget(target, specPath.Child("targetRef"))...)
+		if want := target.IntentName(); target.Kind != "" && target.Name != "" && want != intent.Name {
+			faults = append(faults, field.Invalid(namePath, intent.Name, fmt.Sprintf("must be %q to match spec.targetRef", want)))
+		}
+	case named.Kind == "" || named.IntentName() != intent.Name || len(content.IsDNS1123Subdomain(named.Name)) > 0 && named.APIVersion != "":
+		faults = append(faults, field.Invalid(namePath, intent.Name,
+			"must be the name of a Deployment, or kind:NAME, with the kind in lower case, for another workload"))
+	}
+	return faults
+}
+
+func validateTarget(target *v1alpha1.TargetRef, path *field.Path) field.ErrorList {
+	var faults field.ErrorList
+	for _, part := range [][2]string{{"kind", target.Kind}, {"name", target.Name}} {
+		if part[1] == "" {
+			faults = append(faults, field.Required(path.Child(part[0]), "name the workload in full"))
+		}
+		faults = append(faults, invalid(path.Child(part[0]), part[1], content.IsPathSegmentName(part[1]))...)
+	}
+	if target.Kind != "" && target.Kind == strings.ToLower(target.Kind) {
+		faults = append(faults, field.Invalid(path.Child("kind"), target.Kind, `must be spelled as in the workload's manifest, such as "Deployment"`))
+	}
+	if _, err := schema.ParseGroupVersion(target.APIVersion); err != nil {
+		faults = append(faults, field.Invalid(path.Child("apiVersion"), target.APIVersion, `must be a group and version, such as "apps/v1"`))
+	}
+	return faults
+}
+
+// ValidateScaleIntentSpec checks a ScaleIntent's bounds and schedules.
+func ValidateScaleIntentSpec(spec *v1alpha1.ScaleIntentSpec, path *field.Path) field.ErrorList {
+	faults := validateBounds(spec.MinReplicas, spec.MaxReplicas, path)
+	if len(spec.Schedules) > maxSchedules {
+		return append(faults, field.TooMany(path.Child("schedules"), len(spec.Schedules), maxSchedules))
+	}
+	names := sets.New[string]()
+	for i, s := range spec.Schedules {
+		path := path.Child("schedules").Index(i)
+		switch {
+		case s.Name == "":
+			faults = append(faults, field.Required(path.Child("name"), `give the window a name, such as "weekdays"`))
+		case names.Has(s.Name):
+			faults = append(faults, field.Duplicate(path.Child("name"), s.Name))
+		default:
+			faults = append(faults, invalid(path.Child("name"), s.Name, content.IsLabelValue(s.Name))...)
+		}
+		names.Insert(s.Name)
+		faults = append(faults, validateSchedule(s, path)...)
+	}
+	return faults
+}
+
+func validateBounds(minReplicas, maxReplicas *int32, path *field.Path) field.ErrorList {
+	var faults field.ErrorList
+	if minReplicas != nil && *minReplicas < 0 {
+		faults = append(faults, field.Invalid(path.Child("minReplicas"), *minReplicas, "must not be negative"))
+	}
+	if maxReplicas != nil && *maxReplicas < 1 {
+		faults = append(faults, field.Invalid(path.Child("maxReplicas"), *maxReplicas, "must be at least 1"))
+	} else if maxReplicas != nil && minReplicas != nil && *maxReplicas < *minReplicas {
+		faults = append(faults, field.Invalid(path.Child("maxReplicas"), *maxReplicas, fmt.Sprintf("must be at least minReplicas, which is %d", *minReplicas)))
+	}
+	return faults
+}
+
+func validateSchedule(s v1alpha1.Schedule, path *field.Path) field.ErrorList {
+	faults := validateBounds(s.MinReplicas, s.MaxReplicas, path)
+	if s.MinReplicas == nil && s.MaxReplicas == nil {
+		faults = append(faults, field.Required(path.Child("minReplicas"), "a window needs minReplicas, maxReplicas or both"))
+	}
+	for i, day := range s.Days {
+		if !slices.Contains(schedule.Days, day) {
+			faults = append(faults, field.NotSupported(path.Child("days").Index(i), day, schedule.Days))
+		} else if slices.Contains(s.Days[:i], day) {
+			faults = append(faults, field.Duplicate(path.Child("days").Index(i), day))
+		}
+	}
+	start, startErr := schedule.ParseTimeOfDay(s.Start)
+	end, endErr := schedule.ParseTimeOfDay(s.End)
+	switch {
+	case startErr != nil:
+		faults = append(faults, field.Invalid(path.Child("start"), s.Start, startErr.Error()))
+	case s.Start == "24:00":
+		faults = append(faults, field.Invalid(path.Child("start"), s.Start, `must be before "24:00": use "00:00" on the next day`))
+	case endErr == nil && start == end:
+		faults = append(faults, field.Invalid(path.Child("end"), s.End, `must differ from start: a whole day is "00:00" to "24:00"`))
+	}
+	if endErr != nil {
+		faults = append(faults, field.Invalid(path.Child("end"), s.End, endErr.Error()))
+	}
+	if _, err := schedule.Zone(s.TimeZone); err != nil {
+		faults = append(faults, field.Invalid(path.Child("timeZone"), s.TimeZone, err.Error()))
+	}
+	return faults
+}
