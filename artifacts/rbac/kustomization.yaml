@@ -3,3 +3,4 @@ kind: Kustomization
 resources:
   - server.yaml
   - users.yaml
+  - scale-intent-controller.yaml

@@ -12,3 +12,16 @@ rules:
   - apiGroups: [headroom.dev]
     resources: [nodepools, ipamallocations, ipamranges, scaleintents]
     verbs: [get, list, watch]
+---
+# Whoever may edit a HorizontalPodAutoscaler may override it.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: headroom:edit
+  labels:
+    rbac.authorization.k8s.io/aggregate-to-edit: "true"
+    rbac.authorization.k8s.io/aggregate-to-admin: "true"
+rules:
+  - apiGroups: [headroom.dev]
+    resources: [scaleintents]
+    verbs: [create, update, patch, delete, deletecollection]

@@ -7,11 +7,11 @@ import (
 	genericapiserver "k8s.io/apiserver/pkg/server"
 	"k8s.io/component-base/cli"
 
-	"github.com/headroom-dev/headroom/internal/server"
+	"github.com/headroom-dev/headroom/pkg/server"
 )
 
 func main() {
-	command := server.NewCommand()
+	command := server.NewCommand(server.Controllers())
 	command.SetContext(genericapiserver.SetupSignalContext())
 	os.Exit(cli.Run(command))
 }

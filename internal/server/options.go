@@ -3,26 +3,34 @@ package server
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"net"
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/api/validate/content"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 	genericoptions "k8s.io/apiserver/pkg/server/options"
 	cliflag "k8s.io/component-base/cli/flag"
 	"k8s.io/component-base/logs"
 	logsapi "k8s.io/component-base/logs/api/v1"
 
+	"github.com/headroom-dev/headroom/internal/annotation"
 	"github.com/headroom-dev/headroom/internal/cidr"
 	"github.com/headroom-dev/headroom/internal/model"
+	"github.com/headroom-dev/headroom/pkg/controller"
 )
 
 // Options are the server's flags.
 type Options struct {
-	generic *genericoptions.RecommendedOptions
-	logs    *logs.Options
+	generic  *genericoptions.RecommendedOptions
+	logs     *logs.Options
+	registry controller.Registry
 
 	namespace        string
+	controllers      []string
+	annotationPrefix string
 	poolLabels       []string
 	groupPools       map[string]string
 	autoscalerStatus string
@@ -32,7 +40,7 @@ type Options struct {
 }
 
 // NewOptions returns the defaults.
-func NewOptions() *Options {
+func NewOptions(registry controller.Registry) *Options {
 	generic := genericoptions.NewRecommendedOptions("", nil)
 	generic.Etcd = nil
 	generic.SecureServing.BindAddress = net.IPv4(127, 0, 0, 1)
@@ -41,7 +49,9 @@ func NewOptions() *Options {
 	// Priority and Fairness would watch, and write to, the host's flow control objects.
 	generic.Features.EnablePriorityAndFairness = false
 	generic.Features.EnableProfiling = false
+	generic.Authorization.WithAlwaysAllowPaths(webhookPath + "*")
 	return &Options{
+		registry:         registry,
 		generic:          generic,
 		logs:             logs.NewOptions(),
 		namespace:        "headroom-system",
@@ -54,6 +64,11 @@ func (o *Options) Flags() cliflag.NamedFlagSets {
 	var sections cliflag.NamedFlagSets
 	fs := sections.FlagSet("headroom")
 	fs.StringVar(&o.namespace, "namespace", o.namespace, "The namespace in which Headroom keeps its own ConfigMaps.")
+	fs.StringVar(&o.annotationPrefix, "annotation-prefix", string(annotation.DefaultPrefix), "The domain in the keys PREFIX/hpa-scale and v2.PREFIX/hpa-scale.")
+	names := slices.Sorted(maps.Keys(o.registry))
+	fs.StringSliceVar(&o.controllers, "controllers", []string{"*"}, fmt.Sprintf(
+		"The controllers to run: 'foo' turns one on, '-foo' turns it off, and '*' stands for those on by default.\nAll: %s.\nOff by default: %s.",
+		strings.Join(names, ", "), strings.Join(slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !o.registry[name].OffByDefault }), ", ")))
 
 	fs = sections.FlagSet("pools")
 	fs.StringSliceVar(&o.poolLabels, "pool-label", nil,
@@ -71,6 +86,11 @@ func (o *Options) Flags() cliflag.NamedFlagSets {
 	fs.IntVar(&o.masks.IPv4, "node-cidr-mask-size-ipv4", 0, "The prefix length of a node's IPv4 range. Defaults to 24.")
 	fs.IntVar(&o.masks.IPv6, "node-cidr-mask-size-ipv6", 0, "The prefix length of a node's IPv6 range. Defaults to 64.")
 
+	for _, name := range names {
+		if add := o.registry[name].AddFlags; add != nil {
+			add(sections.FlagSet(name))
+		}
+	}
 	o.generic.AddFlags(sections.FlagSet("serving"))
 	logsapi.AddFlags(o.logs, sections.FlagSet("logging"))
 	return sections
@@ -112,7 +132,15 @@ func (o *Options) parse() (parsed, error) {
 		invalid("--autoscaler-status-configmap", o.autoscalerStatus, []string{"write it as NAMESPACE/NAME"})
 	}
 
-	var err error
+	// People paste the prefix with the slash that follows it.
+	prefix := strings.TrimSuffix(strings.TrimSpace(o.annotationPrefix), "/")
+	invalid("--annotation-prefix", prefix, content.IsDNS1123Subdomain("v2."+prefix))
+	p.settings.AnnotationPrefix = annotation.Prefix(prefix)
+
+	names, err := o.registry.Select(o.controllers)
+	fault("--controllers", err)
+	p.settings.Controllers = sets.New(names...)
+
 	network := &p.settings.Network
 	network.Source, network.Masks = "--cluster-cidr", o.masks
 	network.Pods, err = cidr.ParsePair(o.clusterCIDR)

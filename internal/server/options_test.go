@@ -8,7 +8,7 @@ import (
 )
 
 func TestBadFlagsAreAllReported(t *testing.T) {
-	options, flags := NewOptions(), pflag.NewFlagSet("", pflag.ContinueOnError)
+	options, flags := NewOptions(nil), pflag.NewFlagSet("", pflag.ContinueOnError)
 	for _, section := range options.Flags().FlagSets {
 		flags.AddFlagSet(section)
 	}

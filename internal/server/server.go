@@ -3,9 +3,10 @@ package server
 
 import (
 	"context"
-	"sync"
 
+	"golang.org/x/sync/errgroup"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apiserver/pkg/registry/rest"
 	genericapiserver "k8s.io/apiserver/pkg/server"
 	"k8s.io/client-go/dynamic"
@@ -13,11 +14,11 @@ import (
 	logsapi "k8s.io/component-base/logs/api/v1"
 	"k8s.io/utils/clock"
 
-	"github.com/headroom-dev/headroom/internal/bookkeeping"
 	"github.com/headroom-dev/headroom/internal/engine"
 	"github.com/headroom-dev/headroom/internal/feed"
 	"github.com/headroom-dev/headroom/internal/scheme"
 	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
+	"github.com/headroom-dev/headroom/pkg/controller"
 	"github.com/headroom-dev/headroom/pkg/registry/ipamallocation"
 	"github.com/headroom-dev/headroom/pkg/registry/ipamrange"
 	"github.com/headroom-dev/headroom/pkg/registry/nodepool"
@@ -37,7 +38,7 @@ func (o *Options) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	inputs := feed.Inputs{AutoscalerStatus: flags.autoscalerStatus}
+	inputs := feed.Inputs{Settings: flags.settings, AutoscalerStatus: flags.autoscalerStatus}
 	if inputs.Kube, err = kubernetes.NewForConfig(host); err != nil {
 		return err
 	}
@@ -45,13 +46,7 @@ func (o *Options) Run(ctx context.Context) error {
 		return err
 	}
 
-	configMaps := inputs.Kube.CoreV1().ConfigMaps(o.namespace)
-	objects := engine.New(engine.Config{
-		Settings:    flags.settings,
-		Identities:  bookkeeping.NewIdentities(configMaps),
-		NextVersion: bookkeeping.NewVersions(configMaps, clock.RealClock{}).Next,
-		Clock:       clock.RealClock{},
-	})
+	objects := engine.New(engine.Config{Settings: flags.settings, ConfigMaps: inputs.Kube.CoreV1().ConfigMaps(o.namespace), Clock: clock.RealClock{}})
 	ready := readiness(objects.Ready())
 	config, err := o.genericConfig(ctx, inputs.Kube, ready.guard)
 	if err != nil {
@@ -67,22 +62,40 @@ func (o *Options) Run(ctx context.Context) error {
 	}
 
 	// The engine outlives ctx, so that requests still being served get current answers.
-	background, stop := context.WithCancel(context.WithoutCancel(ctx))
-	var running sync.WaitGroup
-	defer running.Wait()
+	background, stop := context.WithCancel(engine.NewContext(context.WithoutCancel(ctx), objects))
 	defer stop()
-	running.Go(func() { inputs.Run(background, objects.Update, func() { objects.Run(background) }) })
-	return server.PrepareRun().RunWithContext(ctx)
+	enabled, err := newControllers(background, o.registry, sets.List(flags.settings.Controllers), controller.Context{Config: host, Kube: inputs.Kube}, server)
+	if err != nil {
+		return err
+	}
+	running, ctx := errgroup.WithContext(ctx)
+	running.Go(func() error {
+		inputs.Run(background, objects.Update, func() { objects.Run(background) })
+		return nil
+	})
+	running.Go(func() error {
+		select {
+		case <-ready:
+			return enabled.run(ctx)
+		case <-ctx.Done():
+			return nil
+		}
+	})
+	running.Go(func() error {
+		defer stop()
+		return server.PrepareRun().RunWithContext(ctx)
+	})
+	return running.Wait()
 }
 
 func apiGroup(objects *engine.Engine) *genericapiserver.APIGroupInfo {
 	group := genericapiserver.NewDefaultAPIGroupInfo(v1alpha1.GroupName, scheme.Scheme, metav1.ParameterCodec, scheme.Codecs)
 	group.NegotiatedSerializer = scheme.WithoutProtobuf{NegotiatedSerializer: group.NegotiatedSerializer}
 	group.VersionedResourcesStorageMap[v1alpha1.SchemeGroupVersion.Version] = map[string]rest.Storage{
-		"nodepools":       nodepool.NewREST(objects.Store("nodepools")),
-		"ipamallocations": ipamallocation.NewREST(objects.Store("ipamallocations")),
-		"ipamranges":      ipamrange.NewREST(objects.Store("ipamranges")),
-		"scaleintents":    scaleintent.NewREST(objects.Store("scaleintents")),
+		"nodepools":       nodepool.NewREST(objects),
+		"ipamallocations": ipamallocation.NewREST(objects),
+		"ipamranges":      ipamrange.NewREST(objects),
+		"scaleintents":    scaleintent.NewREST(objects),
 	}
 	return &group
 }

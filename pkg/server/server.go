@@ -1,0 +1,23 @@
+// Package server builds Headroom's API server, for a program that wants other controllers in it.
+package server
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/headroom-dev/headroom/internal/controllers/scaleintent"
+	"github.com/headroom-dev/headroom/internal/model"
+	"github.com/headroom-dev/headroom/internal/server"
+	"github.com/headroom-dev/headroom/pkg/controller"
+)
+
+// Controllers returns a new registry of the built-in controllers, for the caller to change.
+func Controllers() controller.Registry {
+	return controller.Registry{
+		model.ScaleIntentController: scaleintent.Definition(),
+	}
+}
+
+// NewCommand returns the server's command line. It runs until the command's context ends.
+func NewCommand(controllers controller.Registry) *cobra.Command {
+	return server.NewCommand(controllers)
+}
