@@ -42,6 +42,9 @@ func Build(ctx context.Context) (Binaries, error) {
 			}
 		}
 	}
+	if _, err := b.Program(ctx, "cmd/kubectl-headroom"); err != nil {
+		return b, err
+	}
 	b.Headroom, err = b.Program(ctx, "cmd/apiserver")
 	return b, err
 }

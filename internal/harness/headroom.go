@@ -65,6 +65,9 @@ func (c *Cluster) SpawnHeadroom(args ...string) (*Process, error) {
 	}, args...)...)
 }
 
+// Port returns the port that the APIService points at.
+func (c *Cluster) Port() int { return c.headroomPort }
+
 // Direct returns an administrator's configuration that bypasses the aggregator.
 func (c *Cluster) Direct() *rest.Config {
 	return &rest.Config{

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"fmt"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
@@ -17,7 +18,7 @@ func grant(t *testing.T, user, role, ns string) {
 	t.Helper()
 	kubectl(t, "create rolebinding "+user+" --clusterrole="+role+" --user="+user+" -n "+ns)
 	eventually(t, func() error {
-		_, err := cluster.Kubectl(t.Context(), "", "auth", "can-i", "list", "scaleintents", "--as="+user, "-n", ns)
+		_, err := cluster.Kubectl(t.Context(), "", "auth", "can-i", "list", "deployments", "--as="+user, "-n", ns)
 		return err
 	})
 }
@@ -27,6 +28,7 @@ func TestAccessNeedsRBAC(t *testing.T) {
 	mentions(t, refused(t, "", "get pools --as=stranger"), "Forbidden")
 	grant(t, "viewer", "view", ns)
 	kubectl(t, "get intents --as=viewer -n "+ns)
+	mentions(t, refused(t, intentYAML(ns, "web", "{maxReplicas: 5}"), "create -f - --as=viewer"), "Forbidden")
 	mentions(t, refused(t, "", "get intents --as=viewer -A"), "Forbidden")
 
 	// Headroom checks for itself, and does not rely on the aggregator in front of it.
@@ -40,10 +42,17 @@ func TestAccessNeedsRBAC(t *testing.T) {
 
 func TestNamespacesCanBeDeleted(t *testing.T) {
 	empty, used := namespace(t), namespace(t)
-	create(t, fixture.HPA(used, "web", "Deployment/web", 1, 2))
-	expect(t, "intent/"+used+"/web", bounds, "1..2")
+	create(t, fixture.HPA(used, "web", "Deployment/web", 1, 2), fixture.HPA(used, "db", "Deployment/db", 1, 2))
+	declare(t, used, "web", "{maxReplicas: 5}")
+	expect(t, "intent/"+used+"/web", bounds, "1..5")
 	kubectl(t, "delete namespace --timeout=60s "+empty+" "+used)
 	expect(t, "intent/"+used+"/web", "", gone)
+	eventually(t, func() error {
+		if left := recordsOf(t, used+"/web"); len(left) > 0 {
+			return fmt.Errorf("records are left: %v", left)
+		}
+		return nil
+	})
 }
 
 // dependent returns a ConfigMap that one of Headroom's objects owns.
@@ -56,7 +65,7 @@ func dependent(t *testing.T, ns, kind, ref string) *corev1.ConfigMap {
 
 func TestQuotaAndGarbageCollectionStartBesideHeadroom(t *testing.T) {
 	ns := namespace(t)
-	useControllerManager(t)
+	freshCollector(t)
 	create(t, fixture.Pod(ns, "p", "elsewhere", ""),
 		&corev1.ResourceQuota{ObjectMeta: metav1.ObjectMeta{Namespace: ns, Name: "q"}, Spec: corev1.ResourceQuotaSpec{Hard: fixture.Resources("pods=5")}})
 	expect(t, "quota/"+ns+"/q", "{.status.used.pods}", "1")

@@ -13,6 +13,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/go-logr/logr"
+	"k8s.io/klog/v2"
+
 	"github.com/headroom-dev/headroom/internal/harness"
 	headroomclient "github.com/headroom-dev/headroom/pkg/generated/clientset/versioned/typed/headroom/v1alpha1"
 )
@@ -26,6 +29,7 @@ var (
 )
 
 func TestMain(m *testing.M) {
+	klog.SetLogger(logr.Discard()) // The clients' complaints about restarts are expected.
 	dir, err := os.MkdirTemp("", "headroom-e2e-")
 	if err == nil {
 		err = run(m, dir)
@@ -99,4 +103,10 @@ func useControllerManager(t *testing.T, flags ...string) {
 	t.Helper()
 	t.Cleanup(func() { check(t, cluster.StartControllerManager()) })
 	check(t, cluster.StartControllerManager(flags...))
+}
+
+// freshCollector restarts the garbage collector, whose watches back off for up to a minute after Headroom's restarts.
+func freshCollector(t *testing.T) {
+	t.Helper()
+	check(t, cluster.StartControllerManager())
 }
