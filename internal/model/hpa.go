@@ -11,6 +11,7 @@ import (
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
+	"github.com/headroom-dev/headroom/internal/share"
 	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
 )
 
@@ -34,7 +35,7 @@ type HPA struct {
 func NewHPA(hpa *autoscalingv2.HorizontalPodAutoscaler) *HPA {
 	target := hpa.Spec.ScaleTargetRef
 	return &HPA{
-		Namespace:  shareString(hpa.Namespace),
+		Namespace:  share.String(hpa.Namespace),
 		Name:       hpa.Name,
 		Created:    hpa.CreationTimestamp,
 		Target:     v1alpha1.TargetRef{APIVersion: target.APIVersion, Kind: target.Kind, Name: target.Name},

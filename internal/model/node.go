@@ -8,6 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/headroom-dev/headroom/internal/share"
 	"github.com/headroom-dev/headroom/internal/cidr"
 	"github.com/headroom-dev/headroom/internal/platform"
 	"github.com/headroom-dev/headroom/internal/resources"
@@ -32,17 +33,17 @@ type Node struct {
 // NewNode compacts a Node.
 func NewNode(node *corev1.Node) *Node {
 	return &Node{
-		Name:        shareString(node.Name),
+		Name:        share.String(node.Name),
 		UID:         node.UID,
 		Created:     node.CreationTimestamp,
-		Labels:      shareStrings(node.Labels),
+		Labels:      share.Strings(node.Labels),
 		Annotations: pick(node.Annotations, platform.Annotations),
 		Ready: slices.ContainsFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool {
 			return c.Type == corev1.NodeReady && c.Status == corev1.ConditionTrue
 		}),
 		Unschedulable:  node.Spec.Unschedulable,
 		Capacity:       platform.CapacityOf(node.Labels),
-		KubeletVersion: shareString(node.Status.NodeInfo.KubeletVersion),
+		KubeletVersion: share.String(node.Status.NodeInfo.KubeletVersion),
 		Allocatable:    resources.From(node.Status.Allocatable),
 		PodCIDRs:       cidr.ParseValid(node.Spec.PodCIDRs),
 	}
@@ -83,3 +84,14 @@ func (m Member) withPods(pods []*Pod) *Member {
 
 // Free returns the room left on the node, whether or not it can be used.
 func (m *Member) Free() resources.List { return m.Allocatable.Minus(m.Requested) }
+
+// pick returns the entries of in that have one of the keys.
+func pick(in map[string]string, keys []string) map[string]string {
+	out := map[string]string{}
+	for _, key := range keys {
+		if value, ok := in[key]; ok {
+			out[key] = value
+		}
+	}
+	return share.Strings(out)
+}

@@ -6,6 +6,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/headroom-dev/headroom/internal/share"
 	"github.com/headroom-dev/headroom/internal/resources"
 )
 
@@ -26,10 +27,10 @@ func NewPod(pod *corev1.Pod) *Pod {
 		return nil
 	}
 	record := &Pod{
-		Namespace: shareString(pod.Namespace),
+		Namespace: share.String(pod.Namespace),
 		Name:      pod.Name,
-		Node:      shareString(pod.Spec.NodeName),
-		Labels:    shareLabels(pod.Labels),
+		Node:      share.String(pod.Spec.NodeName),
+		Labels:    share.Labels(pod.Labels),
 		Requests:  resources.OfPod(pod),
 	}
 	for _, ip := range pod.Status.PodIPs {

@@ -7,6 +7,7 @@ import (
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
+	"github.com/headroom-dev/headroom/internal/share"
 	"github.com/headroom-dev/headroom/internal/annotation"
 	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
 )
@@ -36,7 +37,7 @@ func (s Settings) NewStatefulSet(set *appsv1.StatefulSet) *Workload {
 
 func (s Settings) newWorkload(object metav1.Object, kind string, replicas *int32) *Workload {
 	w := &Workload{
-		Namespace:   shareString(object.GetNamespace()),
+		Namespace:   share.String(object.GetNamespace()),
 		Ref:         v1alpha1.TargetRef{APIVersion: "apps/v1", Kind: kind, Name: object.GetName()},
 		UID:         object.GetUID(),
 		Created:     object.GetCreationTimestamp(),

@@ -1,0 +1,98 @@
+package placement
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+)
+
+// Count is how many more pods of a shape the scheduler would bind.
+type Count struct {
+	// AtLeast holds in whatever order it picks nodes, and no order gives more than AtMost.
+	// They differ only under rules that tie nodes together.
+	AtLeast, AtMost int64
+	// LimitedBy is what stops the next pod, if AtLeast is less than was asked for.
+	LimitedBy Rule
+}
+
+// slot is a node that can take pods.
+type slot struct {
+	node *Node
+	room int64
+}
+
+// Count works out how many of want more pods fit, without placing any.
+func (p *Probe) Count(want int64) Count {
+	if want <= 0 {
+		return Count{}
+	}
+	simple := !p.leads() && len(p.avoidsItself) == 0 && !slices.ContainsFunc(p.spreads, func(s spread) bool { return s.self == 1 })
+	slots := p.cluster.slots[:0]
+	var total int64
+	for _, n := range p.cluster.nodes {
+		if room, _ := p.Room(n); room > 0 && p.lastingObjection(n) == "" {
+			if total += room; simple && total >= want {
+				return Count{AtLeast: want, AtMost: want}
+			}
+			slots = append(slots, slot{n, room})
+		}
+	}
+	p.cluster.slots = slots
+
+	count := Count{AtLeast: total, AtMost: total}
+	if p.leads() {
+		count = p.countTogether(slots, want)
+	} else if !simple {
+		count = p.countTied(slots, want)
+	}
+	if count.AtLeast < want && count.AtLeast == total {
+		count.LimitedBy = p.commonestLimit()
+	} else if count.AtLeast >= want {
+		count.LimitedBy = ""
+	}
+	return Count{min(count.AtLeast, want), min(count.AtMost, want), count.LimitedBy}
+}
+
+// commonestLimit returns the rule that stops the pod on the most nodes, among the nodes that came closest to taking it.
+func (p *Probe) commonestLimit() Rule {
+	closeness := map[Rule]int{NodeAffinity: -3, Taints: -2, Cordoned: -1}
+	tally := map[Rule]int{}
+	for _, n := range p.cluster.nodes {
+		room, rule := p.Room(n)
+		if room > 0 {
+			rule = cmp.Or(p.lastingObjection(n), rule)
+		}
+		if rule != NodeAffinity || len(tally) == 0 {
+			tally[rule]++
+		}
+	}
+	if len(tally) == 0 {
+		return NoNodes
+	}
+	return slices.MaxFunc(slices.Sorted(maps.Keys(tally)), func(a, b Rule) int {
+		return cmp.Or(cmp.Compare(closeness[a], closeness[b]), cmp.Compare(tally[a], tally[b]))
+	})
+}
+
+// countTogether serves pods that must join the first of them, wherever that one goes.
+func (p *Probe) countTogether(slots []slot, want int64) Count {
+	places := map[string][]slot{}
+	for _, s := range slots {
+		var place []byte
+		for _, k := range p.attracted {
+			place = fmt.Append(place, k.of(s.node), " ")
+		}
+		places[string(place)] = append(places[string(place)], s)
+	}
+	count := Count{AtLeast: math.MaxInt64, LimitedBy: PodAffinity}
+	for _, place := range places {
+		if slices.ContainsFunc(place, func(s slot) bool { return p.Objection(s.node) == "" }) {
+			there := p.countTied(place, want)
+			count.AtLeast, count.AtMost = min(count.AtLeast, there.AtLeast), max(count.AtMost, there.AtMost)
+		}
+	}
+	count.AtLeast = min(count.AtLeast, count.AtMost)
+	return count
+}

@@ -1,0 +1,109 @@
+package shape
+
+import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// trim returns the part of a pod's spec that bears on where it can run and on
+// whether it can be moved. The result shares memory with spec.
+func trim(spec *corev1.PodSpec) corev1.PodSpec {
+	out := corev1.PodSpec{
+		Containers: trimContainers(spec.Containers, spec.HostNetwork), InitContainers: trimContainers(spec.InitContainers, spec.HostNetwork),
+		Resources: spec.Resources, Overhead: spec.Overhead, RuntimeClassName: spec.RuntimeClassName, HostNetwork: spec.HostNetwork,
+		NodeSelector: spec.NodeSelector, Tolerations: spec.Tolerations,
+		Priority: spec.Priority, PriorityClassName: spec.PriorityClassName, PreemptionPolicy: spec.PreemptionPolicy,
+		SchedulerName: spec.SchedulerName, SchedulingGates: spec.SchedulingGates, ResourceClaims: spec.ResourceClaims,
+		ActiveDeadlineSeconds: spec.ActiveDeadlineSeconds,
+	}
+	if a := spec.Affinity; a != nil {
+		out.Affinity = &corev1.Affinity{}
+		if a.NodeAffinity != nil {
+			out.Affinity.NodeAffinity = &corev1.NodeAffinity{RequiredDuringSchedulingIgnoredDuringExecution: a.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution}
+		}
+		if a.PodAffinity != nil {
+			out.Affinity.PodAffinity = &corev1.PodAffinity{RequiredDuringSchedulingIgnoredDuringExecution: a.PodAffinity.RequiredDuringSchedulingIgnoredDuringExecution}
+		}
+		if a.PodAntiAffinity != nil {
+			out.Affinity.PodAntiAffinity = &corev1.PodAntiAffinity{RequiredDuringSchedulingIgnoredDuringExecution: a.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution}
+		}
+	}
+	for _, constraint := range spec.TopologySpreadConstraints {
+		if constraint.WhenUnsatisfiable != corev1.ScheduleAnyway {
+			out.TopologySpreadConstraints = append(out.TopologySpreadConstraints, constraint)
+		}
+	}
+	for _, v := range spec.Volumes {
+		if kind := volumeKind(v.VolumeSource); kind != nil {
+			out.Volumes = append(out.Volumes, corev1.Volume{Name: v.Name, VolumeSource: *kind})
+		}
+	}
+	return out
+}
+
+func trimContainers(containers []corev1.Container, hostNetwork bool) []corev1.Container {
+	out := make([]corev1.Container, len(containers))
+	for i := range containers {
+		c := &containers[i]
+		out[i] = corev1.Container{Name: c.Name, Resources: c.Resources, RestartPolicy: c.RestartPolicy}
+		for _, port := range c.Ports {
+			// The API server does this for pods, but not for templates.
+			if hostNetwork && port.HostPort == 0 {
+				port.HostPort = port.ContainerPort
+			}
+			if port.HostPort > 0 {
+				out[i].Ports = append(out[i].Ports, port)
+			}
+		}
+	}
+	return out
+}
+
+var (
+	localVolume    = &corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}}
+	attachedVolume = &corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{}}
+)
+
+// volumeKind reduces a volume to one that is lost with its node, one that can tie a pod to some nodes, or nil.
+func volumeKind(v corev1.VolumeSource) *corev1.VolumeSource {
+	switch {
+	case v.HostPath != nil, v.EmptyDir != nil && v.EmptyDir.Medium != corev1.StorageMediumMemory:
+		return localVolume
+	case v.EmptyDir != nil, v.ConfigMap != nil, v.Secret != nil, v.Projected != nil, v.DownwardAPI != nil, v.Image != nil, v.NFS != nil, v.CSI != nil,
+		v == corev1.VolumeSource{}:
+		return nil
+	default:
+		return attachedVolume
+	}
+}
+
+// mergeLabelKeys turns matchLabelKeys and mismatchLabelKeys into selector terms, as the API server does when it creates a pod.
+func mergeLabelKeys(spec *corev1.PodSpec, labels map[string]string) {
+	merge := func(selector *metav1.LabelSelector, keys []string, operator metav1.LabelSelectorOperator) {
+		for _, key := range keys {
+			if value, ok := labels[key]; ok && selector != nil {
+				selector.MatchExpressions = append(selector.MatchExpressions, metav1.LabelSelectorRequirement{Key: key, Operator: operator, Values: []string{value}})
+			}
+		}
+	}
+	affinity, antiAffinity := requiredTerms(spec)
+	for _, term := range slices.Concat(affinity, antiAffinity) {
+		merge(term.LabelSelector, term.MatchLabelKeys, metav1.LabelSelectorOpIn)
+		merge(term.LabelSelector, term.MismatchLabelKeys, metav1.LabelSelectorOpNotIn)
+	}
+	for _, constraint := range spec.TopologySpreadConstraints {
+		merge(constraint.LabelSelector, constraint.MatchLabelKeys, metav1.LabelSelectorOpIn)
+	}
+}
+
+func requiredTerms(spec *corev1.PodSpec) (affinity, antiAffinity []corev1.PodAffinityTerm) {
+	if a := spec.Affinity; a != nil && a.PodAffinity != nil {
+		affinity = a.PodAffinity.RequiredDuringSchedulingIgnoredDuringExecution
+	}
+	if a := spec.Affinity; a != nil && a.PodAntiAffinity != nil {
+		antiAffinity = a.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution
+	}
+	return affinity, antiAffinity
+}
