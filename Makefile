@@ -3,7 +3,7 @@ export CGO_ENABLED := 0
 
 GOLANGCI_LINT ?= go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.12.2
 
-.PHONY: build demo test test-unit test-api test-race controlplane generate verify
+.PHONY: build demo test test-unit test-api test-race agreement bench-plan controlplane generate verify
 
 build: ## Build the programs into _output/bin.
 	go build -ldflags='-s -w' -o _output/bin/ ./cmd/...
@@ -19,6 +19,12 @@ test-unit: ## Run the tests that need no control plane.
 
 test-api: controlplane ## Run the tests against a real control plane.
 	go test -count=1 -p=1 -timeout=40m ./test/... $(TESTFLAGS)
+
+agreement: controlplane ## Compare fits with kube-scheduler on 1,000 random clusters.
+	go test -count=1 -timeout=60m -v ./test/e2e -run=TestAgreement -scenarios=1000
+
+bench-plan: ## Benchmark the simulations.
+	go test -run='^$$' -bench=. -benchmem -count=5 ./internal/derive/plan
 
 test-race: ## Run the unit tests under the race detector, which needs a C compiler.
 	CGO_ENABLED=1 go test -race ./internal/...

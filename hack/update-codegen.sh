@@ -20,7 +20,7 @@ rm -rf pkg/generated pkg/apis/headroom/v1alpha1/zz_generated.*
 
 gen deepcopy --output-file zz_generated.deepcopy.go "$api"
 
-borrowed=(k8s.io/apimachinery/pkg/{apis/meta/v1,runtime,version,api/resource})
+borrowed=(k8s.io/apimachinery/pkg/{apis/meta/v1,runtime,version,api/resource,util/intstr} k8s.io/api/core/v1)
 gen openapi $(into openapi) --output-file zz_generated.openapi.go \
   --output-model-name-file zz_generated.model_name.go --report-filename "$work/violations" \
   "${borrowed[@]/#/--readonly-pkg=}" "${borrowed[@]}" "$api"

@@ -12,6 +12,10 @@ rules:
   - apiGroups: [headroom.dev]
     resources: [nodepools, ipamallocations, ipamranges, scaleintents]
     verbs: [get, list, watch]
+  # A review stores nothing.
+  - apiGroups: [headroom.dev]
+    resources: [fitreviews]
+    verbs: [create]
 ---
 # Whoever may edit a HorizontalPodAutoscaler may override it.
 apiVersion: rbac.authorization.k8s.io/v1
@@ -25,3 +29,20 @@ rules:
   - apiGroups: [headroom.dev]
     resources: [scaleintents]
     verbs: [create, update, patch, delete, deletecollection]
+---
+# For those who run the nodes. It is part of no built-in role: pools and ranges
+# affect every namespace, and nodepools/nodes names pods in all of them.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: headroom:pool-admin
+rules:
+  - apiGroups: [headroom.dev]
+    resources: [nodepools]
+    verbs: [get, list, watch, create, update, patch, delete, deletecollection]
+  - apiGroups: [headroom.dev]
+    resources: [nodepools/nodes]
+    verbs: [get]
+  - apiGroups: [headroom.dev]
+    resources: [ipamallocations]
+    verbs: [get, list, watch]

@@ -90,6 +90,15 @@ func Match(groups []Group, clues map[Clue]sets.Set[string], explicit map[string]
 // PoolClue is the clue that a pool's own name gives: a group of exactly that name is its.
 func PoolClue(pool string) Clue { return Clue{exactName, pool} }
 
+// EmptyPoolClues stands in for the nodes of a pool that has none: its name could be in any platform's pattern.
+func EmptyPoolClues(pool string) []Clue {
+	clues := []Clue{PoolClue(pool), {platform.GKEPool, pool}}
+	for _, p := range groupPatterns {
+		clues = append(clues, Clue{p.key, pool})
+	}
+	return clues
+}
+
 func poolsOf(group Group, all []Group, clues map[Clue]sets.Set[string]) sets.Set[string] {
 	pools := clues[Clue{exactName, group.Name}].Clone()
 	for _, p := range groupPatterns {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"strings"
+	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -14,12 +15,14 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apiserver/pkg/endpoints/request"
 	"k8s.io/apiserver/pkg/storage"
+	"k8s.io/apiserver/pkg/warning"
 
 	"github.com/headroom-dev/headroom/internal/bookkeeping"
 	"github.com/headroom-dev/headroom/internal/derive/declared"
 	"github.com/headroom-dev/headroom/internal/model"
 	"github.com/headroom-dev/headroom/internal/records"
 	"github.com/headroom-dev/headroom/internal/store"
+	"github.com/headroom-dev/headroom/internal/table"
 	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
 )
 
@@ -45,6 +48,10 @@ type Declarations[T any, P Pointer[T]] struct {
 	set    func(*model.Cluster, types.NamespacedName, model.Stored[model.Declaration[T]])
 	// clearStatus removes what is computed from an object.
 	clearStatus func(P)
+	// foresee does slow work for an object that is about to be declared, and returns a way to put the result in the model. It may be nil.
+	foresee func(context.Context, P) (set func(*model.Cluster) (undo func()))
+	// warn lists what is surprising about a newly declared spec.
+	warn func(*model.Cluster, types.NamespacedName, time.Time) []string
 	// deleting is told who deletes an object, before it goes. It may be nil.
 	deleting func(ctx context.Context, key types.NamespacedName, user string) error
 }
@@ -58,17 +65,17 @@ func (d *Declarations[T, P]) open(e *Engine, resource string) *Declarations[T, P
 
 // newTable returns a table whose records are kept in the model.
 func newTable[V any](e *Engine, name string, set func(*model.Cluster, types.NamespacedName, model.Stored[V])) *records.Table[V] {
-	table := records.NewTable(name, e.config.ConfigMaps, func(key types.NamespacedName, value *V, fault string) {
+	t := records.NewTable(name, e.config.ConfigMaps, func(key types.NamespacedName, value *V, fault string) {
 		e.Update(func(c *model.Cluster) { set(c, key, model.Stored[V]{Value: value, Fault: fault}) })
 	})
-	e.loaders = append(e.loaders, table.Run)
-	return table
+	e.loaders = append(e.loaders, t.Run)
+	return t
 }
 
 // Suppose calls read with the model as it would be if object were declared.
 func (d *Declarations[T, P]) Suppose(object P, read func(*model.Cluster)) {
 	key := types.NamespacedName{Namespace: object.GetNamespace(), Name: object.GetName()}
-	d.engine.Update(func(c *model.Cluster) {
+	d.engine.settle(func(c *model.Cluster) {
 		defer d.set(c, key, d.get(c, key))
 		d.set(c, key, model.Stored[model.Declaration[T]]{Value: &model.Declaration[T]{Object: *object}})
 		read(c)
@@ -178,13 +185,15 @@ func (d *Declarations[T, P]) declare(ctx context.Context, w write[T, P], object,
 			return err
 		}
 	}
+	previewed, foreseen := d.preview(ctx, w, stripped)
 	if isDryRun(ctx) {
-		d.preview(w, stripped, out)
+		store.CopyInto(out, previewed)
 		return nil
 	}
 	if err := w.save(declaration); err != nil {
 		return err
 	}
+	d.engine.settle(func(c *model.Cluster) { foreseen(c) })
 	if err := d.engine.flush(); err != nil {
 		return err
 	}
@@ -202,16 +211,30 @@ func (d *Declarations[T, P]) refuseTerminating(key types.NamespacedName) (err er
 	return err
 }
 
-func (d *Declarations[T, P]) preview(w write[T, P], object P, out runtime.Object) {
-	now := d.engine.config.Clock.Now()
-	var derived, previous Object
-	d.Suppose(object, func(c *model.Cluster) { derived = d.output.derive(c, w.key, now) })
+// preview derives an object as if it were declared, and sends the caller the warnings about a new spec.
+func (d *Declarations[T, P]) preview(ctx context.Context, w write[T, P], object P) (derived Object, foreseen func(*model.Cluster) func()) {
+	now, newSpec := d.engine.Now(), w.published == nil || w.published.GetGeneration() != object.GetGeneration()
+	foreseen = func(*model.Cluster) func() { return func() {} }
+	if newSpec && d.foresee != nil {
+		foreseen = d.foresee(ctx, object)
+	}
+	var warnings []string
+	d.Suppose(object, func(c *model.Cluster) {
+		defer foreseen(c)()
+		if derived = d.output.derive(c, w.key, now); newSpec {
+			warnings = d.warn(c, w.key, now)
+		}
+	})
+	for _, text := range warnings {
+		warning.AddWarning(ctx, "", table.Printable(text))
+	}
+	var previous Object
 	if w.published != nil {
 		previous = w.published
 		derived.SetResourceVersion(previous.GetResourceVersion())
 	}
 	d.output.stampConditions(derived, previous, now)
-	store.CopyInto(out, derived)
+	return derived, foreseen
 }
 
 // Delete implements storage.Interface. If the object's source lives on, it is back, with a new UID, by the time Delete returns.

@@ -58,8 +58,10 @@ type Engine struct {
 	deadlines   deadlines
 	subscribers []func(model.Changes)
 
-	changed, flushed signal
-	ready            chan struct{}
+	// changed calls for a flush, and outdated for a new plan.
+	changed, outdated, flushed signal
+	simulations                chan struct{}
+	ready                      chan struct{}
 }
 
 // signal wakes one goroutine, and never blocks the sender.
@@ -75,13 +77,15 @@ func (s signal) raise() {
 // New returns an engine with an empty model.
 func New(config Config) *Engine {
 	e := &Engine{
-		config:     config,
-		identities: bookkeeping.NewIdentities(config.ConfigMaps),
-		cluster:    model.NewCluster(config.Settings),
-		deadlines:  deadlines{},
-		changed:    make(signal, 1),
-		flushed:    make(signal, 1),
-		ready:      make(chan struct{}),
+		config:      config,
+		identities:  bookkeeping.NewIdentities(config.ConfigMaps),
+		cluster:     model.NewCluster(config.Settings),
+		deadlines:   deadlines{},
+		changed:     make(signal, 1),
+		outdated:    make(signal, 1),
+		simulations: make(chan struct{}, simulationSlots),
+		flushed:     make(signal, 1),
+		ready:       make(chan struct{}),
 	}
 	e.outputs = newOutputs(outputConfig{e.identities, bookkeeping.NewVersions(config.ConfigMaps, config.Clock).Next, config.Clock})
 	e.Tables = e.newTables()
@@ -103,6 +107,12 @@ func (e *Engine) Ready() <-chan struct{} { return e.ready }
 
 // Update changes the model.
 func (e *Engine) Update(change func(*model.Cluster)) {
+	e.settle(change)
+	e.outdated.raise()
+}
+
+// settle changes the model in a way that calls for no new plan.
+func (e *Engine) settle(change func(*model.Cluster)) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	change(e.cluster)
@@ -145,9 +155,11 @@ func (e *Engine) Run(ctx context.Context) {
 		for ctx.Err() == nil {
 			if e.pause(ctx, dueEvery); e.due() {
 				e.changed.raise()
+				e.outdated.raise()
 			}
 		}
 	})
+	running.Go(func() { e.keepPlanning(ctx) })
 	// Identities are stored apart, so that a slow host delays new objects and no others.
 	running.Go(func() {
 		for e.await(ctx, e.flushed) && e.persist(ctx, "Cannot store identities; new objects wait for that", e.identities.Sync) {
@@ -172,6 +184,7 @@ func (e *Engine) open(ctx context.Context) error {
 				return err
 			}
 		}
+		e.replan()
 		e.opened = true
 	}
 	if err := e.flush(); err != nil {

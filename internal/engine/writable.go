@@ -6,6 +6,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/headroom-dev/headroom/internal/derive/intent"
+	"github.com/headroom-dev/headroom/internal/derive/pool"
 	"github.com/headroom-dev/headroom/internal/model"
 	"github.com/headroom-dev/headroom/internal/records"
 	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
@@ -14,15 +16,21 @@ import (
 // Tables holds all that Headroom stores about objects.
 type Tables struct {
 	Intents      *Declarations[v1alpha1.ScaleIntent, *v1alpha1.ScaleIntent]
+	Pools        *Declarations[v1alpha1.NodePool, *v1alpha1.NodePool]
 	IntentStates *records.Table[model.IntentState]
 }
 
 func (e *Engine) newTables() Tables {
 	return Tables{
 		Intents: (&Declarations[v1alpha1.ScaleIntent, *v1alpha1.ScaleIntent]{
-			get: (*model.Cluster).DeclaredIntent, set: (*model.Cluster).SetDeclaredIntent, deleting: e.noteIntentEnded,
+			get: (*model.Cluster).DeclaredIntent, set: (*model.Cluster).SetDeclaredIntent, deleting: e.noteIntentEnded, foresee: e.foreseeFit,
+			warn:        intent.Warnings,
 			clearStatus: func(o *v1alpha1.ScaleIntent) { o.Status = v1alpha1.ScaleIntentStatus{} },
 		}).open(e, "scaleintents"),
+		Pools: (&Declarations[v1alpha1.NodePool, *v1alpha1.NodePool]{
+			get: (*model.Cluster).DeclaredPool, set: (*model.Cluster).SetDeclaredPool, warn: pool.Warnings,
+			clearStatus: func(o *v1alpha1.NodePool) { o.Status = v1alpha1.NodePoolStatus{} },
+		}).open(e, "nodepools"),
 		IntentStates: newTable(e, "baseline", (*model.Cluster).SetIntentState),
 	}
 }

@@ -6,9 +6,11 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/metadata"
 
 	"github.com/headroom-dev/headroom/internal/model"
 )
@@ -16,6 +18,7 @@ import (
 // Inputs says where the model's inputs come from.
 type Inputs struct {
 	Kube     kubernetes.Interface
+	Metadata metadata.Interface
 	Dynamic  dynamic.Interface
 	Settings model.Settings
 	// AutoscalerStatus names Cluster Autoscaler's status ConfigMap.
@@ -31,6 +34,10 @@ func (in Inputs) required() []runner {
 	core, all := in.Kube.CoreV1(), selection{}
 	system := core.ConfigMaps(metav1.NamespaceSystem)
 	unfinished := selection{fields: "status.phase!=Succeeded,status.phase!=Failed"}
+	owners := func(group, resource, kind string) runner {
+		from := in.Metadata.Resource(schema.GroupVersionResource{Group: group, Version: "v1", Resource: resource})
+		return newFeed(resource, from, all, model.NewController(kind), (*model.Cluster).SetController)
+	}
 	return []runner{
 		newFeed("nodes", core.Nodes(), all, model.NewNode, (*model.Cluster).SetNode),
 		newFeed("pods", core.Pods(""), unfinished, model.NewPod, (*model.Cluster).SetPod),
@@ -38,6 +45,13 @@ func (in Inputs) required() []runner {
 		newFeed("horizontalpodautoscalers", in.Kube.AutoscalingV2().HorizontalPodAutoscalers(""), all, model.NewHPA, (*model.Cluster).SetHPA),
 		newFeed("deployments", in.Kube.AppsV1().Deployments(""), all, in.Settings.NewDeployment, (*model.Cluster).SetWorkload),
 		newFeed("statefulsets", in.Kube.AppsV1().StatefulSets(""), all, in.Settings.NewStatefulSet, (*model.Cluster).SetWorkload),
+		newFeed("daemonsets", in.Kube.AppsV1().DaemonSets(""), all, model.NewDaemonSet, (*model.Cluster).SetDaemonSet),
+		owners("apps", "replicasets", "ReplicaSet"), owners("batch", "jobs", "Job"), owners("", "replicationcontrollers", "ReplicationController"),
+		newFeed("limitranges", core.LimitRanges(""), all, model.NewLimitRange, (*model.Cluster).SetLimitRange),
+		newFeed("resourcequotas", core.ResourceQuotas(""), all, model.NewQuota, (*model.Cluster).SetQuota),
+		newFeed("poddisruptionbudgets", in.Kube.PolicyV1().PodDisruptionBudgets(""), all, model.NewBudget, (*model.Cluster).SetBudget),
+		newFeed("runtimeclasses", in.Kube.NodeV1().RuntimeClasses(), all, model.NewRuntimeClass, (*model.Cluster).SetRuntimeClass),
+		newFeed("priorityclasses", in.Kube.SchedulingV1().PriorityClasses(), all, model.NewPriorityClass, (*model.Cluster).SetPriorityClass),
 		newFeed("servicecidrs", in.Kube.NetworkingV1().ServiceCIDRs(), all, model.NewServiceCIDR, (*model.Cluster).SetServiceCIDR),
 		newFeed(model.KubeadmConfig, system, named(model.KubeadmConfig), model.NewKubeadmHint, (*model.Cluster).SetHint),
 		newFeed(model.KubeProxyConfig, system, named(model.KubeProxyConfig), model.NewKubeProxyHint, (*model.Cluster).SetHint),

@@ -135,6 +135,9 @@ func (c *Cluster) SetKarpenterPool(before, after *KarpenterPool) {
 // KarpenterPool returns Karpenter's NodePool of that name, or nil.
 func (c *Cluster) KarpenterPool(name string) *KarpenterPool { return c.karpenterPools[name] }
 
+// KarpenterPools returns the names of Karpenter's NodePools.
+func (c *Cluster) KarpenterPools() []string { return slices.Collect(maps.Keys(c.karpenterPools)) }
+
 // SetAutoscalerStatus replaces Cluster Autoscaler's status. It may be nil.
 func (c *Cluster) SetAutoscalerStatus(_, after *AutoscalerStatus) {
 	c.autoscalerStatus = after
@@ -148,6 +151,17 @@ type Groups struct {
 	Ambiguous sets.Set[string]
 }
 
+// Unmatched reports whether Cluster Autoscaler can grow a group that belongs to no known pool.
+func (g Groups) Unmatched() bool {
+	if g.Status == nil {
+		return false
+	}
+	matched := slices.Concat(slices.Collect(maps.Values(g.ByPool))...)
+	return slices.ContainsFunc(g.Status.Groups, func(group autoscaler.Group) bool {
+		return !slices.Contains(matched, group) && (group.Max == nil || group.Target == nil || *group.Target < *group.Max)
+	})
+}
+
 // AutoscalerGroups returns Cluster Autoscaler's groups by pool. Status is nil if it does not run.
 func (c *Cluster) AutoscalerGroups() Groups {
 	if c.groups == nil {
@@ -156,6 +170,13 @@ func (c *Cluster) AutoscalerGroups() Groups {
 			pools := index[autoscaler.Clue, string]{}
 			for clue := range c.clues {
 				pools.add(clue.Clue, clue.pool)
+			}
+			for name := range c.declaredPools {
+				for _, clue := range autoscaler.EmptyPoolClues(name) {
+					if len(c.pools[name]) == 0 {
+						pools.add(clue, name)
+					}
+				}
 			}
 			c.groups.ByPool, c.groups.Ambiguous = autoscaler.Match(c.autoscalerStatus.Groups, pools, c.settings.GroupPools)
 		}
@@ -184,7 +205,7 @@ func (c *Cluster) countClues(m *Member, delta int) {
 
 func (c *Cluster) groupsChanged() {
 	c.groups = nil
-	c.changes.Pools.Insert(slices.Collect(maps.Keys(c.pools))...)
+	c.changes.Pools.Insert(c.PoolNames().UnsortedList()...)
 }
 
 // bounds is the part of Cluster that holds the node autoscalers' own objects.

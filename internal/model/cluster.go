@@ -12,6 +12,7 @@ import (
 	"github.com/headroom-dev/headroom/internal/annotation"
 	"github.com/headroom-dev/headroom/internal/platform"
 	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
+	"github.com/headroom-dev/headroom/pkg/expander"
 )
 
 // Settings are the operator's flags that bear on the model.
@@ -23,6 +24,7 @@ type Settings struct {
 	Network    NetworkSettings
 	// AnnotationPrefix is where workloads' annotations are read.
 	AnnotationPrefix annotation.Prefix
+	Expanders        expander.Chain
 	// Controllers holds the names of those that are on.
 	Controllers sets.Set[string]
 }
@@ -60,7 +62,14 @@ type Cluster struct {
 	// pools maps a pool's name to its nodes' names.
 	pools index[string, string]
 	// pods maps a node's name to its pods, which can arrive before it and outlast it.
-	pods map[string][]*Pod
+	pods          map[string][]*Pod
+	unbound       sets.Set[*Pod]
+	declaredPools map[string]Stored[Declaration[v1alpha1.NodePool]]
+
+	catalog   Catalog
+	fits      map[types.NamespacedName]*Fit
+	poolPlans map[string]*PoolPlan
+	snapshots uint64
 
 	bounds
 	network
@@ -70,15 +79,18 @@ type Cluster struct {
 // NewCluster returns an empty cluster.
 func NewCluster(settings Settings) *Cluster {
 	c := &Cluster{
-		settings: settings,
-		sources:  platform.NewSources(settings.PoolLabels),
-		changes:  noChanges(),
-		members:  map[string]*Member{},
-		pools:    index[string, string]{},
-		pods:     map[string][]*Pod{},
-		bounds:   newBounds(),
-		network:  newNetwork(),
-		scaling:  newScaling(),
+		settings:      settings,
+		sources:       platform.NewSources(settings.PoolLabels),
+		changes:       noChanges(),
+		members:       map[string]*Member{},
+		pools:         index[string, string]{},
+		pods:          map[string][]*Pod{},
+		unbound:       sets.New[*Pod](),
+		declaredPools: map[string]Stored[Declaration[v1alpha1.NodePool]]{},
+		fits:          map[types.NamespacedName]*Fit{},
+		bounds:        newBounds(),
+		network:       newNetwork(),
+		scaling:       newScaling(),
 	}
 	c.networkChanged()
 	return c
@@ -142,6 +154,9 @@ func (c *Cluster) replaceMember(name string, before, after *Member) {
 
 // SetPod replaces one pod's record.
 func (c *Cluster) SetPod(before, after *Pod) {
+	if c.unbound.Delete(before); after != nil && after.Node == "" {
+		c.unbound.Insert(after)
+	}
 	if before != nil && before.Node != "" {
 		c.setPods(before.Node, slices.DeleteFunc(slices.Clone(c.pods[before.Node]), func(p *Pod) bool { return p == before }))
 	}
@@ -172,4 +187,12 @@ func (c *Cluster) PoolMembers(pool string) []*Member {
 		members = append(members, c.members[name])
 	}
 	return members
+}
+
+// Unbound returns the pods that have no node, in no order.
+func (c *Cluster) Unbound() []*Pod { return c.unbound.UnsortedList() }
+
+// PoolNames returns the names of the pools that have nodes or a declaration.
+func (c *Cluster) PoolNames() sets.Set[string] {
+	return sets.KeySet(c.pools).Insert(slices.Collect(maps.Keys(c.declaredPools))...)
 }

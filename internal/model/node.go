@@ -8,11 +8,16 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/headroom-dev/headroom/internal/share"
 	"github.com/headroom-dev/headroom/internal/cidr"
 	"github.com/headroom-dev/headroom/internal/platform"
 	"github.com/headroom-dev/headroom/internal/resources"
+	"github.com/headroom-dev/headroom/internal/share"
 )
+
+// ScaleDownDisabled is the annotation that keeps a node autoscaler from removing a node.
+const ScaleDownDisabled = "cluster-autoscaler.kubernetes.io/scale-down-disabled"
+
+var nodeAnnotations = append([]string{ScaleDownDisabled}, platform.Annotations...)
 
 // Node is what is kept of a Node. A heartbeat does not change it.
 type Node struct {
@@ -21,13 +26,15 @@ type Node struct {
 	Created metav1.Time
 	Labels  map[string]string
 	// Annotations holds only the keys that Headroom reads.
-	Annotations    map[string]string
-	Ready          bool
-	Unschedulable  bool
-	Capacity       platform.CapacityType
-	KubeletVersion string
-	Allocatable    resources.List
-	PodCIDRs       []netip.Prefix
+	Annotations           map[string]string
+	Ready                 bool
+	Unschedulable         bool
+	Terminating           bool
+	Taints                []corev1.Taint
+	CapacityType          platform.CapacityType
+	KubeletVersion        string
+	Allocatable, Capacity resources.List
+	PodCIDRs              []netip.Prefix
 }
 
 // NewNode compacts a Node.
@@ -37,12 +44,15 @@ func NewNode(node *corev1.Node) *Node {
 		UID:         node.UID,
 		Created:     node.CreationTimestamp,
 		Labels:      share.Strings(node.Labels),
-		Annotations: pick(node.Annotations, platform.Annotations),
+		Annotations: pick(node.Annotations, nodeAnnotations),
 		Ready: slices.ContainsFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool {
 			return c.Type == corev1.NodeReady && c.Status == corev1.ConditionTrue
 		}),
 		Unschedulable:  node.Spec.Unschedulable,
-		Capacity:       platform.CapacityOf(node.Labels),
+		Terminating:    node.DeletionTimestamp != nil,
+		Taints:         node.Spec.Taints,
+		Capacity:       resources.From(node.Status.Capacity),
+		CapacityType:   platform.CapacityOf(node.Labels),
 		KubeletVersion: share.String(node.Status.NodeInfo.KubeletVersion),
 		Allocatable:    resources.From(node.Status.Allocatable),
 		PodCIDRs:       cidr.ParseValid(node.Spec.PodCIDRs),

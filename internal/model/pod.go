@@ -2,21 +2,24 @@ package model
 
 import (
 	"net/netip"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/headroom-dev/headroom/internal/shape"
 	"github.com/headroom-dev/headroom/internal/share"
-	"github.com/headroom-dev/headroom/internal/resources"
 )
 
 // Pod is what is kept of an unfinished Pod.
 type Pod struct {
-	Namespace, Name string
+	shape.Pod
+	Name string
 	// Node is empty until the pod is bound.
-	Node     string
-	Labels   *labels.Set
-	Requests resources.List
+	Node string
+	// Created is in Unix seconds.
+	Created int64
+	// Unschedulable is set once the scheduler has found no node for it, not even by preemption.
+	Unschedulable bool
 	// Addresses is empty for a pod on the host's network.
 	Addresses []netip.Addr
 }
@@ -27,11 +30,11 @@ func NewPod(pod *corev1.Pod) *Pod {
 		return nil
 	}
 	record := &Pod{
-		Namespace: share.String(pod.Namespace),
-		Name:      pod.Name,
-		Node:      share.String(pod.Spec.NodeName),
-		Labels:    share.Labels(pod.Labels),
-		Requests:  resources.OfPod(pod),
+		Pod: shape.Of(pod), Name: pod.Name, Node: share.String(pod.Spec.NodeName), Created: pod.CreationTimestamp.Unix(),
+		Unschedulable: pod.Spec.NodeName == "" && pod.DeletionTimestamp == nil && pod.Status.NominatedNodeName == "" &&
+			slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
+				return c.Type == corev1.PodScheduled && c.Status == corev1.ConditionFalse && c.Reason == corev1.PodReasonUnschedulable
+			}),
 	}
 	for _, ip := range pod.Status.PodIPs {
 		if address, err := netip.ParseAddr(ip.IP); err == nil && !pod.Spec.HostNetwork {
@@ -40,3 +43,6 @@ func NewPod(pod *corev1.Pod) *Pod {
 	}
 	return record
 }
+
+// Key returns the pod's name as NAMESPACE/NAME.
+func (p *Pod) Key() string { return p.Namespace + "/" + p.Name }

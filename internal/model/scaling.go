@@ -9,18 +9,20 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/headroom-dev/headroom/internal/share"
 	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
 )
 
 // Namespace is what is kept of a Namespace.
 type Namespace struct {
 	Name        string
+	Labels      map[string]string
 	Terminating bool
 }
 
 // NewNamespace compacts a Namespace.
 func NewNamespace(namespace *corev1.Namespace) *Namespace {
-	return &Namespace{Name: namespace.Name, Terminating: namespace.DeletionTimestamp != nil}
+	return &Namespace{Name: namespace.Name, Labels: share.Strings(namespace.Labels), Terminating: namespace.DeletionTimestamp != nil}
 }
 
 // scaling is the part of Cluster that ScaleIntents come from. All but namespaces are by the intent's key.

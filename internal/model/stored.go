@@ -101,3 +101,23 @@ func (c *Cluster) SetIntentState(key types.NamespacedName, record Stored[IntentS
 func (c *Cluster) IntentState(key types.NamespacedName) Stored[IntentState] {
 	return c.intentStates[key]
 }
+
+// SetDeclaredPool replaces a NodePool's declaration.
+func (c *Cluster) SetDeclaredPool(key types.NamespacedName, record Stored[Declaration[v1alpha1.NodePool]]) {
+	setStored(c.declaredPools, key.Name, record)
+	c.changes.Pools.Insert(key.Name)
+	c.groupsChanged()
+}
+
+// DeclaredPool returns a NodePool's declaration.
+func (c *Cluster) DeclaredPool(key types.NamespacedName) Stored[Declaration[v1alpha1.NodePool]] {
+	return c.declaredPools[key.Name]
+}
+
+// PoolSpec returns what is declared about a pool, which may be nothing.
+func (c *Cluster) PoolSpec(name string) *v1alpha1.NodePoolSpec {
+	if declaration := c.declaredPools[name].Value; declaration != nil {
+		return &declaration.Object.Spec
+	}
+	return &v1alpha1.NodePoolSpec{}
+}

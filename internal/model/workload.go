@@ -2,13 +2,17 @@ package model
 
 import (
 	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
-	"github.com/headroom-dev/headroom/internal/share"
 	"github.com/headroom-dev/headroom/internal/annotation"
+	"github.com/headroom-dev/headroom/internal/shape"
+	"github.com/headroom-dev/headroom/internal/share"
 	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
 )
 
@@ -17,8 +21,11 @@ type Workload struct {
 	Namespace string
 	Ref       v1alpha1.TargetRef
 	UID       types.UID
-	Created   metav1.Time
 	Replicas  int32
+	Selector  labels.Selector
+	Template  shape.Template
+	// Surge is how many extra pods a rollout starts, as a number or a percentage.
+	Surge intstr.IntOrString
 	// Annotations is nil if it has none under Headroom's prefix.
 	Annotations *annotation.Reading
 	// Annotator is the field manager that wrote the deciding annotation.
@@ -27,20 +34,30 @@ type Workload struct {
 
 // NewDeployment compacts a Deployment.
 func (s Settings) NewDeployment(d *appsv1.Deployment) *Workload {
-	return s.newWorkload(d, "Deployment", d.Spec.Replicas)
+	w := s.newWorkload(d, "Deployment", d.Spec.Replicas, d.Spec.Selector, &d.Spec.Template)
+	if rolling := d.Spec.Strategy.RollingUpdate; rolling != nil {
+		w.Surge = ptr.Deref(rolling.MaxSurge, w.Surge)
+	}
+	return w
 }
 
 // NewStatefulSet compacts a StatefulSet.
 func (s Settings) NewStatefulSet(set *appsv1.StatefulSet) *Workload {
-	return s.newWorkload(set, "StatefulSet", set.Spec.Replicas)
+	template := set.Spec.Template.DeepCopy()
+	for _, claim := range set.Spec.VolumeClaimTemplates {
+		template.Spec.Volumes = append(template.Spec.Volumes, corev1.Volume{
+			Name: claim.Name, VolumeSource: corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{}}})
+	}
+	return s.newWorkload(set, "StatefulSet", set.Spec.Replicas, set.Spec.Selector, template)
 }
 
-func (s Settings) newWorkload(object metav1.Object, kind string, replicas *int32) *Workload {
+func (s Settings) newWorkload(object metav1.Object, kind string, replicas *int32, selector *metav1.LabelSelector, template *corev1.PodTemplateSpec) *Workload {
 	w := &Workload{
 		Namespace:   share.String(object.GetNamespace()),
 		Ref:         v1alpha1.TargetRef{APIVersion: "apps/v1", Kind: kind, Name: object.GetName()},
 		UID:         object.GetUID(),
-		Created:     object.GetCreationTimestamp(),
+		Selector:    shape.Selector(selector),
+		Template:    shape.NewTemplate(template),
 		Replicas:    ptr.Deref(replicas, 1),
 		Annotations: s.AnnotationPrefix.Read(object.GetAnnotations()),
 	}

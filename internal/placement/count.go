@@ -32,7 +32,7 @@ func (p *Probe) Count(want int64) Count {
 	slots := p.cluster.slots[:0]
 	var total int64
 	for _, n := range p.cluster.nodes {
-		if room, _ := p.Room(n); room > 0 && p.lastingObjection(n) == "" {
+		if room, _ := p.Room(n); room > 0 && p.LastingObjection(n) == "" {
 			if total += room; simple && total >= want {
 				return Count{AtLeast: want, AtMost: want}
 			}
@@ -62,7 +62,7 @@ func (p *Probe) commonestLimit() Rule {
 	for _, n := range p.cluster.nodes {
 		room, rule := p.Room(n)
 		if room > 0 {
-			rule = cmp.Or(p.lastingObjection(n), rule)
+			rule = cmp.Or(p.LastingObjection(n), rule)
 		}
 		if rule != NodeAffinity || len(tally) == 0 {
 			tally[rule]++

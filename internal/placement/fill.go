@@ -22,30 +22,32 @@ func (p *Probe) Place(n *Node, want int64) int64 {
 
 // Pack binds up to want pods, filling each node before the next, and returns how many.
 func (p *Probe) Pack(nodes []*Node, want int64) int64 {
-	if !p.Independent() {
-		return p.rounds(p.withRoom(nodes), want, want)
+	return p.PackAndTell(nodes, want, func(*Node, int64) {})
+}
+
+// PackAndTell is Pack, and says where the pods went.
+func (p *Probe) PackAndTell(nodes []*Node, want int64, tell func(n *Node, pods int64)) int64 {
+	if !p.Independent() && want > 0 {
+		nodes = p.WithRoom(nodes)
 	}
-	var placed int64
-	for i := 0; i < len(nodes) && placed < want; i++ {
-		placed += p.Place(nodes[i], want-placed)
-	}
-	return placed
+	return p.rounds(nodes, want, want, tell)
 }
 
 // Scatter binds up to want pods, one to each node in turn and the emptiest first, much as the scheduler's default scoring does.
 func (p *Probe) Scatter(nodes []*Node, want int64) int64 {
-	nodes = p.withRoom(nodes)
+	nodes = p.WithRoom(nodes)
 	emptiness := func(n *Node) float64 {
 		return float64(n.free.CPU)/float64(max(n.Allocatable.CPU, 1)) + float64(n.free.Memory)/float64(max(n.Allocatable.Memory, 1))
 	}
 	slices.SortStableFunc(nodes, func(a, b *Node) int { return cmp.Compare(emptiness(b), emptiness(a)) })
-	return p.rounds(nodes, want, 1)
+	return p.rounds(nodes, want, 1, func(*Node, int64) {})
 }
 
-func (p *Probe) withRoom(nodes []*Node) []*Node {
+// WithRoom returns those of the nodes that could take a pod, now or once others have.
+func (p *Probe) WithRoom(nodes []*Node) []*Node {
 	var open []*Node
 	for _, n := range nodes {
-		if room, _ := p.Room(n); room > 0 && p.lastingObjection(n) == "" {
+		if room, _ := p.Room(n); room > 0 && p.LastingObjection(n) == "" {
 			open = append(open, n)
 		}
 	}
@@ -53,12 +55,18 @@ func (p *Probe) withRoom(nodes []*Node) []*Node {
 }
 
 // rounds goes over the nodes again for as long as that helps: a pod in one domain can open up another.
-func (p *Probe) rounds(nodes []*Node, want, each int64) int64 {
+func (p *Probe) rounds(nodes []*Node, want, each int64, tell func(*Node, int64)) int64 {
 	var placed int64
 	for before := int64(-1); placed > before && placed < want; {
 		before = placed
 		for i := 0; i < len(nodes) && placed < want; i++ {
-			placed += p.Place(nodes[i], min(each, want-placed))
+			if pods := p.Place(nodes[i], min(each, want-placed)); pods > 0 {
+				placed += pods
+				tell(nodes[i], pods)
+			}
+		}
+		if p.Independent() && each >= want {
+			break
 		}
 	}
 	return placed

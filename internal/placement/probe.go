@@ -71,6 +71,19 @@ const (
 	cordoned
 )
 
+func (v verdict) rule() Rule {
+	switch {
+	case v&wrongLabels != 0:
+		return NodeAffinity
+	case v&cordoned != 0:
+		return Cordoned
+	case v&tainted != 0:
+		return Taints
+	default:
+		return ""
+	}
+}
+
 var cordonTaint = corev1.Taint{Key: corev1.TaintNodeUnschedulable, Effect: corev1.TaintEffectNoSchedule}
 
 func (c *Cluster) rulesOf(spec *shape.Spec) *nodeRules {
@@ -111,7 +124,9 @@ func (r *nodeRules) judge(n *NodeInfo) verdict {
 }
 
 // Suits reports whether a node's labels and taints let a pod run there, as a DaemonSet asks.
-func (c *Cluster) Suits(pod shape.Pod, n *NodeInfo) bool { return c.rulesOf(pod.Spec).judge(n) == judged }
+func (c *Cluster) Suits(pod shape.Pod, n *NodeInfo) bool {
+	return c.rulesOf(pod.Spec).judge(n) == judged
+}
 
 // Probe answers where pods of one shape can go. It stays right as the cluster changes.
 type Probe struct {
@@ -199,17 +214,17 @@ func (p *Probe) heed(spec *shape.Spec) {
 	}
 }
 
+// Refuses returns the rule by which a node's labels or taints keep the shape off it, or "".
+func (p *Probe) Refuses(n *NodeInfo) Rule { return p.rules.judge(n).rule() }
+
 // Independent reports whether a node's room for the shape depends on nothing but that node.
 func (p *Probe) Independent() bool { return len(p.attracted)+len(p.repelled)+len(p.spreads) == 0 }
 
 // Room returns how many pods a node could take if no other node mattered, and what then stops the next.
 func (p *Probe) Room(n *Node) (int64, Rule) {
-	switch v := p.rules.on(n); {
-	case v&wrongLabels != 0:
-		return 0, NodeAffinity
-	case v&cordoned != 0:
-		return 0, Cordoned
-	case v&tainted != 0 || n.draining:
+	if rule := p.rules.on(n).rule(); rule != "" {
+		return 0, rule
+	} else if n.draining {
 		return 0, Taints
 	}
 	room, rule := max(n.free.Pods, 0), Rule(corev1.ResourcePods)
@@ -240,7 +255,7 @@ func (p *Probe) Room(n *Node) (int64, Rule) {
 
 // Objection returns the rule about other pods that keeps the next pod off a node, or "".
 func (p *Probe) Objection(n *Node) Rule {
-	if rule := p.lastingObjection(n); rule != "" {
+	if rule := p.LastingObjection(n); rule != "" {
 		return rule
 	}
 	for _, s := range p.spreads {
@@ -251,8 +266,8 @@ func (p *Probe) Objection(n *Node) Rule {
 	return ""
 }
 
-// lastingObjection leaves out the rules that more pods of this shape, placed elsewhere, could satisfy.
-func (p *Probe) lastingObjection(n *Node) Rule {
+// LastingObjection leaves out the rules that more pods of this shape, placed elsewhere, could satisfy.
+func (p *Probe) LastingObjection(n *Node) Rule {
 	for _, k := range p.attracted {
 		if k.of(n) == noDomain || k.at(n) == 0 && !p.leads() {
 			return PodAffinity

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"k8s.io/cli-runtime/pkg/genericiooptions"
+	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 
 	"github.com/headroom-dev/headroom/pkg/generated/clientset/versioned"
@@ -32,6 +33,7 @@ type session struct {
 
 	// connect sets the rest.
 	config    *rest.Config
+	kube      kubernetes.Interface
 	api       headroomclient.HeadroomV1alpha1Interface
 	namespace string
 }
@@ -43,13 +45,15 @@ func Run(args []string, streams genericiooptions.IOStreams) int {
 		Use:           "kubectl-headroom",
 		Short:         "See how much room the cluster has, and change scaling bounds safely",
 		Annotations:   map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl headroom"},
+		Args:          cobra.NoArgs,
+		RunE:          s.connected(func(command *cobra.Command, _ []string) error { return s.overview(command.Context()) }),
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
 	s.flags.AddFlags(root.PersistentFlags())
 	root.PersistentFlags().VarP(&s.output, "output", "o", "Print json or yaml in place of text.")
 	cobra.CheckErr(root.RegisterFlagCompletionFunc("output", cobra.FixedCompletions([]string{"json", "yaml"}, cobra.ShellCompDirectiveNoFileComp)))
-	root.AddCommand(s.scaleCommand(), s.historyCommand(), s.undoCommand(), s.annotationsCommand())
+	root.AddCommand(s.scaleCommand(), s.historyCommand(), s.undoCommand(), s.annotationsCommand(), s.whyCommand(), s.fitCommand())
 
 	// kubectl asks a program of this name for completions, so a link to the plugin is all that it takes.
 	if args = append([]string(nil), args...); strings.HasPrefix(filepath.Base(args[0]), "kubectl_complete-") {
@@ -78,6 +82,9 @@ func (s *session) connect() (err error) {
 	s.config.WarningHandler = rest.NewWarningWriter(s.ErrOut, rest.WarningWriterOptions{Deduplicate: true})
 	client, err := versioned.NewForConfig(s.config)
 	if err != nil {
+		return err
+	}
+	if s.kube, err = kubernetes.NewForConfig(s.config); err != nil {
 		return err
 	}
 	s.api = client.HeadroomV1alpha1()

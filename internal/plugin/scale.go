@@ -9,7 +9,6 @@ import (
 	"github.com/spf13/cobra"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/kubernetes"
 	"k8s.io/utils/clock"
 
 	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
@@ -20,7 +19,7 @@ func (s *session) scaleCommand() *cobra.Command {
 		command                  *cobra.Command
 		minReplicas, maxReplicas int32
 		duration                 time.Duration
-		dryRun                   string
+		dryRun, policy           string
 	)
 	command = s.intentCommand("scale NAME", "Override a workload's min and max, for good or for a while",
 		"  kubectl headroom scale web --min 10 --max 50 --for 4h\n  kubectl headroom scale statefulset/db --max 5 --dry-run",
@@ -46,6 +45,9 @@ func (s *session) scaleCommand() *cobra.Command {
 				if given("max") {
 					spec.MaxReplicas = &maxReplicas
 				}
+				if given("capacity-policy") {
+					spec.CapacityPolicy = v1alpha1.CapacityPolicy(policy)
+				}
 				if given("for") {
 					spec.ExpiresAt = new(metav1.NewTime(now.Add(duration)))
 				}
@@ -62,6 +64,7 @@ func (s *session) scaleCommand() *cobra.Command {
 	command.Flags().Int32Var(&minReplicas, "min", 0, "The lower bound. Left out, it stays as it is.")
 	command.Flags().Int32Var(&maxReplicas, "max", 0, "The upper bound. Left out, it stays as it is.")
 	command.Flags().DurationVar(&duration, "for", 0, "How long until the workload's own bounds return, such as 90m or 48h.")
+	command.Flags().StringVar(&policy, "capacity-policy", "", "For a raise that is known not to fit: Warn, Clamp or Hold.")
 	command.Flags().StringVar(&dryRun, "dry-run", "none", "With 'server', show the result and its warnings, and change nothing.")
 	command.Flags().Lookup("dry-run").NoOptDefVal = "server"
 	command.MarkFlagsOneRequired("min", "max", "for")
@@ -82,11 +85,7 @@ func (s *session) checkTarget(ctx context.Context, intent *v1alpha1.ScaleIntent)
 	if intent.UID != "" || resource == "" {
 		return nil
 	}
-	kube, err := kubernetes.NewForConfig(s.config)
-	if err != nil {
-		return err
-	}
-	if apierrors.IsNotFound(kube.AppsV1().RESTClient().Get().Namespace(s.namespace).Resource(resource).Name(target.Name).Do(ctx).Error()) {
+	if apierrors.IsNotFound(s.kube.AppsV1().RESTClient().Get().Namespace(s.namespace).Resource(resource).Name(target.Name).Do(ctx).Error()) {
 		return fmt.Errorf("namespace %s has no %s; check --namespace, or write another kind as statefulset/NAME", s.namespace, target)
 	}
 	return nil

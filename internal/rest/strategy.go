@@ -17,10 +17,9 @@ import (
 type Rules[P engine.Object, Spec, Status any] struct {
 	// Parts returns an object's spec and status.
 	Parts func(P) (*Spec, *Status)
-	// Validate and Warn see only new objects, for which old is nil, and changes to the spec.
+	// Validate sees only new objects, for which old is nil, and changes to the spec.
 	// So a rule that depends on the cluster never blocks the removal of a finalizer.
 	Validate func(ctx context.Context, object, old P) field.ErrorList
-	Warn     func(ctx context.Context, object P) []string
 	// Undeletable says what to do in place of deleting a derived object.
 	Undeletable func(P) string
 }
@@ -70,13 +69,10 @@ func (s strategy[P, _, _]) ValidateUpdate(ctx context.Context, object, old runti
 	return s.rules.Validate(ctx, object.(P), old.(P))
 }
 
-func (s strategy[P, _, _]) WarningsOnCreate(ctx context.Context, object runtime.Object) []string {
-	return s.rules.Warn(ctx, object.(P))
-}
+// Warnings come from the storage, which knows what the write leads to.
 
-func (s strategy[P, _, _]) WarningsOnUpdate(ctx context.Context, object, old runtime.Object) []string {
-	if object.(P).GetGeneration() == old.(P).GetGeneration() {
-		return nil
-	}
-	return s.rules.Warn(ctx, object.(P))
+func (strategy[_, _, _]) WarningsOnCreate(context.Context, runtime.Object) []string { return nil }
+
+func (strategy[_, _, _]) WarningsOnUpdate(context.Context, runtime.Object, runtime.Object) []string {
+	return nil
 }

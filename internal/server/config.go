@@ -9,6 +9,7 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apiserver/pkg/admission"
 	mutatingpolicy "k8s.io/apiserver/pkg/admission/plugin/policy/mutating"
 	validatingpolicy "k8s.io/apiserver/pkg/admission/plugin/policy/validating"
 	openapinamer "k8s.io/apiserver/pkg/endpoints/openapi"
@@ -61,7 +62,11 @@ func (o *Options) genericConfig(ctx context.Context, host kubernetes.Interface, 
 	config.BuildHandlerChainFunc = func(api http.Handler, c *genericapiserver.Config) http.Handler {
 		return genericapiserver.DefaultBuildHandlerChain(guard(api), c)
 	}
-	return config, o.generic.ApplyTo(config)
+	if err := o.generic.ApplyTo(config); err != nil {
+		return nil, err
+	}
+	config.AdmissionControl = exceptReviews{admission.NewChainHandler(config.AdmissionControl)}
+	return config, nil
 }
 
 // disableUnservedAdmission turns off the plugins whose objects an older host

@@ -20,6 +20,7 @@ import (
 	"github.com/headroom-dev/headroom/internal/cidr"
 	"github.com/headroom-dev/headroom/internal/model"
 	"github.com/headroom-dev/headroom/pkg/controller"
+	"github.com/headroom-dev/headroom/pkg/expander"
 )
 
 // Options are the server's flags.
@@ -31,6 +32,7 @@ type Options struct {
 	namespace        string
 	controllers      []string
 	annotationPrefix string
+	expanders        []string
 	poolLabels       []string
 	groupPools       map[string]string
 	autoscalerStatus string
@@ -76,6 +78,9 @@ func (o *Options) Flags() cliflag.NamedFlagSets {
 	fs.StringVar(&o.autoscalerStatus, "autoscaler-status-configmap", o.autoscalerStatus, "Cluster Autoscaler's status ConfigMap, as NAMESPACE/NAME.")
 	fs.StringToStringVar(&o.groupPools, "autoscaler-node-group", nil,
 		"GROUP=POOL assigns one of Cluster Autoscaler's node groups to a pool, where the group's name does not tell.")
+
+	fs.StringSliceVar(&o.expanders, "expander", []string{"least-waste"},
+		"How to choose among pools that could grow. Each breaks the ties of those before it. One or more of: "+strings.Join(expander.Names(), ", ")+".")
 
 	fs = sections.FlagSet("pod ranges")
 	fs.StringVar(&o.clusterCIDR, "cluster-cidr", "",
@@ -140,6 +145,9 @@ func (o *Options) parse() (parsed, error) {
 	names, err := o.registry.Select(o.controllers)
 	fault("--controllers", err)
 	p.settings.Controllers = sets.New(names...)
+
+	p.settings.Expanders, err = expander.NewChain(o.expanders)
+	fault("--expander", err)
 
 	network := &p.settings.Network
 	network.Source, network.Masks = "--cluster-cidr", o.masks

@@ -7,10 +7,12 @@ import (
 	"golang.org/x/sync/errgroup"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apiserver/pkg/authorization/authorizer"
 	"k8s.io/apiserver/pkg/registry/rest"
 	genericapiserver "k8s.io/apiserver/pkg/server"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/metadata"
 	logsapi "k8s.io/component-base/logs/api/v1"
 	"k8s.io/utils/clock"
 
@@ -19,6 +21,7 @@ import (
 	"github.com/headroom-dev/headroom/internal/scheme"
 	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
 	"github.com/headroom-dev/headroom/pkg/controller"
+	"github.com/headroom-dev/headroom/pkg/registry/fitreview"
 	"github.com/headroom-dev/headroom/pkg/registry/ipamallocation"
 	"github.com/headroom-dev/headroom/pkg/registry/ipamrange"
 	"github.com/headroom-dev/headroom/pkg/registry/nodepool"
@@ -46,6 +49,10 @@ func (o *Options) Run(ctx context.Context) error {
 		return err
 	}
 
+	if inputs.Metadata, err = metadata.NewForConfig(host); err != nil {
+		return err
+	}
+
 	objects := engine.New(engine.Config{Settings: flags.settings, ConfigMaps: inputs.Kube.CoreV1().ConfigMaps(o.namespace), Clock: clock.RealClock{}})
 	ready := readiness(objects.Ready())
 	config, err := o.genericConfig(ctx, inputs.Kube, ready.guard)
@@ -57,7 +64,7 @@ func (o *Options) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := server.InstallAPIGroup(apiGroup(objects)); err != nil {
+	if err := server.InstallAPIGroup(apiGroup(objects, config.Authorization.Authorizer)); err != nil {
 		return err
 	}
 
@@ -88,11 +95,13 @@ func (o *Options) Run(ctx context.Context) error {
 	return running.Wait()
 }
 
-func apiGroup(objects *engine.Engine) *genericapiserver.APIGroupInfo {
+func apiGroup(objects *engine.Engine, access authorizer.Authorizer) *genericapiserver.APIGroupInfo {
 	group := genericapiserver.NewDefaultAPIGroupInfo(v1alpha1.GroupName, scheme.Scheme, metav1.ParameterCodec, scheme.Codecs)
 	group.NegotiatedSerializer = scheme.WithoutProtobuf{NegotiatedSerializer: group.NegotiatedSerializer}
 	group.VersionedResourcesStorageMap[v1alpha1.SchemeGroupVersion.Version] = map[string]rest.Storage{
 		"nodepools":       nodepool.NewREST(objects),
+		"nodepools/nodes": nodepool.NewNodesREST(objects),
+		"fitreviews":      fitreview.NewREST(objects, access),
 		"ipamallocations": ipamallocation.NewREST(objects),
 		"ipamranges":      ipamrange.NewREST(objects),
 		"scaleintents":    scaleintent.NewREST(objects),

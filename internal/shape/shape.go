@@ -160,7 +160,7 @@ func compile(encoded string, requests resources.List) *Spec {
 	_, s.Mirror = pod.Annotations[corev1.MirrorPodAnnotationKey]
 	s.Daemon = s.Owner.Kind == "DaemonSet" || pod.Annotations[daemonSetMarkerKey] == "true"
 
-	affinity, antiAffinity := requiredTerms(spec)
+	affinity, antiAffinity := RequiredTerms(spec)
 	s.Affinity, s.Avoids = compileTerms(affinity, s.Namespace), compileTerms(antiAffinity, s.Namespace)
 	for _, c := range spec.TopologySpreadConstraints {
 		s.Spread = append(s.Spread, Spread{

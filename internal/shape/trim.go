@@ -88,7 +88,7 @@ func mergeLabelKeys(spec *corev1.PodSpec, labels map[string]string) {
 			}
 		}
 	}
-	affinity, antiAffinity := requiredTerms(spec)
+	affinity, antiAffinity := RequiredTerms(spec)
 	for _, term := range slices.Concat(affinity, antiAffinity) {
 		merge(term.LabelSelector, term.MatchLabelKeys, metav1.LabelSelectorOpIn)
 		merge(term.LabelSelector, term.MismatchLabelKeys, metav1.LabelSelectorOpNotIn)
@@ -98,7 +98,8 @@ func mergeLabelKeys(spec *corev1.PodSpec, labels map[string]string) {
 	}
 }
 
-func requiredTerms(spec *corev1.PodSpec) (affinity, antiAffinity []corev1.PodAffinityTerm) {
+// RequiredTerms returns the pod affinity and anti-affinity terms that must hold.
+func RequiredTerms(spec *corev1.PodSpec) (affinity, antiAffinity []corev1.PodAffinityTerm) {
 	if a := spec.Affinity; a != nil && a.PodAffinity != nil {
 		affinity = a.PodAffinity.RequiredDuringSchedulingIgnoredDuringExecution
 	}

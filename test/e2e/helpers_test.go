@@ -38,7 +38,7 @@ func check(t *testing.T, err error) {
 func eventually(t *testing.T, try func() error) {
 	t.Helper()
 	var last error
-	if wait.PollUntilContextTimeout(context.Background(), 25*time.Millisecond, patience, true, func(context.Context) (bool, error) {
+	if wait.PollUntilContextTimeout(context.Background(), 10*time.Millisecond, patience, true, func(context.Context) (bool, error) {
 		last = try()
 		return last == nil, nil
 	}) != nil {

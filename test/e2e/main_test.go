@@ -12,8 +12,10 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/go-logr/logr"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/klog/v2"
 
 	"github.com/headroom-dev/headroom/internal/harness"
@@ -57,6 +59,13 @@ func run(m *testing.M, dir string) error {
 	}
 	if err := cluster.StartWorkers(); err != nil {
 		return err
+	}
+	// The host keeps the last OpenAPI document that it got, but backs off for a minute if it asks during a restart.
+	if err := wait.PollUntilContextTimeout(ctx, 100*time.Millisecond, patience, true, func(ctx context.Context) (bool, error) {
+		document, err := cluster.Kubectl(ctx, "", "get", "--raw", "/openapi/v2")
+		return strings.Contains(document, "NodePoolStatus"), err
+	}); err != nil {
+		return fmt.Errorf("waiting for Headroom's OpenAPI: %w", err)
 	}
 	if m.Run() != 0 {
 		return fmt.Errorf("tests failed")

@@ -32,7 +32,7 @@ func declare(t *testing.T, ns, name, spec string, flags ...string) string {
 func service(t *testing.T) (ns, intent, hpa string) {
 	t.Helper()
 	ns = namespace(t)
-	create(t, fixture.Deployment(ns, "web", 3, "cpu=10m", "never=scheduled"), fixture.HPA(ns, "web", "Deployment/web", 2, 10))
+	create(t, fixture.Node(ns, in(ns)), fixture.Deployment(ns, "web", 3, "cpu=10m", in(ns)), fixture.HPA(ns, "web", "Deployment/web", 2, 10))
 	intent, hpa = "intent/"+ns+"/web", "hpa/"+ns+"/web"
 	expect(t, intent, bounds+" {.status.currentReplicas}", "2..10 3")
 	return ns, intent, hpa

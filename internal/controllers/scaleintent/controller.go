@@ -121,11 +121,11 @@ func settled(s intent.Situation) bool {
 	case s.State.Refusal != nil:
 		return false
 	case override == nil:
-		return !s.Asks() || hpa != nil && s.Over(hpa.Bounds) == hpa.Bounds
+		return !s.Asks() || hpa != nil && s.PresentGoal().Bounds == hpa.Bounds
 	case !s.Asks() || hpa == nil || override.Pending != nil || override.Seen != hpa.Bounds:
 		return false
 	default:
-		return override.Source == s.Source && override.Schedule == s.Schedule && (s.Contested() != nil || s.Over(override.Baseline) == hpa.Bounds)
+		return override.Source == s.Source && override.Schedule == s.Schedule && (s.Contested() != nil || s.PresentGoal().Bounds == hpa.Bounds)
 	}
 }
 

@@ -56,9 +56,17 @@ func (p *pass) create(ctx context.Context) error {
 	if o := p.State.Override; o != nil && !o.Created {
 		p.State.Override = nil // Its autoscaler is gone.
 	}
-	override := p.begin(target.Name+"-hpa", intent.Pinned(replicas))
+	baseline := intent.Pinned(replicas)
+	if p.State.Override != nil {
+		baseline = p.State.Override.Baseline
+	}
+	goal := p.Goal(baseline, intent.Pinned(replicas))
+	if goal.Shortfall != nil && goal.Shortfall.Reason != intent.Clamped {
+		p.State.Refusal = nil
+		return nil
+	}
+	override, bounds := p.begin(target.Name+"-hpa", baseline), goal.Bounds
 	override.Created = true
-	bounds := p.Over(override.Baseline)
 	hpa := &autoscalingv2.HorizontalPodAutoscaler{
 		ObjectMeta: metav1.ObjectMeta{
 			Name: override.HPA, Labels: map[string]string{"app.kubernetes.io/managed-by": fieldManager},

@@ -164,7 +164,8 @@ func (p *pass) begin(name string, baseline v1alpha1.Bounds) *model.Override {
 
 func (p *pass) apply(ctx context.Context) error {
 	baseline, _ := p.Baseline()
-	current, wanted := p.HPA().Bounds, p.Over(baseline)
+	current := p.HPA().Bounds
+	wanted := p.Goal(baseline, current).Bounds
 	change := v1alpha1.Revision{Reason: p.reason(), User: p.User, Manager: p.Manager, Before: &current, After: wanted}
 	if wanted == current && p.State.Override == nil {
 		p.State.Refusal = nil

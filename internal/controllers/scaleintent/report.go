@@ -54,12 +54,17 @@ func (p *pass) report(ctx context.Context, r v1alpha1.Revision) {
 // warn sends what is wrong with a workload's annotations as events on the workload, when it changes and then now and again.
 func (c *intentController) warn(s intent.Situation) {
 	problems := s.AnnotationProblems()
-	if obstacle := s.Obstacle(); obstacle != nil && s.Source == v1alpha1.IntentSourceAnnotation && s.Asks() {
+	obstacle := s.Obstacle()
+	if goal := s.PresentGoal(); obstacle == nil && !goal.Waiting {
+		obstacle = goal.Shortfall
+	}
+	if obstacle != nil && s.Source == v1alpha1.IntentSourceAnnotation && s.Asks() {
 		problems = append(slices.Clip(problems), annotation.Problem{Reason: annotation.Reason(obstacle.Reason), Message: obstacle.Message})
 	}
 	var due bool
 	c.remember(s.Key, func(m *memo) {
-		now, text := c.engine.Now(), fmt.Sprint(problems)
+		// A shortfall's numbers move with the cluster, and are no news.
+		now, text := c.engine.Now(), fmt.Sprint(s.AnnotationProblems(), s.Fingerprint(), len(problems))
 		if len(problems) == 0 || !s.NamespaceActive {
 			m.warned, m.warnedAt = "", time.Time{}
 		} else if due = text != m.warned || now.Sub(m.warnedAt) >= warnEvery; due {

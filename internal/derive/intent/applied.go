@@ -102,9 +102,14 @@ func appliedCondition(s Situation) metav1.Condition {
 	case s.Contested() != nil:
 		return condition.False(kind, "Contested", ContestMessage(override.HPA, s.Contested()))
 	}
-	baseline, _ := s.Baseline()
-	if hpa == nil || hpa.Bounds != s.Over(baseline) || override != nil && (override.Pending != nil || override.Seen != hpa.Bounds) {
+	goal := s.PresentGoal()
+	switch {
+	case hpa == nil && goal.Shortfall != nil && goal.Shortfall.Reason == Held:
+		return condition.False(kind, goal.Shortfall.Reason, goal.Shortfall.Message)
+	case hpa == nil || hpa.Bounds != goal.Bounds || override != nil && (override.Pending != nil || override.Seen != hpa.Bounds):
 		return condition.False(kind, "Pending", "the bounds are about to be written")
+	case goal.Shortfall != nil:
+		return condition.False(kind, goal.Shortfall.Reason, goal.Shortfall.Message)
 	}
 	message := fmt.Sprintf("HorizontalPodAutoscaler %s has the bounds %s", hpa.Name, hpa.Bounds)
 	if a := s.Annotations(); a != nil && a.Key != "" && s.Source == v1alpha1.IntentSourceDeclared {

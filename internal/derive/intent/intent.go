@@ -47,7 +47,10 @@ func Derive(c *model.Cluster, key types.NamespacedName, now time.Time) *v1alpha1
 	if override := s.State.Override; override != nil {
 		status.Baseline = new(override.Baseline)
 	}
-	status.Conditions = slices.Concat(applied(s), annotationsValid(s), declared.Readable(s.Unreadable), []metav1.Condition{conflict(s.HPAs)})
+	status.Conditions = slices.Concat(applied(s), annotationsValid(s), declared.Readable(s.Unreadable), []metav1.Condition{maxReplicasFit(s), conflict(s.HPAs)})
+	if s.Fit != nil {
+		status.Fit = &s.Fit.Fit
+	}
 	if len(s.HPAs) == 1 {
 		observe(status, s.HPAs[0])
 	}

@@ -25,6 +25,8 @@ type Situation struct {
 	Workload *model.Workload
 	HPAs     []*model.HPA
 	State    model.IntentState
+	// Fit is nil until it has been worked out for the max that is asked for now.
+	Fit *model.Fit
 	// Unreadable says why the declaration or the state cannot be read.
 	Unreadable                    string
 	NamespaceActive, ControllerOn bool
@@ -67,6 +69,9 @@ func Assess(c *model.Cluster, key types.NamespacedName, now time.Time) Situation
 	if a := s.Annotations(); a != nil && a.Key != "" && (s.Expired || !setsBounds(s.Spec)) {
 		s.Request = requestAt(a.Spec, now)
 		s.Source, s.Manager = v1alpha1.IntentSourceAnnotation, s.Workload.Annotator
+	}
+	if largest, known := s.LargestMax(); known && c.Fit(key) != nil && c.Fit(key).Replicas == largest {
+		s.Fit = c.Fit(key)
 	}
 	return s
 }

@@ -4,11 +4,15 @@ import (
 	"fmt"
 	"time"
 
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/headroom-dev/headroom/internal/model"
 	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
 )
 
 // Warnings lists what would surprise someone who has just declared the intent.
-func (s Situation) Warnings() []string {
+func Warnings(c *model.Cluster, key types.NamespacedName, now time.Time) []string {
+	s := Assess(c, key, now)
 	if spec := s.Declared.Spec; spec.ExpiresAt != nil && (s.Expired || s.Source != v1alpha1.IntentSourceDeclared && setsBounds(&spec)) {
 		return []string{"spec.expiresAt was " + spec.ExpiresAt.UTC().Format(time.RFC3339) + ", so the intent does nothing"}
 	}
@@ -25,6 +29,12 @@ func (s Situation) Warnings() []string {
 	}
 	if warning := DeployWarning(s.HPA()); warning != "" {
 		warn("%s", warning)
+	}
+
+	if goal := s.PresentGoal(); goal.Shortfall != nil && !goal.Waiting {
+		warn("%s", goal.Shortfall.Message)
+	} else if s.Fit != nil && s.Fit.Verdict == v1alpha1.VerdictDoesNotFit {
+		warn("%s", s.Fit.Message)
 	}
 
 	replicas, known := s.Replicas()

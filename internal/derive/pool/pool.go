@@ -5,38 +5,39 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/headroom-dev/headroom/internal/derive/condition"
+	"github.com/headroom-dev/headroom/internal/derive/declared"
 	"github.com/headroom-dev/headroom/internal/model"
 	"github.com/headroom-dev/headroom/internal/platform"
 	"github.com/headroom-dev/headroom/internal/resources"
 	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
 )
 
-// Derive returns the pool of that name, or nil if there is none. Its creation
-// time is that of its oldest node. The work is one step for each member.
+// Derive returns the pool of that name, or nil if there is none. Unless it is declared,
+// its creation time is that of its oldest node. The work is one step for each member.
 func Derive(c *model.Cluster, name string) *v1alpha1.NodePool {
-	members := c.PoolMembers(name)
-	if len(members) == 0 {
+	members, declaration := c.PoolMembers(name), c.DeclaredPool(types.NamespacedName{Name: name})
+	pool := &v1alpha1.NodePool{ObjectMeta: metav1.ObjectMeta{Name: name}}
+	switch {
+	case declaration.Value != nil:
+		pool = declaration.Value.Object.DeepCopy()
+		declared.Mark(pool)
+	case len(members) == 0:
 		return nil
+	default:
+		pool.CreationTimestamp = slices.MinFunc(members, func(a, b *model.Member) int { return a.Created.Compare(b.Created.Time) }).Created
 	}
-	pool := &v1alpha1.NodePool{ObjectMeta: metav1.ObjectMeta{Name: name, CreationTimestamp: members[0].Created}}
-	// The namer is the member whose key takes precedence. It speaks for the pool.
-	namer := members[0]
 	var allocatable, requested, free resources.List
 	for _, m := range members {
 		allocatable, requested = allocatable.Plus(m.Allocatable), requested.Plus(m.Requested)
 		if m.Ready && !m.Unschedulable {
 			free = free.Plus(m.Free())
-		}
-		if m.Created.Before(&pool.CreationTimestamp) {
-			pool.CreationTimestamp = m.Created
-		}
-		if cmp.Or(cmp.Compare(rank(m), rank(namer)), cmp.Compare(m.Name, namer.Name)) < 0 {
-			namer = m
 		}
 	}
 
@@ -44,15 +45,28 @@ func Derive(c *model.Cluster, name string) *v1alpha1.NodePool {
 	status.Allocatable = allocatable.Plus(zeros).ResourceList()
 	status.Requested = requested.Plus(zeros).ResourceList()
 	status.Free = free.Plus(zeros).ResourceList()
-	if source := namer.Source; source != nil {
+	if source := namerOf(members).Source; source != nil {
 		status.Source = &v1alpha1.PoolSource{Platform: string(source.Platform), Key: source.Key}
-		pool.Labels = map[string]string{v1alpha1.LabelPlatform: status.Source.Platform}
+		metav1.SetMetaDataLabel(&pool.ObjectMeta, v1alpha1.LabelPlatform, status.Source.Platform)
+	}
+	if plan := c.PoolPlan(name); plan != nil {
+		status.ScaleUp, status.ScaleDown = new(plan.ScaleUp), new(plan.ScaleDown)
 	}
 	var sizeKnown, capacityKnown metav1.Condition
-	status.Size, sizeKnown = size(c, name, namer)
+	status.Size, sizeKnown = Size(c, name, members)
 	status.Nodes, capacityKnown = count(members)
-	status.Conditions = []metav1.Condition{sizeKnown, capacityKnown}
+	status.Conditions = append([]metav1.Condition{sizeKnown, capacityKnown}, declared.Readable(declaration.Fault)...)
 	return pool
+}
+
+// namerOf returns the member whose key takes precedence, which speaks for the pool. For an empty pool it is blank.
+func namerOf(members []*model.Member) *model.Member {
+	if len(members) == 0 {
+		return &model.Member{Node: &model.Node{}}
+	}
+	return slices.MinFunc(members, func(a, b *model.Member) int {
+		return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(a.Name, b.Name))
+	})
 }
 
 func rank(m *model.Member) int {
@@ -72,7 +86,7 @@ func count(members []*model.Member) (v1alpha1.NodeCounts, metav1.Condition) {
 		if m.Unschedulable {
 			counts.Unschedulable++
 		}
-		switch m.Capacity {
+		switch m.CapacityType {
 		case platform.Spot:
 			spot++
 		case platform.Unknown:

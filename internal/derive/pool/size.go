@@ -1,10 +1,12 @@
 package pool
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/headroom-dev/headroom/internal/autoscaler"
 	"github.com/headroom-dev/headroom/internal/derive/condition"
@@ -15,9 +17,35 @@ import (
 
 const sizeKnown = v1alpha1.ConditionSizeKnown
 
-// size asks the pool's own controller first, then Cluster Autoscaler.
-func size(c *model.Cluster, name string, namer *model.Member) (*v1alpha1.PoolSize, metav1.Condition) {
-	if namer.Source != nil && namer.Source.Platform == platform.Karpenter || namer.Labels[platform.KarpenterPool] == name {
+// Size returns a pool's bounds, which may be nil, and its SizeKnown condition. The spec goes before any autoscaler.
+func Size(c *model.Cluster, name string, members []*model.Member) (*v1alpha1.PoolSize, metav1.Condition) {
+	found, known := autoscalerSize(c, name, namerOf(members))
+	spec := c.PoolSpec(name)
+	if spec.MinSize == nil && spec.MaxSize == nil {
+		return found, known
+	}
+	size := ptr.Deref(found, v1alpha1.PoolSize{})
+	size.Min, size.Max = cmp.Or(spec.MinSize, size.Min, new(int32(0))), cmp.Or(spec.MaxSize, size.Max)
+	if size.Max == nil {
+		return &size, known
+	}
+	// Where a declared bound crosses an autoscaler's, the declared one holds.
+	if *size.Min > *size.Max {
+		size.Min = cmp.Or(spec.MinSize, spec.MaxSize)
+		size.Max = size.Min
+	}
+	return &size, condition.True(sizeKnown, "Declared", "from the pool's spec, and from its autoscaler where that sets no bound")
+}
+
+// Fixed reports whether a pool whose max is not known has no autoscaler at all, given its SizeKnown condition.
+func Fixed(c *model.Cluster, known metav1.Condition) bool {
+	return known.Reason == "NoAutoscaler" || known.Reason == "NoBounds" || known.Reason == "NoNodeGroup" && !c.AutoscalerGroups().Unmatched()
+}
+
+// autoscalerSize asks the pool's own controller first, then Cluster Autoscaler.
+func autoscalerSize(c *model.Cluster, name string, namer *model.Member) (*v1alpha1.PoolSize, metav1.Condition) {
+	if namer.Source != nil && namer.Source.Platform == platform.Karpenter || namer.Labels[platform.KarpenterPool] == name ||
+		namer.Name == "" && c.KarpenterPool(name) != nil {
 		return karpenterSize(c.KarpenterPool(name), name)
 	}
 	groups := c.AutoscalerGroups()
@@ -37,7 +65,7 @@ func size(c *model.Cluster, name string, namer *model.Member) (*v1alpha1.PoolSiz
 			machines.Kind, machines.NamespacedName))
 	case groups.Status == nil:
 		return nil, condition.False(sizeKnown, "NoAutoscaler",
-			"no bounds were found from Cluster Autoscaler, Karpenter or Cluster API; if Cluster Autoscaler runs, check --autoscaler-status-configmap")
+			"no bounds were found from Cluster Autoscaler, Karpenter or Cluster API, so the pool counts as fixed; set spec.maxSize or, if Cluster Autoscaler runs, check --autoscaler-status-configmap")
 	case groups.Status.Fault != "":
 		return nil, condition.False(sizeKnown, "UnreadableStatus", "check Cluster Autoscaler's status ConfigMap: "+groups.Status.Fault)
 	default:
@@ -65,7 +93,7 @@ func karpenterSize(pool *model.KarpenterPool, name string) (*v1alpha1.PoolSize, 
 
 func machineGroup(c *model.Cluster, name string, namer *model.Member) *model.MachineGroup {
 	owner := namer.Annotations[platform.ClusterAPIOwnerKind]
-	if owner == "" && namer.Labels[platform.ClusterAPIDeploy] == "" {
+	if namer.Name != "" && owner == "" && namer.Labels[platform.ClusterAPIDeploy] == "" {
 		return nil
 	}
 	if namer.Annotations[platform.ClusterAPIOwnerName] == name {

@@ -21,14 +21,34 @@ func ForKind(kind schema.GroupVersionKind) interface{} {
 	// Group=headroom.dev, Version=v1alpha1
 	case v1alpha1.SchemeGroupVersion.WithKind("Bounds"):
 		return &headroomv1alpha1.BoundsApplyConfiguration{}
+	case v1alpha1.SchemeGroupVersion.WithKind("Fit"):
+		return &headroomv1alpha1.FitApplyConfiguration{}
+	case v1alpha1.SchemeGroupVersion.WithKind("NodeCounts"):
+		return &headroomv1alpha1.NodeCountsApplyConfiguration{}
+	case v1alpha1.SchemeGroupVersion.WithKind("NodePool"):
+		return &headroomv1alpha1.NodePoolApplyConfiguration{}
+	case v1alpha1.SchemeGroupVersion.WithKind("NodePoolSpec"):
+		return &headroomv1alpha1.NodePoolSpecApplyConfiguration{}
+	case v1alpha1.SchemeGroupVersion.WithKind("NodePoolStatus"):
+		return &headroomv1alpha1.NodePoolStatusApplyConfiguration{}
+	case v1alpha1.SchemeGroupVersion.WithKind("NodeTemplate"):
+		return &headroomv1alpha1.NodeTemplateApplyConfiguration{}
+	case v1alpha1.SchemeGroupVersion.WithKind("PoolSize"):
+		return &headroomv1alpha1.PoolSizeApplyConfiguration{}
+	case v1alpha1.SchemeGroupVersion.WithKind("PoolSource"):
+		return &headroomv1alpha1.PoolSourceApplyConfiguration{}
 	case v1alpha1.SchemeGroupVersion.WithKind("Revision"):
 		return &headroomv1alpha1.RevisionApplyConfiguration{}
+	case v1alpha1.SchemeGroupVersion.WithKind("ScaleDownStatus"):
+		return &headroomv1alpha1.ScaleDownStatusApplyConfiguration{}
 	case v1alpha1.SchemeGroupVersion.WithKind("ScaleIntent"):
 		return &headroomv1alpha1.ScaleIntentApplyConfiguration{}
 	case v1alpha1.SchemeGroupVersion.WithKind("ScaleIntentSpec"):
 		return &headroomv1alpha1.ScaleIntentSpecApplyConfiguration{}
 	case v1alpha1.SchemeGroupVersion.WithKind("ScaleIntentStatus"):
 		return &headroomv1alpha1.ScaleIntentStatusApplyConfiguration{}
+	case v1alpha1.SchemeGroupVersion.WithKind("ScaleUpStatus"):
+		return &headroomv1alpha1.ScaleUpStatusApplyConfiguration{}
 	case v1alpha1.SchemeGroupVersion.WithKind("Schedule"):
 		return &headroomv1alpha1.ScheduleApplyConfiguration{}
 	case v1alpha1.SchemeGroupVersion.WithKind("TargetRef"):

@@ -31,6 +31,12 @@ var columns = table.Columns[pool]{
 		Cell: func(p pool) string { return gibibytes(p.Status.Free[corev1.ResourceMemory]) + "Gi" }},
 	{Name: "GPU", Wide: true, Description: "GPUs requested, of allocatable.", Cell: gpus},
 	{Name: "Spot", Wide: true, Description: "Spot nodes.", Cell: func(p pool) string { return table.Number(p.Status.Nodes.Spot) }},
+	{Name: "Plan", Wide: true, Description: "Nodes needed for pending pods, and nodes that could go.", Cell: func(p pool) string {
+		if p.Status.ScaleUp == nil {
+			return table.Unknown
+		}
+		return fmt.Sprintf("+%d/-%d", p.Status.ScaleUp.NodesNeeded, p.Status.ScaleDown.RemovableNodes)
+	}},
 	{Name: "Platform", Wide: true, Description: "The platform that named the pool.", Cell: func(p pool) string {
 		if p.Status.Source == nil {
 			return table.None

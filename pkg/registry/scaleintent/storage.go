@@ -22,6 +22,6 @@ func NewREST(e *engine.Engine) apirest.Storage {
 		Table:      columns,
 	}, rest.Rules[intent, v1alpha1.ScaleIntentSpec, v1alpha1.ScaleIntentStatus]{
 		Parts:    func(i intent) (*v1alpha1.ScaleIntentSpec, *v1alpha1.ScaleIntentStatus) { return &i.Spec, &i.Status },
-		Validate: strategy{e}.validate, Warn: strategy{e}.warn, Undeletable: undeletable,
+		Validate: strategy{e}.validate, Undeletable: undeletable,
 	}, e.Intents)
 }

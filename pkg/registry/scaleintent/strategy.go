@@ -42,8 +42,6 @@ func (s strategy) validate(_ context.Context, i, _ intent) field.ErrorList {
 	return faults
 }
 
-func (s strategy) warn(_ context.Context, i intent) []string { return s.situation(i).Warnings() }
-
 func undeletable(i intent) string {
 	switch {
 	case i.Status.Source == v1alpha1.IntentSourceAnnotation:

@@ -17,6 +17,7 @@ var columns = table.Columns[intent]{
 	{Name: "Max", Description: "The upper bound in force.", Cell: func(i intent) string { return table.Number(i.Status.MaxReplicas) }},
 	{Name: "Replicas", Description: "The replicas that the autoscaler last saw.",
 		Cell: func(i intent) string { return table.Number(i.Status.CurrentReplicas) }},
+	{Name: "Fit", Description: "Replicas that fit once pools have grown, of the largest max.", Cell: fit},
 	{Name: "Source", Description: "Where the bounds come from.", Cell: func(i intent) string { return string(i.Status.Source) }},
 	{Name: "Status", Description: "What most needs attention.", Cell: summary},
 	{Name: "Target", Wide: true, Description: "The workload.",
@@ -39,6 +40,13 @@ var columns = table.Columns[intent]{
 	}},
 }
 
+func fit(i intent) string {
+	if f := i.Status.Fit; f != nil && f.Verdict != v1alpha1.VerdictUnknown {
+		return table.Number(cmp.Or(f.ReplicasWithGrowth, f.ReplicasNow)) + "/" + table.Number(&f.Replicas)
+	}
+	return table.Unknown
+}
+
 func summary(i intent) string {
 	switch conditions := i.Status.Conditions; {
 	case meta.IsStatusConditionTrue(conditions, v1alpha1.ConditionConflict):
@@ -47,6 +55,8 @@ func summary(i intent) string {
 		return table.Reason(conditions, v1alpha1.ConditionApplied)
 	case meta.IsStatusConditionFalse(conditions, v1alpha1.ConditionAnnotationsValid):
 		return table.Reason(conditions, v1alpha1.ConditionAnnotationsValid)
+	case meta.IsStatusConditionFalse(conditions, v1alpha1.ConditionMaxReplicasFit):
+		return "LimitedBy:" + i.Status.Fit.LimitedBy
 	case meta.IsStatusConditionFalse(conditions, v1alpha1.ConditionScalingActive):
 		return table.Reason(conditions, v1alpha1.ConditionScalingActive)
 	case meta.IsStatusConditionTrue(conditions, v1alpha1.ConditionScalingLimited):

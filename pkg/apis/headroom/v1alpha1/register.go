@@ -31,6 +31,7 @@ func addKnownTypes(scheme *runtime.Scheme) error {
 		&IPAMAllocation{}, &IPAMAllocationList{},
 		&IPAMRange{}, &IPAMRangeList{},
 		&ScaleIntent{}, &ScaleIntentList{},
+		&NodePoolNodes{}, &FitReview{},
 	)
 	metav1.AddToGroupVersion(scheme, SchemeGroupVersion)
 	return nil

@@ -2,26 +2,82 @@ package v1alpha1
 
 import (
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
 // +genclient
 // +genclient:nonNamespaced
-// +genclient:onlyVerbs=get,list,watch
+// +genclient:noStatus
+// +genclient:method=GetNodes,verb=get,subresource=nodes,result=NodePoolNodes
 // +k8s:deepcopy-gen:interfaces=k8s.io/apimachinery/pkg/runtime.Object
 
 // NodePool is a group of nodes and the room left on them. There is one for
 // each pool found on nodes, named exactly as the label spells it. Every node is
-// in exactly one; nodes that name no pool are in "_unassigned".
+// in exactly one; nodes that name no pool are in "_unassigned". Writing to a
+// pool declares it, and a declared pool may be empty.
 type NodePool struct {
 	metav1.TypeMeta `json:",inline"`
 	// metadata is the standard object metadata.
 	// +optional
 	metav1.ObjectMeta `json:"metadata,omitempty"`
 
+	// spec holds what a user declared, and is empty otherwise.
+	// +optional
+	Spec NodePoolSpec `json:"spec,omitzero"`
+
 	// status is computed from the pool's nodes and their pods.
 	// +optional
 	Status NodePoolStatus `json:"status,omitzero"`
+}
+
+// NodePoolSpec is what a user declares about a pool.
+type NodePoolSpec struct {
+	// minSize is the fewest nodes to keep. It takes the place of an autoscaler's own
+	// bound in Headroom's answers, but does not change that autoscaler.
+	// +optional
+	MinSize *int32 `json:"minSize,omitempty"`
+
+	// maxSize is the most nodes to grow to. A pool with no maxSize and no autoscaler is fixed.
+	// +optional
+	MaxSize *int32 `json:"maxSize,omitempty"`
+
+	// template describes a new node. What it leaves out is copied from a member.
+	// +optional
+	Template *NodeTemplate `json:"template,omitempty"`
+
+	// priority ranks the pool for the priority expander. The highest wins. It defaults to 0.
+	// +optional
+	Priority *int32 `json:"priority,omitempty"`
+}
+
+// NodeTemplate describes a new node. Give its size as allocatable, or as capacity and reserved.
+type NodeTemplate struct {
+	// labels are the labels that a new node arrives with.
+	// +optional
+	Labels map[string]string `json:"labels,omitempty"`
+
+	// taints are the taints that a new node arrives with.
+	// +optional
+	// +listType=atomic
+	Taints []corev1.Taint `json:"taints,omitempty"`
+
+	// allocatable is the room for pods. It needs cpu and memory; pods defaults to 110.
+	// +optional
+	Allocatable corev1.ResourceList `json:"allocatable,omitempty"`
+
+	// capacity is the machine's size. It needs cpu and memory.
+	// +optional
+	Capacity corev1.ResourceList `json:"capacity,omitempty"`
+
+	// reserved is the part of capacity that pods cannot use. Without it the reserve
+	// is learned from a member; if there is none, answers are marked as estimates.
+	// +optional
+	Reserved corev1.ResourceList `json:"reserved,omitempty"`
+
+	// price is the cost of one node, for the price expander, in any unit that all pools share.
+	// +optional
+	Price *resource.Quantity `json:"price,omitempty"`
 }
 
 // NodePoolStatus is the computed state of a pool.
@@ -54,6 +110,14 @@ type NodePoolStatus struct {
 	// +optional
 	Size *PoolSize `json:"size,omitempty"`
 
+	// scaleUp is the pool's part in the plan for pending pods. It is absent until there is a plan.
+	// +optional
+	ScaleUp *ScaleUpStatus `json:"scaleUp,omitempty"`
+
+	// scaleDown counts the members that could go. The nodes subresource says why the others cannot.
+	// +optional
+	ScaleDown *ScaleDownStatus `json:"scaleDown,omitempty"`
+
 	// conditions are SizeKnown and CapacityTypeKnown.
 	// +optional
 	// +listType=map
@@ -61,6 +125,32 @@ type NodePoolStatus struct {
 	// +patchStrategy=merge
 	// +patchMergeKey=type
 	Conditions []metav1.Condition `json:"conditions,omitempty" patchStrategy:"merge" patchMergeKey:"type"`
+}
+
+// ScaleUpStatus is a pool's part in the plan for pending pods.
+type ScaleUpStatus struct {
+	// pendingPods is the number of unschedulable pods that the pool's new nodes would take.
+	PendingPods int32 `json:"pendingPods"`
+
+	// nodesNeeded is the number of nodes to add, beyond those on order.
+	NodesNeeded int32 `json:"nodesNeeded"`
+
+	// estimate is true if the numbers rest on something that is not known; message says what.
+	// +optional
+	Estimate bool `json:"estimate,omitempty"`
+
+	// message says why the pool cannot take the pending pods that no pool can.
+	// +optional
+	Message string `json:"message,omitempty"`
+}
+
+// ScaleDownStatus counts a pool's members by whether they could go. One for which that is not known is in neither count.
+type ScaleDownStatus struct {
+	// removableNodes is the number of members that could all go together.
+	RemovableNodes int32 `json:"removableNodes"`
+
+	// blockedNodes is the number of members that something keeps, be it only their load.
+	BlockedNodes int32 `json:"blockedNodes"`
 }
 
 // PoolSource says what named a pool. Where members name it through different

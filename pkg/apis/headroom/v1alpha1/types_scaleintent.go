@@ -53,7 +53,25 @@ type ScaleIntentSpec struct {
 	// +optional
 	// +listType=atomic
 	Schedules []Schedule `json:"schedules,omitempty"`
+
+	// capacityPolicy says what to do with a raise that is known not to fit. It
+	// defaults to Warn. No policy withdraws a raise that is already applied.
+	// +optional
+	CapacityPolicy CapacityPolicy `json:"capacityPolicy,omitempty"`
 }
+
+// CapacityPolicy says what to do with a raise that is known not to fit.
+// +enum
+type CapacityPolicy string
+
+const (
+	// CapacityWarn applies the raise, and warns.
+	CapacityWarn CapacityPolicy = "Warn"
+	// CapacityClamp applies as much of the raise as fits.
+	CapacityClamp CapacityPolicy = "Clamp"
+	// CapacityHold keeps today's bounds until all of the raise fits.
+	CapacityHold CapacityPolicy = "Hold"
+)
 
 // Weekday is a day of the week.
 // +enum
@@ -215,13 +233,18 @@ type ScaleIntentStatus struct {
 	// +optional
 	NextChangeTime *metav1.Time `json:"nextChangeTime,omitempty"`
 
+	// fit says how many replicas could run, of the largest max that the intent or its
+	// schedules ask for. It is for this workload alone: others are taken as they are now.
+	// +optional
+	Fit *Fit `json:"fit,omitempty"`
+
 	// history holds the last 20 changes to the bounds under an intent, oldest first.
 	// +optional
 	// +listType=atomic
 	History []Revision `json:"history,omitempty"`
 
-	// conditions are Applied, AnnotationsValid and Conflict, and the autoscaler's
-	// own ScalingActive and ScalingLimited.
+	// conditions are Applied, MaxReplicasFit, AnnotationsValid and Conflict, and the
+	// autoscaler's own ScalingActive and ScalingLimited.
 	// +optional
 	// +listType=map
 	// +listMapKey=type

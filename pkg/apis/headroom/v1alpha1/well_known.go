@@ -48,6 +48,8 @@ const (
 	// ConditionApplied is True when the HorizontalPodAutoscaler has the bounds that are asked for now.
 	// It is absent when the workload has neither a declaration nor an annotation.
 	ConditionApplied = "Applied"
+	// ConditionMaxReplicasFit is True when status.fit.verdict is Fits or FitsWithGrowth.
+	ConditionMaxReplicasFit = "MaxReplicasFit"
 	// ConditionAnnotationsValid is False when one of the workload's annotations is broken, unknown or shadowed.
 	ConditionAnnotationsValid = "AnnotationsValid"
 	// ConditionConflict is True when more than one HorizontalPodAutoscaler claims the workload.

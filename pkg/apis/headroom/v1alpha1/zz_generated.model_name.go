@@ -14,8 +14,33 @@ func (in AllocationFamily) OpenAPIModelName() string {
 }
 
 // OpenAPIModelName returns the OpenAPI model name for this type.
+func (in Blocker) OpenAPIModelName() string {
+	return "com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.Blocker"
+}
+
+// OpenAPIModelName returns the OpenAPI model name for this type.
 func (in Bounds) OpenAPIModelName() string {
 	return "com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.Bounds"
+}
+
+// OpenAPIModelName returns the OpenAPI model name for this type.
+func (in Fit) OpenAPIModelName() string {
+	return "com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.Fit"
+}
+
+// OpenAPIModelName returns the OpenAPI model name for this type.
+func (in FitReview) OpenAPIModelName() string {
+	return "com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.FitReview"
+}
+
+// OpenAPIModelName returns the OpenAPI model name for this type.
+func (in FitReviewSpec) OpenAPIModelName() string {
+	return "com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.FitReviewSpec"
+}
+
+// OpenAPIModelName returns the OpenAPI model name for this type.
+func (in FitReviewStatus) OpenAPIModelName() string {
+	return "com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.FitReviewStatus"
 }
 
 // OpenAPIModelName returns the OpenAPI model name for this type.
@@ -64,8 +89,33 @@ func (in NodePoolList) OpenAPIModelName() string {
 }
 
 // OpenAPIModelName returns the OpenAPI model name for this type.
+func (in NodePoolNodes) OpenAPIModelName() string {
+	return "com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.NodePoolNodes"
+}
+
+// OpenAPIModelName returns the OpenAPI model name for this type.
+func (in NodePoolSpec) OpenAPIModelName() string {
+	return "com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.NodePoolSpec"
+}
+
+// OpenAPIModelName returns the OpenAPI model name for this type.
 func (in NodePoolStatus) OpenAPIModelName() string {
 	return "com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.NodePoolStatus"
+}
+
+// OpenAPIModelName returns the OpenAPI model name for this type.
+func (in NodeTemplate) OpenAPIModelName() string {
+	return "com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.NodeTemplate"
+}
+
+// OpenAPIModelName returns the OpenAPI model name for this type.
+func (in PoolGrowth) OpenAPIModelName() string {
+	return "com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.PoolGrowth"
+}
+
+// OpenAPIModelName returns the OpenAPI model name for this type.
+func (in PoolNode) OpenAPIModelName() string {
+	return "com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.PoolNode"
 }
 
 // OpenAPIModelName returns the OpenAPI model name for this type.
@@ -89,8 +139,18 @@ func (in RangeNodeCounts) OpenAPIModelName() string {
 }
 
 // OpenAPIModelName returns the OpenAPI model name for this type.
+func (in ReviewWorkload) OpenAPIModelName() string {
+	return "com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.ReviewWorkload"
+}
+
+// OpenAPIModelName returns the OpenAPI model name for this type.
 func (in Revision) OpenAPIModelName() string {
 	return "com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.Revision"
+}
+
+// OpenAPIModelName returns the OpenAPI model name for this type.
+func (in ScaleDownStatus) OpenAPIModelName() string {
+	return "com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.ScaleDownStatus"
 }
 
 // OpenAPIModelName returns the OpenAPI model name for this type.
@@ -114,6 +174,11 @@ func (in ScaleIntentStatus) OpenAPIModelName() string {
 }
 
 // OpenAPIModelName returns the OpenAPI model name for this type.
+func (in ScaleUpStatus) OpenAPIModelName() string {
+	return "com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.ScaleUpStatus"
+}
+
+// OpenAPIModelName returns the OpenAPI model name for this type.
 func (in Schedule) OpenAPIModelName() string {
 	return "com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.Schedule"
 }
@@ -121,4 +186,9 @@ func (in Schedule) OpenAPIModelName() string {
 // OpenAPIModelName returns the OpenAPI model name for this type.
 func (in TargetRef) OpenAPIModelName() string {
 	return "com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.TargetRef"
+}
+
+// OpenAPIModelName returns the OpenAPI model name for this type.
+func (in WorkloadFit) OpenAPIModelName() string {
+	return "com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.WorkloadFit"
 }

@@ -68,6 +68,10 @@ func validateTarget(target *v1alpha1.TargetRef, path *field.Path) field.ErrorLis
 // ValidateScaleIntentSpec checks a ScaleIntent's bounds and schedules.
 func ValidateScaleIntentSpec(spec *v1alpha1.ScaleIntentSpec, path *field.Path) field.ErrorList {
 	faults := validateBounds(spec.MinReplicas, spec.MaxReplicas, path)
+	policies := []v1alpha1.CapacityPolicy{v1alpha1.CapacityWarn, v1alpha1.CapacityClamp, v1alpha1.CapacityHold}
+	if spec.CapacityPolicy != "" && !slices.Contains(policies, spec.CapacityPolicy) {
+		faults = append(faults, field.NotSupported(path.Child("capacityPolicy"), spec.CapacityPolicy, policies))
+	}
 	if len(spec.Schedules) > maxSchedules {
 		return append(faults, field.TooMany(path.Child("schedules"), len(spec.Schedules), maxSchedules))
 	}

@@ -37,6 +37,197 @@ var schemaYAML = typed.YAMLObject(`types:
       type:
         scalar: numeric
       default: 0
+- name: com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.Fit
+  map:
+    fields:
+    - name: limitedBy
+      type:
+        scalar: string
+    - name: notChecked
+      type:
+        list:
+          elementType:
+            scalar: string
+          elementRelationship: atomic
+    - name: replicas
+      type:
+        scalar: numeric
+      default: 0
+    - name: replicasNow
+      type:
+        scalar: numeric
+    - name: replicasWithGrowth
+      type:
+        scalar: numeric
+    - name: verdict
+      type:
+        scalar: string
+      default: ""
+- name: com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.NodeCounts
+  map:
+    fields:
+    - name: byInstanceType
+      type:
+        map:
+          elementType:
+            scalar: numeric
+    - name: byKubeletVersion
+      type:
+        map:
+          elementType:
+            scalar: numeric
+    - name: byZone
+      type:
+        map:
+          elementType:
+            scalar: numeric
+    - name: ready
+      type:
+        scalar: numeric
+      default: 0
+    - name: spot
+      type:
+        scalar: numeric
+    - name: total
+      type:
+        scalar: numeric
+      default: 0
+    - name: unschedulable
+      type:
+        scalar: numeric
+      default: 0
+- name: com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.NodePool
+  map:
+    fields:
+    - name: apiVersion
+      type:
+        scalar: string
+    - name: kind
+      type:
+        scalar: string
+    - name: metadata
+      type:
+        namedType: io.k8s.apimachinery.pkg.apis.meta.v1.ObjectMeta
+      default: {}
+    - name: spec
+      type:
+        namedType: com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.NodePoolSpec
+      default: {}
+    - name: status
+      type:
+        namedType: com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.NodePoolStatus
+      default: {}
+- name: com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.NodePoolSpec
+  map:
+    fields:
+    - name: maxSize
+      type:
+        scalar: numeric
+    - name: minSize
+      type:
+        scalar: numeric
+    - name: priority
+      type:
+        scalar: numeric
+    - name: template
+      type:
+        namedType: com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.NodeTemplate
+- name: com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.NodePoolStatus
+  map:
+    fields:
+    - name: allocatable
+      type:
+        map:
+          elementType:
+            namedType: io.k8s.apimachinery.pkg.api.resource.Quantity
+    - name: conditions
+      type:
+        list:
+          elementType:
+            namedType: io.k8s.apimachinery.pkg.apis.meta.v1.Condition
+          elementRelationship: associative
+          keys:
+          - type
+    - name: free
+      type:
+        map:
+          elementType:
+            namedType: io.k8s.apimachinery.pkg.api.resource.Quantity
+    - name: nodes
+      type:
+        namedType: com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.NodeCounts
+      default: {}
+    - name: requested
+      type:
+        map:
+          elementType:
+            namedType: io.k8s.apimachinery.pkg.api.resource.Quantity
+    - name: scaleDown
+      type:
+        namedType: com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.ScaleDownStatus
+    - name: scaleUp
+      type:
+        namedType: com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.ScaleUpStatus
+    - name: size
+      type:
+        namedType: com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.PoolSize
+    - name: source
+      type:
+        namedType: com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.PoolSource
+- name: com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.NodeTemplate
+  map:
+    fields:
+    - name: allocatable
+      type:
+        map:
+          elementType:
+            namedType: io.k8s.apimachinery.pkg.api.resource.Quantity
+    - name: capacity
+      type:
+        map:
+          elementType:
+            namedType: io.k8s.apimachinery.pkg.api.resource.Quantity
+    - name: labels
+      type:
+        map:
+          elementType:
+            scalar: string
+    - name: price
+      type:
+        namedType: io.k8s.apimachinery.pkg.api.resource.Quantity
+    - name: reserved
+      type:
+        map:
+          elementType:
+            namedType: io.k8s.apimachinery.pkg.api.resource.Quantity
+    - name: taints
+      type:
+        list:
+          elementType:
+            namedType: io.k8s.api.core.v1.Taint
+          elementRelationship: atomic
+- name: com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.PoolSize
+  map:
+    fields:
+    - name: max
+      type:
+        scalar: numeric
+    - name: min
+      type:
+        scalar: numeric
+    - name: target
+      type:
+        scalar: numeric
+- name: com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.PoolSource
+  map:
+    fields:
+    - name: key
+      type:
+        scalar: string
+    - name: platform
+      type:
+        scalar: string
+      default: ""
 - name: com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.Revision
   map:
     fields:
@@ -64,6 +255,17 @@ var schemaYAML = typed.YAMLObject(`types:
     - name: user
       type:
         scalar: string
+- name: com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.ScaleDownStatus
+  map:
+    fields:
+    - name: blockedNodes
+      type:
+        scalar: numeric
+      default: 0
+    - name: removableNodes
+      type:
+        scalar: numeric
+      default: 0
 - name: com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.ScaleIntent
   map:
     fields:
@@ -88,6 +290,9 @@ var schemaYAML = typed.YAMLObject(`types:
 - name: com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.ScaleIntentSpec
   map:
     fields:
+    - name: capacityPolicy
+      type:
+        scalar: string
     - name: expiresAt
       type:
         namedType: io.k8s.apimachinery.pkg.apis.meta.v1.Time
@@ -129,6 +334,9 @@ var schemaYAML = typed.YAMLObject(`types:
     - name: desiredReplicas
       type:
         scalar: numeric
+    - name: fit
+      type:
+        namedType: com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.Fit
     - name: history
       type:
         list:
@@ -154,6 +362,23 @@ var schemaYAML = typed.YAMLObject(`types:
       type:
         namedType: com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.TargetRef
       default: {}
+- name: com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.ScaleUpStatus
+  map:
+    fields:
+    - name: estimate
+      type:
+        scalar: boolean
+    - name: message
+      type:
+        scalar: string
+    - name: nodesNeeded
+      type:
+        scalar: numeric
+      default: 0
+    - name: pendingPods
+      type:
+        scalar: numeric
+      default: 0
 - name: com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.Schedule
   map:
     fields:
@@ -199,6 +424,25 @@ var schemaYAML = typed.YAMLObject(`types:
         scalar: string
       default: ""
     elementRelationship: atomic
+- name: io.k8s.api.core.v1.Taint
+  map:
+    fields:
+    - name: effect
+      type:
+        scalar: string
+      default: ""
+    - name: key
+      type:
+        scalar: string
+      default: ""
+    - name: timeAdded
+      type:
+        namedType: io.k8s.apimachinery.pkg.apis.meta.v1.Time
+    - name: value
+      type:
+        scalar: string
+- name: io.k8s.apimachinery.pkg.api.resource.Quantity
+  scalar: untyped
 - name: io.k8s.apimachinery.pkg.apis.meta.v1.Condition
   map:
     fields:

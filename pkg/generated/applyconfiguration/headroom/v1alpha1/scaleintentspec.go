@@ -6,6 +6,7 @@
 package v1alpha1
 
 import (
+	headroomv1alpha1 "github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
 	v1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
@@ -30,6 +31,9 @@ type ScaleIntentSpecApplyConfiguration struct {
 	// schedules are weekly windows with bounds of their own, at most 32. Where
 	// windows overlap, the first in the list is in force.
 	Schedules []ScheduleApplyConfiguration `json:"schedules,omitempty"`
+	// capacityPolicy says what to do with a raise that is known not to fit. It
+	// defaults to Warn. No policy withdraws a raise that is already applied.
+	CapacityPolicy *headroomv1alpha1.CapacityPolicy `json:"capacityPolicy,omitempty"`
 }
 
 // ScaleIntentSpecApplyConfiguration constructs a declarative configuration of the ScaleIntentSpec type for use with
@@ -80,5 +84,13 @@ func (b *ScaleIntentSpecApplyConfiguration) WithSchedules(values ...*ScheduleApp
 		}
 		b.Schedules = append(b.Schedules, *values[i])
 	}
+	return b
+}
+
+// WithCapacityPolicy sets the CapacityPolicy field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the CapacityPolicy field is set to the value of the last call.
+func (b *ScaleIntentSpecApplyConfiguration) WithCapacityPolicy(value headroomv1alpha1.CapacityPolicy) *ScaleIntentSpecApplyConfiguration {
+	b.CapacityPolicy = &value
 	return b
 }

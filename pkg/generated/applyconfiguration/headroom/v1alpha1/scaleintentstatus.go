@@ -40,10 +40,13 @@ type ScaleIntentStatusApplyConfiguration struct {
 	ActiveSchedule *string `json:"activeSchedule,omitempty"`
 	// nextChangeTime is when a window next takes or loses effect, or the intent expires.
 	NextChangeTime *v1.Time `json:"nextChangeTime,omitempty"`
+	// fit says how many replicas could run, of the largest max that the intent or its
+	// schedules ask for. It is for this workload alone: others are taken as they are now.
+	Fit *FitApplyConfiguration `json:"fit,omitempty"`
 	// history holds the last 20 changes to the bounds under an intent, oldest first.
 	History []RevisionApplyConfiguration `json:"history,omitempty"`
-	// conditions are Applied, AnnotationsValid and Conflict, and the autoscaler's
-	// own ScalingActive and ScalingLimited.
+	// conditions are Applied, MaxReplicasFit, AnnotationsValid and Conflict, and the
+	// autoscaler's own ScalingActive and ScalingLimited.
 	Conditions []metav1.ConditionApplyConfiguration `json:"conditions,omitempty"`
 }
 
@@ -130,6 +133,14 @@ func (b *ScaleIntentStatusApplyConfiguration) WithActiveSchedule(value string) *
 // If called multiple times, the NextChangeTime field is set to the value of the last call.
 func (b *ScaleIntentStatusApplyConfiguration) WithNextChangeTime(value v1.Time) *ScaleIntentStatusApplyConfiguration {
 	b.NextChangeTime = &value
+	return b
+}
+
+// WithFit sets the Fit field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the Fit field is set to the value of the last call.
+func (b *ScaleIntentStatusApplyConfiguration) WithFit(value *FitApplyConfiguration) *ScaleIntentStatusApplyConfiguration {
+	b.Fit = value
 	return b
 }
 

@@ -5,6 +5,8 @@
 
 package v1alpha1
 
+type FitReviewExpansion interface{}
+
 type IPAMAllocationExpansion interface{}
 
 type IPAMRangeExpansion interface{}

@@ -9,8 +9,10 @@ import (
 	context "context"
 
 	headroomv1alpha1 "github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
+	applyconfigurationheadroomv1alpha1 "github.com/headroom-dev/headroom/pkg/generated/applyconfiguration/headroom/v1alpha1"
 	scheme "github.com/headroom-dev/headroom/pkg/generated/clientset/versioned/scheme"
 	v1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	types "k8s.io/apimachinery/pkg/types"
 	watch "k8s.io/apimachinery/pkg/watch"
 	gentype "k8s.io/client-go/gentype"
 )
@@ -23,21 +25,29 @@ type NodePoolsGetter interface {
 
 // NodePoolInterface has methods to work with NodePool resources.
 type NodePoolInterface interface {
+	Create(ctx context.Context, nodePool *headroomv1alpha1.NodePool, opts v1.CreateOptions) (*headroomv1alpha1.NodePool, error)
+	Update(ctx context.Context, nodePool *headroomv1alpha1.NodePool, opts v1.UpdateOptions) (*headroomv1alpha1.NodePool, error)
+	Delete(ctx context.Context, name string, opts v1.DeleteOptions) error
+	DeleteCollection(ctx context.Context, opts v1.DeleteOptions, listOpts v1.ListOptions) error
 	Get(ctx context.Context, name string, opts v1.GetOptions) (*headroomv1alpha1.NodePool, error)
 	List(ctx context.Context, opts v1.ListOptions) (*headroomv1alpha1.NodePoolList, error)
 	Watch(ctx context.Context, opts v1.ListOptions) (watch.Interface, error)
+	Patch(ctx context.Context, name string, pt types.PatchType, data []byte, opts v1.PatchOptions, subresources ...string) (result *headroomv1alpha1.NodePool, err error)
+	Apply(ctx context.Context, nodePool *applyconfigurationheadroomv1alpha1.NodePoolApplyConfiguration, opts v1.ApplyOptions) (result *headroomv1alpha1.NodePool, err error)
+	GetNodes(ctx context.Context, nodePoolName string, options v1.GetOptions) (*headroomv1alpha1.NodePoolNodes, error)
+
 	NodePoolExpansion
 }
 
 // nodePools implements NodePoolInterface
 type nodePools struct {
-	*gentype.ClientWithList[*headroomv1alpha1.NodePool, *headroomv1alpha1.NodePoolList]
+	*gentype.ClientWithListAndApply[*headroomv1alpha1.NodePool, *headroomv1alpha1.NodePoolList, *applyconfigurationheadroomv1alpha1.NodePoolApplyConfiguration]
 }
 
 // newNodePools returns a NodePools
 func newNodePools(c *HeadroomV1alpha1Client) *nodePools {
 	return &nodePools{
-		gentype.NewClientWithList[*headroomv1alpha1.NodePool, *headroomv1alpha1.NodePoolList](
+		gentype.NewClientWithListAndApply[*headroomv1alpha1.NodePool, *headroomv1alpha1.NodePoolList, *applyconfigurationheadroomv1alpha1.NodePoolApplyConfiguration](
 			"nodepools",
 			c.RESTClient(),
 			scheme.ParameterCodec,
@@ -46,4 +56,17 @@ func newNodePools(c *HeadroomV1alpha1Client) *nodePools {
 			func() *headroomv1alpha1.NodePoolList { return &headroomv1alpha1.NodePoolList{} },
 		),
 	}
+}
+
+// GetNodes takes name of the nodePool, and returns the corresponding headroomv1alpha1.NodePoolNodes object, and an error if there is any.
+func (c *nodePools) GetNodes(ctx context.Context, nodePoolName string, options v1.GetOptions) (result *headroomv1alpha1.NodePoolNodes, err error) {
+	result = &headroomv1alpha1.NodePoolNodes{}
+	err = c.GetClient().Get().
+		Resource("nodepools").
+		Name(nodePoolName).
+		SubResource("nodes").
+		VersionedParams(&options, scheme.ParameterCodec).
+		Do(ctx).
+		Into(result)
+	return
 }

@@ -6,20 +6,25 @@
 package fake
 
 import (
+	context "context"
+
 	v1alpha1 "github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
-	headroomv1alpha1 "github.com/headroom-dev/headroom/pkg/generated/clientset/versioned/typed/headroom/v1alpha1"
+	headroomv1alpha1 "github.com/headroom-dev/headroom/pkg/generated/applyconfiguration/headroom/v1alpha1"
+	typedheadroomv1alpha1 "github.com/headroom-dev/headroom/pkg/generated/clientset/versioned/typed/headroom/v1alpha1"
+	v1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	gentype "k8s.io/client-go/gentype"
+	testing "k8s.io/client-go/testing"
 )
 
 // fakeNodePools implements NodePoolInterface
 type fakeNodePools struct {
-	*gentype.FakeClientWithList[*v1alpha1.NodePool, *v1alpha1.NodePoolList]
+	*gentype.FakeClientWithListAndApply[*v1alpha1.NodePool, *v1alpha1.NodePoolList, *headroomv1alpha1.NodePoolApplyConfiguration]
 	Fake *FakeHeadroomV1alpha1
 }
 
-func newFakeNodePools(fake *FakeHeadroomV1alpha1) headroomv1alpha1.NodePoolInterface {
+func newFakeNodePools(fake *FakeHeadroomV1alpha1) typedheadroomv1alpha1.NodePoolInterface {
 	return &fakeNodePools{
-		gentype.NewFakeClientWithList[*v1alpha1.NodePool, *v1alpha1.NodePoolList](
+		gentype.NewFakeClientWithListAndApply[*v1alpha1.NodePool, *v1alpha1.NodePoolList, *headroomv1alpha1.NodePoolApplyConfiguration](
 			fake.Fake,
 			"",
 			v1alpha1.SchemeGroupVersion.WithResource("nodepools"),
@@ -34,4 +39,15 @@ func newFakeNodePools(fake *FakeHeadroomV1alpha1) headroomv1alpha1.NodePoolInter
 		),
 		fake,
 	}
+}
+
+// GetNodes takes name of the nodePool, and returns the corresponding nodePoolNodes object, and an error if there is any.
+func (c *fakeNodePools) GetNodes(ctx context.Context, nodePoolName string, options v1.GetOptions) (result *v1alpha1.NodePoolNodes, err error) {
+	emptyResult := &v1alpha1.NodePoolNodes{}
+	obj, err := c.Fake.
+		Invokes(testing.NewRootGetSubresourceActionWithOptions(c.Resource(), "nodes", nodePoolName, options), emptyResult)
+	if obj == nil {
+		return emptyResult, err
+	}
+	return obj.(*v1alpha1.NodePoolNodes), err
 }

@@ -1,0 +1,75 @@
+package engine
+
+import (
+	"context"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/headroom-dev/headroom/internal/derive/plan"
+	"github.com/headroom-dev/headroom/internal/model"
+	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
+)
+
+const (
+	// After a plan, planning rests for twice as long as that took, within these limits.
+	shortestRest = 100 * time.Millisecond
+	longestRest  = 2 * time.Second
+	// replanEvery serves the rules that go by age.
+	replanEvery = 30 * time.Second
+	// simulationSlots is how many requests may simulate at once. Each holds a copy of the cluster.
+	simulationSlots = 2
+)
+
+// replan simulates a snapshot. The model is locked only to take that, and to hand the result back.
+func (e *Engine) replan() {
+	var input plan.Input
+	e.Read(func(c *model.Cluster) { input = plan.Gather(c, c.IntentKeys(), e.Now()) })
+	made := input.Make()
+	e.settle(func(c *model.Cluster) { c.SetPlan(made, input.Number) })
+}
+
+// keepPlanning plans again after each change, until ctx ends.
+func (e *Engine) keepPlanning(ctx context.Context) {
+	for ctx.Err() == nil {
+		select {
+		case <-e.outdated:
+		case <-e.config.Clock.After(replanEvery):
+		case <-ctx.Done():
+			return
+		}
+		began := e.Now()
+		e.replan()
+		e.pause(ctx, min(max(2*e.config.Clock.Since(began), shortestRest), longestRest))
+	}
+}
+
+// Simulating calls simulate, once few enough other requests are doing so.
+func (e *Engine) Simulating(ctx context.Context, simulate func() error) error {
+	select {
+	case e.simulations <- struct{}{}:
+		defer func() { <-e.simulations }()
+		return simulate()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// foreseeFit works out an intent's fit ahead of the next plan, so that the answer to its write has it.
+func (e *Engine) foreseeFit(ctx context.Context, intent *v1alpha1.ScaleIntent) (set func(*model.Cluster) (undo func())) {
+	key := types.NamespacedName{Namespace: intent.Namespace, Name: intent.Name}
+	var fit *model.Fit
+	// If the caller has given up, the plan catches up later.
+	_ = e.Simulating(ctx, func() error {
+		var input plan.Input
+		e.Intents.Suppose(intent, func(c *model.Cluster) { input = plan.Gather(c, sets.New(key), e.Now()) })
+		fit = input.Fits()[key]
+		return nil
+	})
+	return func(c *model.Cluster) func() {
+		before := c.Fit(key)
+		c.SetFit(key, fit)
+		return func() { c.SetFit(key, before) }
+	}
+}

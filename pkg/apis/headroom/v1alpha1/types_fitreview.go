@@ -1,0 +1,152 @@
+package v1alpha1
+
+import (
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// +genclient
+// +genclient:onlyVerbs=create
+// +k8s:deepcopy-gen:interfaces=k8s.io/apimachinery/pkg/runtime.Object
+
+// FitReview asks whether some workloads would fit all at once. It can only be
+// created, and is not stored. Its namespace need not exist.
+type FitReview struct {
+	metav1.TypeMeta `json:",inline"`
+	// metadata is the standard object metadata. Only the namespace is used.
+	// +optional
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	// spec is the question.
+	Spec FitReviewSpec `json:"spec"`
+
+	// status is the answer.
+	// +optional
+	Status FitReviewStatus `json:"status,omitzero"`
+}
+
+// FitReviewSpec lists the workloads to place.
+type FitReviewSpec struct {
+	// workloads holds from 1 to 5,000 workloads, with at most 500,000 replicas in all.
+	// +listType=atomic
+	Workloads []ReviewWorkload `json:"workloads"`
+}
+
+// ReviewWorkload is a workload to place. It takes the place of the live workload
+// that targetRef names, or else of the one whose ScaleIntent would have this name.
+type ReviewWorkload struct {
+	// name tells the workload from the others in the answer. It defaults to the
+	// name of targetRef's ScaleIntent.
+	// +optional
+	Name string `json:"name,omitempty"`
+
+	// namespace defaults to the review's. Another takes the right to create fitreviews there.
+	// +optional
+	Namespace string `json:"namespace,omitempty"`
+
+	// targetRef names a live workload, or a Pod.
+	// +optional
+	TargetRef *TargetRef `json:"targetRef,omitempty"`
+
+	// template describes the pods. Without it they are targetRef's own, and its
+	// running replicas stay where they are.
+	// +optional
+	Template *corev1.PodTemplateSpec `json:"template,omitempty"`
+
+	// replicas is the total to reach. For a live workload it defaults to the largest
+	// max that its ScaleIntent asks for, or else to its replicas; otherwise to 1.
+	// +optional
+	Replicas *int32 `json:"replicas,omitempty"`
+}
+
+// Verdict says whether replicas fit.
+// +enum
+type Verdict string
+
+const (
+	// VerdictFits means that they fit on today's nodes.
+	VerdictFits Verdict = "Fits"
+	// VerdictFitsWithGrowth means that they fit once pools have grown, within their bounds and pod ranges.
+	VerdictFitsWithGrowth Verdict = "FitsWithGrowth"
+	// VerdictDoesNotFit means that they do not fit even then.
+	VerdictDoesNotFit Verdict = "DoesNotFit"
+	// VerdictUnknown means that the answer depends on something in notChecked.
+	VerdictUnknown Verdict = "Unknown"
+)
+
+// Fit says how many of a workload's replicas can run. The totals count the
+// running replicas, and stop at the number asked for.
+type Fit struct {
+	// replicas is the number asked for.
+	Replicas int32 `json:"replicas"`
+
+	// verdict sums up the answer.
+	Verdict Verdict `json:"verdict"`
+
+	// replicasNow is how many fit on today's nodes. Where that depends on the order
+	// in which the scheduler picks nodes, it is a number that every order reaches.
+	// +optional
+	ReplicasNow *int32 `json:"replicasNow,omitempty"`
+
+	// replicasWithGrowth is how many fit once pools have grown as far as their max
+	// and the pod ranges allow. It is absent if it depends on a pool whose max or
+	// node size is not known.
+	// +optional
+	ReplicasWithGrowth *int32 `json:"replicasWithGrowth,omitempty"`
+
+	// limitedBy is what stops the next replica, even with growth: a resource such as
+	// cpu, or PoolMaxSize, PodRanges, ResourceQuota, LimitRange, PodSecurity,
+	// RuntimeClass, PriorityClass, NoNodes, NodeAffinity, Taints, Cordoned, HostPorts,
+	// PodAffinity, PodAntiAffinity or TopologySpread.
+	// +optional
+	LimitedBy string `json:"limitedBy,omitempty"`
+
+	// notChecked lists what applies to the workload but was left out of the totals.
+	// +optional
+	// +listType=atomic
+	NotChecked []string `json:"notChecked,omitempty"`
+}
+
+// FitReviewStatus is the answer to a FitReview.
+type FitReviewStatus struct {
+	// verdict is for all the workloads together.
+	Verdict Verdict `json:"verdict"`
+
+	// workloads has each workload's fit beside the others, in the order of the spec.
+	// +optional
+	// +listType=atomic
+	Workloads []WorkloadFit `json:"workloads,omitempty"`
+}
+
+// WorkloadFit is one workload's part of the answer.
+type WorkloadFit struct {
+	// name is the workload's name in the spec.
+	Name string `json:"name"`
+
+	// namespace is the workload's namespace.
+	Namespace string `json:"namespace"`
+
+	Fit `json:",inline"`
+
+	// message says the same in words.
+	Message string `json:"message"`
+
+	// pools says what each pool can do for replicas that do not fit now. It is given
+	// only in a review of one workload.
+	// +optional
+	// +listType=atomic
+	Pools []PoolGrowth `json:"pools,omitempty"`
+}
+
+// PoolGrowth says what a pool can do for a workload.
+type PoolGrowth struct {
+	// name is the pool's name.
+	Name string `json:"name"`
+
+	// nodes is the number of nodes that it would add.
+	Nodes int32 `json:"nodes"`
+
+	// message says why it would add no more.
+	// +optional
+	Message string `json:"message,omitempty"`
+}

@@ -1,0 +1,96 @@
+package validation
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/validate/content"
+	apivalidation "k8s.io/apimachinery/pkg/api/validation"
+	metav1validation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
+)
+
+// ValidateNodePool checks a NodePool's name and spec.
+func ValidateNodePool(pool *v1alpha1.NodePool) field.ErrorList {
+	var faults field.ErrorList
+	// A cloud's ID can be longer than a label value.
+	if name := pool.Name; name != v1alpha1.UnassignedPool && len(content.IsLabelValue(name)) > 0 && len(content.IsDNS1123Subdomain(name)) > 0 {
+		faults = invalid(namePath, name, content.IsLabelValue(name))
+	}
+	spec := &pool.Spec
+	faults = append(faults, notNegative(spec.MinSize, specPath.Child("minSize"))...)
+	faults = append(faults, notNegative(spec.MaxSize, specPath.Child("maxSize"))...)
+	if spec.MinSize != nil && spec.MaxSize != nil && *spec.MaxSize < *spec.MinSize {
+		faults = append(faults, field.Invalid(specPath.Child("maxSize"), *spec.MaxSize, fmt.Sprintf("must be at least minSize, which is %d", *spec.MinSize)))
+	}
+	if spec.Template != nil {
+		faults = append(faults, validateNodeTemplate(spec.Template, specPath.Child("template"))...)
+	}
+	return faults
+}
+
+func notNegative(n *int32, path *field.Path) field.ErrorList {
+	if n == nil {
+		return nil
+	}
+	return apivalidation.ValidateNonnegativeField(int64(*n), path)
+}
+
+func validateNodeTemplate(t *v1alpha1.NodeTemplate, path *field.Path) field.ErrorList {
+	faults := slices.Concat(metav1validation.ValidateLabels(t.Labels, path.Child("labels")), validateTaints(t.Taints, path.Child("taints")),
+		validateSize(t.Allocatable, path.Child("allocatable")), validateSize(t.Capacity, path.Child("capacity")), validateResources(t.Reserved, path.Child("reserved")))
+	if len(t.Reserved) > 0 && len(t.Allocatable) > 0 {
+		return append(faults, field.Forbidden(path.Child("reserved"), "give either allocatable, or capacity and reserved"))
+	}
+	for _, name := range slices.Sorted(maps.Keys(t.Reserved)) {
+		if reserved := t.Reserved[name]; reserved.Cmp(t.Capacity[name]) > 0 {
+			faults = append(faults, field.Invalid(path.Child("reserved").Key(string(name)), reserved.String(), "must not exceed the same resource in capacity"))
+		}
+	}
+	if t.Price != nil && t.Price.Sign() < 0 {
+		faults = append(faults, field.Invalid(path.Child("price"), t.Price.String(), "must not be negative"))
+	}
+	return faults
+}
+
+func validateSize(size corev1.ResourceList, path *field.Path) field.ErrorList {
+	faults := validateResources(size, path)
+	for _, name := range []corev1.ResourceName{corev1.ResourceCPU, corev1.ResourceMemory} {
+		if _, given := size[name]; !given && len(size) > 0 {
+			faults = append(faults, field.Required(path.Key(string(name)), "a node's size needs both cpu and memory"))
+		}
+	}
+	return faults
+}
+
+func validateResources(list corev1.ResourceList, path *field.Path) field.ErrorList {
+	var faults field.ErrorList
+	for _, name := range slices.Sorted(maps.Keys(list)) {
+		faults = append(faults, invalid(path, string(name), content.IsLabelKey(string(name)))...)
+		if quantity := list[name]; quantity.Sign() < 0 {
+			faults = append(faults, field.Invalid(path.Key(string(name)), quantity.String(), "must not be negative"))
+		}
+	}
+	return faults
+}
+
+func validateTaints(taints []corev1.Taint, path *field.Path) field.ErrorList {
+	effects := []corev1.TaintEffect{corev1.TaintEffectNoSchedule, corev1.TaintEffectPreferNoSchedule, corev1.TaintEffectNoExecute}
+	var faults field.ErrorList
+	for i, taint := range taints {
+		path := path.Index(i)
+		faults = slices.Concat(faults, invalid(path.Child("key"), taint.Key, content.IsLabelKey(taint.Key)),
+			invalid(path.Child("value"), taint.Value, content.IsLabelValue(taint.Value)))
+		if !slices.Contains(effects, taint.Effect) {
+			faults = append(faults, field.NotSupported(path.Child("effect"), taint.Effect, effects))
+		}
+		if slices.ContainsFunc(taints[:i], func(other corev1.Taint) bool { return taint.MatchTaint(&other) }) {
+			faults = append(faults, field.Duplicate(path, taint.ToString()))
+		}
+	}
+	return faults
+}
