@@ -13,9 +13,10 @@ import (
 )
 
 const (
-	// After a plan, planning rests for twice as long as that took, within these limits.
+	// After a plan, planning rests for three times as long as that took, unless a
+	// change that just missed the plan would then take longer than oldest to show.
 	shortestRest = 100 * time.Millisecond
-	longestRest  = 2 * time.Second
+	oldest       = 4500 * time.Millisecond
 	// replanEvery serves the rules that go by age.
 	replanEvery = 30 * time.Second
 	// simulationSlots is how many requests may simulate at once. Each holds a copy of the cluster.
@@ -41,7 +42,8 @@ func (e *Engine) keepPlanning(ctx context.Context) {
 		}
 		began := e.Now()
 		e.replan()
-		e.pause(ctx, min(max(2*e.config.Clock.Since(began), shortestRest), longestRest))
+		took := e.config.Clock.Since(began)
+		e.pause(ctx, max(min(3*took, oldest-2*took), shortestRest))
 	}
 }
 

@@ -44,16 +44,16 @@ type Cluster struct {
 	nodes      []*Node
 	namespaces map[string]labels.Set
 	groups     map[shape.Pod]*group
-	// byNamespace is in order of arrival.
-	byNamespace map[string][]*group
+	byLabel    map[label][]*group
 
-	topologies map[string]*topology
-	nodeRules  map[string]*nodeRules
-	domainSets map[domainSetKey]*domainSet
-	counters   []*counter
-	probes     []*Probe
-	// repellers holds the specs that have anti-affinity, and a lazily made counter for each term.
-	repellers map[*shape.Spec][]*counter
+	topologies    map[string]*topology
+	nodeRules     map[string]*nodeRules
+	domainSets    map[domainSetKey]*domainSet
+	allDomainSets []*domainSet
+	// counters and repellers are by the anchors of their selectors.
+	counters  map[label][]*counter
+	repellers map[label][]*repeller
+	repelling map[*shape.Spec]bool
 
 	// slots is scratch space for Count.
 	slots   []slot
@@ -76,8 +76,9 @@ type arrival struct{ node, pods int32 }
 // New returns a cluster with no nodes. namespaces holds each namespace's labels.
 func New(namespaces map[string]labels.Set) *Cluster {
 	return &Cluster{
-		namespaces: namespaces, groups: map[shape.Pod]*group{}, byNamespace: map[string][]*group{}, topologies: map[string]*topology{},
-		nodeRules: map[string]*nodeRules{}, domainSets: map[domainSetKey]*domainSet{}, repellers: map[*shape.Spec][]*counter{},
+		namespaces: namespaces, groups: map[shape.Pod]*group{}, byLabel: map[label][]*group{}, topologies: map[string]*topology{},
+		nodeRules: map[string]*nodeRules{}, domainSets: map[domainSetKey]*domainSet{},
+		counters: map[label][]*counter{}, repellers: map[label][]*repeller{}, repelling: map[*shape.Spec]bool{},
 	}
 }
 
@@ -106,16 +107,17 @@ func (c *Cluster) AddNode(info NodeInfo) *Node {
 	n := &Node{NodeInfo: info, index: int32(len(c.nodes)), free: info.Allocatable, lowestPriority: math.MaxInt32}
 	n.free.Other = slices.Clone(n.free.Other)
 	c.nodes = append(c.nodes, n)
-	c.countDomains(n, 1)
 	if c.marks > 0 {
 		c.journal = append(c.journal, func() {
-			c.countDomains(n, -1)
+			for _, s := range c.allDomainSets {
+				s.forget(n)
+			}
 			c.nodes = c.nodes[:n.index]
 			for _, t := range c.topologies {
 				t.domains = t.domains[:min(len(t.domains), len(c.nodes))]
 			}
 			for _, r := range c.nodeRules {
-				r.verdicts = r.verdicts[:min(len(r.verdicts), len(c.nodes))]
+				r.forget(n)
 			}
 		})
 	}
@@ -125,9 +127,9 @@ func (c *Cluster) AddNode(info NodeInfo) *Node {
 // Drain keeps every pod off a node, which must have been emptied. As with a taint, the node stays a spread domain.
 func (c *Cluster) Drain(n *Node) {
 	set := func(draining bool) {
-		c.countDomains(n, -1)
+		c.countTaint(n, -1)
 		n.draining = draining
-		c.countDomains(n, 1)
+		c.countTaint(n, 1)
 	}
 	if set(true); c.marks > 0 {
 		c.journal = append(c.journal, func() { set(false) })
@@ -191,16 +193,25 @@ func (c *Cluster) group(pod shape.Pod) *group {
 		return g
 	}
 	g := &group{Pod: pod}
-	c.groups[pod], c.byNamespace[pod.Namespace] = g, append(c.byNamespace[pod.Namespace], g)
-	for _, counter := range c.counters {
-		if counter.matches(pod) {
-			g.watchers = append(g.watchers, counter)
+	c.groups[pod] = g
+	for l := range labelsOf(pod.Labels) {
+		c.byLabel[l] = append(c.byLabel[l], g)
+		for _, counter := range c.counters[l] {
+			if counter.matches(pod) {
+				g.watchers = append(g.watchers, counter)
+			}
 		}
 	}
-	if _, known := c.repellers[pod.Spec]; !known && len(pod.Avoids) > 0 {
-		c.repellers[pod.Spec] = make([]*counter, len(pod.Avoids))
-		for _, p := range c.probes {
-			p.heed(pod.Spec)
+	if len(pod.Avoids) > 0 && !c.repelling[pod.Spec] {
+		c.repelling[pod.Spec] = true
+		for _, term := range pod.Avoids {
+			r, anchor := &repeller{Term: term, spec: pod.Spec}, anchorOf(term.Selector)
+			c.repellers[anchor] = append(c.repellers[anchor], r)
+			for _, other := range c.byLabel[anchor] {
+				if other.probe != nil {
+					other.probe.heed(r)
+				}
+			}
 		}
 	}
 	return g

@@ -31,7 +31,7 @@ func (p *Probe) Count(want int64) Count {
 	simple := !p.leads() && len(p.avoidsItself) == 0 && !slices.ContainsFunc(p.spreads, func(s spread) bool { return s.self == 1 })
 	slots := p.cluster.slots[:0]
 	var total int64
-	for _, n := range p.cluster.nodes {
+	for _, n := range p.Nodes() {
 		if room, _ := p.Room(n); room > 0 && p.LastingObjection(n) == "" {
 			if total += room; simple && total >= want {
 				return Count{AtLeast: want, AtMost: want}
@@ -57,19 +57,19 @@ func (p *Probe) Count(want int64) Count {
 
 // commonestLimit returns the rule that stops the pod on the most nodes, among the nodes that came closest to taking it.
 func (p *Probe) commonestLimit() Rule {
-	closeness := map[Rule]int{NodeAffinity: -3, Taints: -2, Cordoned: -1}
+	closeness := map[Rule]int{Taints: -2, Cordoned: -1}
 	tally := map[Rule]int{}
-	for _, n := range p.cluster.nodes {
+	for _, n := range p.Nodes() {
 		room, rule := p.Room(n)
 		if room > 0 {
 			rule = cmp.Or(p.LastingObjection(n), rule)
 		}
-		if rule != NodeAffinity || len(tally) == 0 {
-			tally[rule]++
-		}
+		tally[rule]++
 	}
-	if len(tally) == 0 {
+	if len(p.cluster.nodes) == 0 {
 		return NoNodes
+	} else if len(tally) == 0 {
+		return NodeAffinity
 	}
 	return slices.MaxFunc(slices.Sorted(maps.Keys(tally)), func(a, b Rule) int {
 		return cmp.Or(cmp.Compare(closeness[a], closeness[b]), cmp.Compare(tally[a], tally[b]))

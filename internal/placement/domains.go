@@ -1,7 +1,6 @@
 package placement
 
 import (
-	"maps"
 	"slices"
 
 	"github.com/headroom-dev/headroom/internal/shape"
@@ -50,23 +49,19 @@ type counter struct {
 	matches func(shape.Pod) bool
 	// within limits the nodes whose pods count. It may be nil.
 	within *domainSet
-	// counts holds no zeros, and levels counts the domains that have each count.
+	// counts holds no zeros.
 	counts map[domain]int32
-	levels map[int32]int32
+	// levels counts the domains that have each count. None above 0 has fewer than least.
+	levels []int32
+	least  int32
 }
 
-// newCounter counts among the pods of some namespaces, or of all if that is nil.
-func (c *Cluster) newCounter(key string, namespaces []string, within *domainSet, matches func(shape.Pod) bool) *counter {
-	k := &counter{topology: c.topology(key), matches: matches, within: within, counts: map[domain]int32{}, levels: map[int32]int32{}}
-	c.counters = append(c.counters, k)
-	if namespaces == nil {
-		namespaces = slices.Collect(maps.Keys(c.byNamespace))
-	}
-	for _, namespace := range slices.Compact(slices.Sorted(slices.Values(namespaces))) {
-		for _, g := range c.byNamespace[namespace] {
-			if !matches(g.Pod) {
-				continue
-			}
+// newCounter counts the pods that match, all of which have the anchor.
+func (c *Cluster) newCounter(key string, anchor label, within *domainSet, matches func(shape.Pod) bool) *counter {
+	k := &counter{topology: c.topology(key), matches: matches, within: within, counts: map[domain]int32{}}
+	c.counters[anchor] = append(c.counters[anchor], k)
+	for _, g := range c.byLabel[anchor] {
+		if matches(g.Pod) {
 			g.watchers = append(g.watchers, k)
 			for _, a := range g.arrivals {
 				k.add(c.nodes[a.node], a.pods)
@@ -81,20 +76,36 @@ func (k *counter) add(n *Node, pods int32) {
 	if d == noDomain || k.within != nil && !k.within.includes(n) {
 		return
 	}
-	before := k.counts[d]
-	bump(k.counts, d, pods)
-	if k.within != nil {
-		bump(k.levels, before, -1)
-		bump(k.levels, before+pods, 1)
-		delete(k.levels, 0)
+	after := bump(k.counts, d, pods)
+	if k.within == nil {
+		return
+	}
+	if missing := int(after) + 1 - len(k.levels); missing > 0 {
+		k.levels = append(k.levels, make([]int32, missing)...)
+	}
+	k.levels[after-pods]--
+	if k.levels[after]++; after > 0 {
+		k.least = min(k.least, after)
 	}
 }
 
-// bump adds to a count in a map that holds no zeros.
-func bump[K comparable](counts map[K]int32, key K, delta int32) {
-	if counts[key] += delta; counts[key] == 0 {
-		delete(counts, key)
+// lowestLevel returns the lowest count of the domains that have any pods, of which there must be one.
+func (k *counter) lowestLevel() int32 {
+	for k.least == 0 || k.levels[k.least] == 0 {
+		k.least++
 	}
+	return k.least
+}
+
+// bump adds to a count in a map that holds no zeros, and returns the sum.
+func bump(counts map[domain]int32, d domain, delta int32) int32 {
+	sum := counts[d] + delta
+	if sum == 0 {
+		delete(counts, d)
+	} else {
+		counts[d] = sum
+	}
+	return sum
 }
 
 func (k *counter) at(n *Node) int32 {
@@ -111,8 +122,9 @@ type domainSet struct {
 	rules *nodeRules
 	// required holds the keys of all of the pod's constraints. A node must have every one.
 	required []*topology
-	// nodes counts the included nodes of each domain.
-	nodes map[domain]int32
+	// nodes counts the included nodes of each domain, among the first scanned.
+	nodes   map[domain]int32
+	scanned int
 }
 
 type domainSetKey struct {
@@ -130,10 +142,16 @@ func (c *Cluster) domainSet(spec *shape.Spec, spread shape.Spread) *domainSet {
 		return known
 	}
 	c.domainSets[s.domainSetKey], s.nodes = s, map[domain]int32{}
-	for _, n := range c.nodes {
-		s.count(n, 1)
-	}
+	c.allDomainSets = append(c.allDomainSets, s)
 	return s
+}
+
+// size returns the number of domains.
+func (s *domainSet) size() int {
+	for ; s.scanned < len(s.cluster.nodes); s.scanned++ {
+		s.count(s.cluster.nodes[s.scanned], 1)
+	}
+	return len(s.nodes)
 }
 
 func (s *domainSet) includes(n *Node) bool {
@@ -150,8 +168,19 @@ func (s *domainSet) count(n *Node, delta int32) {
 	}
 }
 
-func (c *Cluster) countDomains(n *Node, delta int32) {
-	for _, s := range c.domainSets {
-		s.count(n, delta)
+// forget drops the newest node.
+func (s *domainSet) forget(n *Node) {
+	if s.scanned > int(n.index) {
+		s.count(n, -1)
+		s.scanned--
+	}
+}
+
+// countTaint takes a node out of the sets that go by taints, or puts it back.
+func (c *Cluster) countTaint(n *Node, delta int32) {
+	for _, s := range c.allDomainSets {
+		if s.honorTaints && s.scanned > int(n.index) {
+			s.count(n, delta)
+		}
 	}
 }

@@ -4,129 +4,10 @@ import (
 	"math"
 	"slices"
 
-	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	corev1helpers "k8s.io/component-helpers/scheduling/corev1"
 
 	"github.com/headroom-dev/headroom/internal/shape"
 )
-
-// Rule is what keeps a pod off a node: one of the constants, or the name of a resource.
-type Rule string
-
-// The rules other than resources.
-const (
-	NoNodes         Rule = "NoNodes"
-	NodeAffinity    Rule = "NodeAffinity"
-	Taints          Rule = "Taints"
-	Cordoned        Rule = "Cordoned"
-	HostPorts       Rule = "HostPorts"
-	PodAffinity     Rule = "PodAffinity"
-	PodAntiAffinity Rule = "PodAntiAffinity"
-	TopologySpread  Rule = "TopologySpread"
-)
-
-// Explain says in words how the rule stands in a pod's way.
-func (r Rule) Explain() string {
-	switch r {
-	case NoNodes:
-		return "there are no nodes"
-	case NodeAffinity:
-		return "the node selector or node affinity does not match"
-	case Taints:
-		return "a taint is not tolerated"
-	case Cordoned:
-		return "the nodes are cordoned"
-	case HostPorts:
-		return "a host port is taken"
-	case PodAffinity:
-		return "pod affinity allows no other place"
-	case PodAntiAffinity:
-		return "pod anti-affinity allows no other place"
-	case TopologySpread:
-		return "topology spread allows no other place"
-	case Rule(corev1.ResourcePods):
-		return "there are not enough pod slots"
-	default:
-		return "there is not enough " + string(r)
-	}
-}
-
-// nodeRules caches how the nodes fare under one set of rules, which many shapes have in common.
-type nodeRules struct {
-	shape.NodeRules
-	// verdicts is by node index, and is filled in on demand.
-	verdicts []verdict
-	// scratch is what the libraries are given, which take a whole Node.
-	scratch corev1.Node
-}
-
-type verdict uint8
-
-const (
-	judged verdict = 1 << iota
-	wrongLabels
-	tainted
-	cordoned
-)
-
-func (v verdict) rule() Rule {
-	switch {
-	case v&wrongLabels != 0:
-		return NodeAffinity
-	case v&cordoned != 0:
-		return Cordoned
-	case v&tainted != 0:
-		return Taints
-	default:
-		return ""
-	}
-}
-
-var cordonTaint = corev1.Taint{Key: corev1.TaintNodeUnschedulable, Effect: corev1.TaintEffectNoSchedule}
-
-func (c *Cluster) rulesOf(spec *shape.Spec) *nodeRules {
-	if c.nodeRules[spec.Nodes.Key] == nil {
-		c.nodeRules[spec.Nodes.Key] = &nodeRules{NodeRules: spec.Nodes}
-	}
-	return c.nodeRules[spec.Nodes.Key]
-}
-
-func (r *nodeRules) on(n *Node) verdict {
-	if missing := int(n.index) + 1 - len(r.verdicts); missing > 0 {
-		r.verdicts = append(r.verdicts, make([]verdict, missing)...)
-	}
-	if r.verdicts[n.index] == 0 {
-		r.verdicts[n.index] = r.judge(&n.NodeInfo)
-	}
-	return r.verdicts[n.index]
-}
-
-func (r *nodeRules) judge(n *NodeInfo) verdict {
-	v := judged
-	r.scratch.ObjectMeta = metav1.ObjectMeta{Name: n.Name, Labels: n.Labels}
-	if matches, _ := r.Affinity.Match(&r.scratch); !matches { // As in the scheduler, a term that does not parse matches nothing.
-		v |= wrongLabels
-	}
-	tolerates := func(taint *corev1.Taint) bool {
-		return corev1helpers.TolerationsTolerateTaint(logr.Discard(), r.Tolerations, taint, false)
-	}
-	for i := range n.Taints {
-		if n.Taints[i].Effect != corev1.TaintEffectPreferNoSchedule && !tolerates(&n.Taints[i]) {
-			v |= tainted
-		}
-	}
-	if n.Unschedulable && !tolerates(&cordonTaint) {
-		v |= cordoned
-	}
-	return v
-}
-
-// Suits reports whether a node's labels and taints let a pod run there, as a DaemonSet asks.
-func (c *Cluster) Suits(pod shape.Pod, n *NodeInfo) bool {
-	return c.rulesOf(pod.Spec).judge(n) == judged
-}
 
 // Probe answers where pods of one shape can go. It stays right as the cluster changes.
 type Probe struct {
@@ -157,29 +38,31 @@ func (c *Cluster) Probe(pod shape.Pod) *Probe {
 		return g.probe
 	}
 	p := &Probe{cluster: c, group: g, rules: c.rulesOf(pod.Spec)}
-	g.probe, c.probes = p, append(c.probes, p)
+	g.probe = p
 
 	meetsAffinity := func(other shape.Pod) bool {
 		return !slices.ContainsFunc(pod.Affinity, func(t shape.Term) bool { return !c.matches(t, other) })
 	}
 	p.followsItself = len(pod.Affinity) > 0 && meetsAffinity(pod)
 	for _, term := range pod.Affinity {
-		p.attracted = append(p.attracted, c.newCounter(term.Key, namespacesOf(term), nil, meetsAffinity))
+		p.attracted = append(p.attracted, c.newCounter(term.Key, anchorOf(term.Selector), nil, meetsAffinity))
 	}
 	for _, term := range pod.Avoids {
-		p.repelled = append(p.repelled, c.newCounter(term.Key, namespacesOf(term), nil, func(other shape.Pod) bool { return c.matches(term, other) }))
+		p.repelled = append(p.repelled, c.newCounter(term.Key, anchorOf(term.Selector), nil, func(other shape.Pod) bool { return c.matches(term, other) }))
 		if c.matches(term, pod) && !slices.Contains(p.avoidsItself, c.topology(term.Key)) {
 			p.avoidsItself = append(p.avoidsItself, c.topology(term.Key))
 		}
 	}
-	for spec := range c.repellers {
-		p.heed(spec)
+	for l := range labelsOf(pod.Labels) {
+		for _, r := range c.repellers[l] {
+			p.heed(r)
+		}
 	}
 	for _, constraint := range pod.Spread {
 		counts := func(other shape.Pod) bool {
 			return other.Namespace == pod.Namespace && !other.Terminating && !constraint.Selector.Empty() && constraint.Selector.Matches(other.Labels)
 		}
-		s := spread{c.newCounter(constraint.Key, []string{pod.Namespace}, c.domainSet(pod.Spec, constraint), counts), constraint, 0}
+		s := spread{c.newCounter(constraint.Key, anchorOf(constraint.Selector), c.domainSet(pod.Spec, constraint), counts), constraint, 0}
 		if counts(pod) {
 			s.self = 1
 		}
@@ -188,30 +71,40 @@ func (c *Cluster) Probe(pod shape.Pod) *Probe {
 	return p
 }
 
-func namespacesOf(term shape.Term) []string {
-	if term.NamespaceSelector != nil {
-		return nil
-	}
-	return term.Namespaces
-}
-
 func (c *Cluster) matches(term shape.Term, pod shape.Pod) bool {
 	return (slices.Contains(term.Namespaces, pod.Namespace) || term.NamespaceSelector != nil && term.NamespaceSelector.Matches(c.namespaces[pod.Namespace])) &&
 		term.Selector.Matches(pod.Labels)
 }
 
-// heed takes in the anti-affinity that pods of another spec have against this shape.
-func (p *Probe) heed(spec *shape.Spec) {
-	c := p.cluster
-	for i, term := range spec.Avoids {
-		if !c.matches(term, p.group.Pod) {
-			continue
-		}
-		if c.repellers[spec][i] == nil {
-			c.repellers[spec][i] = c.newCounter(term.Key, []string{spec.Namespace}, nil, func(pod shape.Pod) bool { return pod.Spec == spec })
-		}
-		p.repelled = append(p.repelled, c.repellers[spec][i])
+// repeller is an anti-affinity term that the pods of one spec hold against others.
+type repeller struct {
+	shape.Term
+	spec *shape.Spec
+	// holders counts those pods. It is made on demand.
+	holders *counter
+}
+
+// heed takes in a repeller, if it is against this shape.
+func (p *Probe) heed(r *repeller) {
+	if !p.cluster.matches(r.Term, p.group.Pod) {
+		return
 	}
+	if r.holders == nil {
+		r.holders = p.cluster.newCounter(r.Key, label{}, nil, func(pod shape.Pod) bool { return pod.Spec == r.spec })
+	}
+	p.repelled = append(p.repelled, r.holders)
+}
+
+// Nodes returns the nodes that the shape's node selector and node affinity allow. The slice lasts until a node is added or taken back.
+func (p *Probe) Nodes() []*Node {
+	r := p.rules
+	for _, n := range p.cluster.nodes[r.scanned:] {
+		if r.on(n)&wrongLabels == 0 {
+			r.selected = append(r.selected, n)
+		}
+	}
+	r.scanned = len(p.cluster.nodes)
+	return slices.Clip(r.selected)
 }
 
 // Refuses returns the rule by which a node's labels or taints keep the shape off it, or "".
@@ -293,20 +186,16 @@ func (p *Probe) leads() bool {
 
 // lowest returns the count that skew is measured from.
 func (s spread) lowest() int32 {
-	domains := len(s.within.nodes)
+	domains := s.within.size()
 	if len(s.counts) < domains || domains < int(s.MinDomains) || domains == 0 {
 		return 0
 	}
-	lowest := int32(math.MaxInt32)
-	for level := range s.levels {
-		lowest = min(lowest, level)
-	}
-	return lowest
+	return s.lowestLevel()
 }
 
 // CouldPreempt reports whether evicting pods of lower priority might make room.
 func (p *Probe) CouldPreempt() bool {
-	return p.group.Preempts && slices.ContainsFunc(p.cluster.nodes, func(n *Node) bool {
+	return p.group.Preempts && slices.ContainsFunc(p.Nodes(), func(n *Node) bool {
 		return n.lowestPriority < p.group.Priority && p.rules.on(n) == judged
 	})
 }

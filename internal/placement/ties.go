@@ -72,7 +72,7 @@ func (p *Probe) ties(slots []slot) []*tie {
 			return int64(s.counts[d])
 		})
 		t.floor, t.skew = int64(s.lowest()), int64(s.MaxSkew)
-		if domains := len(s.within.nodes); domains >= int(s.MinDomains) && len(t.held)+len(idle) == domains {
+		if domains := s.within.size(); domains >= int(s.MinDomains) && len(t.held)+len(idle) == domains {
 			t.ceiling = unlimited
 			for _, held := range idle {
 				t.ceiling = min(t.ceiling, int64(held))

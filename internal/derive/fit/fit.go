@@ -127,7 +127,7 @@ func (r *run) next(w *workload, place placer) *outcome {
 		o.mayRaise = append(o.mayRaise, shape.OtherScheduler)
 	}
 	if place != nil {
-		place(probe, r.Nodes(), want)
+		place(probe, probe.Nodes(), want)
 	}
 	return o
 }

@@ -83,13 +83,13 @@ func (g *growth) multiply(a allowances, want int64) int64 {
 func (g *growth) simulate(sim *world.Simulation, a allowances, probe *placement.Probe, want int64) {
 	var grown world.Growth
 	sim.Try(func() bool {
-		placed := probe.Pack(sim.Nodes(), want)
+		placed := probe.Pack(probe.Nodes(), want)
 		// Under a spread, a pool in one zone can go on only after a pool in another has.
 		for before := int64(-1); placed > before && placed < want; {
 			before = placed
 			for _, c := range g.candidates {
 				count := len(grown.Nodes)
-				placed += sim.Grow(&grown, c.Pool, min(a.limit(c.Pool), int64(world.MaxNewNodes-count)), probe, want-placed, sim.Nodes())
+				placed += sim.Grow(&grown, c.Pool, min(a.limit(c.Pool), int64(world.MaxNewNodes-count)), probe, want-placed)
 				c.added += int64(len(grown.Nodes) - count)
 				a.take(c.Pool, int64(len(grown.Nodes)-count))
 			}

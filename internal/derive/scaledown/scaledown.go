@@ -22,6 +22,7 @@ type candidate struct {
 	node        *placement.Node
 	pool        *world.Pool
 	utilization float64
+	turn        int
 	// guests are the pods that the plan has moved here, or has promised room.
 	guests []guest
 }
@@ -43,17 +44,20 @@ type spending struct {
 
 type planner struct {
 	*world.Simulation
-	rulings map[shape.Pod]*ruling
-	spent   map[*model.Budget]spending
-	left    map[*world.Pool]int32
-	// destinations has the fullest nodes first. cursors says how many of them are known to be full, for each shape.
-	destinations []*candidate
+	rulings    map[shape.Pod]*ruling
+	spent      map[*model.Budget]spending
+	left       map[*world.Pool]int32
+	candidates map[*placement.Node]*candidate
+	// destinations holds the nodes that each set of node rules selects, fullest first.
+	// cursors says how many of them are known to be full, for each shape.
+	destinations map[string][]*candidate
 	cursors      map[shape.Pod]int
 }
 
 // Plan returns the verdicts for each pool's members. promised is room that must remain. It leaves the simulation unchanged.
 func Plan(sim *world.Simulation, promised map[*placement.Node][]world.Demand) map[string][]model.NodeVerdict {
-	p := &planner{Simulation: sim, rulings: map[shape.Pod]*ruling{}, spent: map[*model.Budget]spending{}, left: map[*world.Pool]int32{}, cursors: map[shape.Pod]int{}}
+	p := &planner{Simulation: sim, rulings: map[shape.Pod]*ruling{}, spent: map[*model.Budget]spending{}, left: map[*world.Pool]int32{},
+		candidates: map[*placement.Node]*candidate{}, destinations: map[string][]*candidate{}, cursors: map[shape.Pod]int{}}
 	verdicts := map[string][]model.NodeVerdict{}
 	var candidates []*candidate
 	for _, pool := range sim.Pools {
@@ -72,8 +76,9 @@ func Plan(sim *world.Simulation, promised map[*placement.Node][]world.Demand) ma
 		return c.utilization + float64(len(c.Blockers))
 	}
 	slices.SortFunc(candidates, func(a, b *candidate) int { return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(a.Name, b.Name)) })
-	p.destinations = slices.Clone(candidates)
-	slices.Reverse(p.destinations)
+	for i, c := range candidates {
+		c.turn, p.candidates[c.node] = i, c
+	}
 
 	sim.Try(func() bool {
 		for _, c := range candidates {
@@ -182,8 +187,16 @@ func (p *planner) empty(c *candidate, force bool, doubts ...model.Blocker) bool 
 func (p *planner) move(g guest, cursors map[shape.Pod]int) *candidate {
 	probe, cursor := p.Probe(g.Pod), max(p.cursors[g.Pod], cursors[g.Pod])
 	defer func() { cursors[g.Pod] = cursor }()
-	for i := cursor; i < len(p.destinations); i++ {
-		to := p.destinations[i]
+	destinations, known := p.destinations[g.Nodes.Key]
+	if !known {
+		for _, n := range probe.Nodes() {
+			destinations = append(destinations, p.candidates[n])
+		}
+		slices.SortFunc(destinations, func(a, b *candidate) int { return b.turn - a.turn })
+		p.destinations[g.Nodes.Key] = destinations
+	}
+	for i := cursor; i < len(destinations); i++ {
+		to := destinations[i]
 		if room, _ := probe.Room(to.node); room == 0 && i == cursor {
 			cursor++
 		} else if room > 0 && (g.pool == "" || g.pool == to.Pool) && probe.Place(to.node, 1) == 1 {

@@ -81,12 +81,15 @@ func (p *planner) useWhatThereIs() {
 			nodes[pool.Name] = append(nodes[pool.Name], p.Open(&variants[i%len(variants)]))
 		}
 	}
-	nodes[""] = p.Nodes()
 	// Large pods go first here too, or they would be left without the room that they were ordered.
 	p.sort(func(d world.Demand) float64 { return float64(d.Requests.CPU)/1000 + float64(d.Requests.Memory)/(4<<30) })
 	for i := range p.demands {
 		d := &p.demands[i]
-		d.Count -= p.Probe(d.Pod).PackAndTell(nodes[d.Pool], d.Count, func(n *placement.Node, count int64) {
+		probe, where := p.Probe(d.Pod), nodes[d.Pool]
+		if d.Pool == "" {
+			where = probe.Nodes()
+		}
+		d.Count -= probe.PackAndTell(where, d.Count, func(n *placement.Node, count int64) {
 			if p.Node(n.Name) != nil {
 				promised := *d
 				promised.Count = count
@@ -136,7 +139,7 @@ func (p *planner) try(pool *world.Pool, keep bool) expander.Option {
 			}
 			probe := p.Probe(d.Pod)
 			placed := probe.Pack(grown.Nodes, d.Count)
-			placed += p.Grow(&grown, pool, limit-int64(len(grown.Nodes)), probe, d.Count-placed, p.Nodes())
+			placed += p.Grow(&grown, pool, limit-int64(len(grown.Nodes)), probe, d.Count-placed)
 			option.Pods, cpu, memory = option.Pods+placed, cpu+float64(placed)*float64(d.Requests.CPU), memory+float64(placed)*float64(d.Requests.Memory)
 			if keep && placed > 0 {
 				d.Count, doubts = d.Count-placed, append(doubts, d.NotChecked...)

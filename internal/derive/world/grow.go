@@ -34,10 +34,11 @@ type Growth struct {
 }
 
 // Grow adds up to limit nodes of a pool to g, as long as each takes some of want pods, and
-// returns how many pods it placed. A new node can unblock those in others, which are tried again.
-func (s *Simulation) Grow(g *Growth, pool *Pool, limit int64, probe *placement.Probe, want int64, others []*placement.Node) int64 {
+// returns how many pods it placed. A new node can unblock others, which are tried again.
+func (s *Simulation) Grow(g *Growth, pool *Pool, limit int64, probe *placement.Probe, want int64) int64 {
 	variants := s.Template(pool).Variants
 	var placed int64
+	var others []*placement.Node
 	for next, refused := len(g.Nodes), 0; placed < want && limit > 0 && refused < len(variants); next++ {
 		v := &variants[next%len(variants)]
 		var node *placement.Node
@@ -52,7 +53,10 @@ func (s *Simulation) Grow(g *Growth, pool *Pool, limit int64, probe *placement.P
 		g.Nodes, g.Variants = append(g.Nodes, node), append(g.Variants, v)
 		placed, limit, refused = placed+took, limit-1, 0
 		if !probe.Independent() {
-			others = probe.WithRoom(append(others, node))
+			if others = append(others, node); placed == took {
+				others = probe.Nodes()
+			}
+			others = probe.WithRoom(others)
 			placed += probe.Pack(others, want-placed)
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -20,7 +21,9 @@ type Simulation struct {
 	*placement.Cluster
 	nodes map[string]*placement.Node
 	// classes holds every pod, by namespace.
-	classes   map[string][]*class
+	classes map[string][]*class
+	// byOwner holds those that are not being deleted, by the name of their controller or of its Deployment.
+	byOwner   map[types.NamespacedName][]*class
 	templates map[*Pool]*Template
 	daemons   []shape.Pod
 	opened    int
@@ -35,7 +38,7 @@ type class struct {
 // Simulate sets a snapshot up, which must not be used for anything else.
 func (s *Snapshot) Simulate() *Simulation {
 	sim := &Simulation{Snapshot: s, Cluster: placement.New(s.Namespaces), nodes: map[string]*placement.Node{},
-		classes: map[string][]*class{}, templates: map[*Pool]*Template{}}
+		classes: map[string][]*class{}, byOwner: map[types.NamespacedName][]*class{}, templates: map[*Pool]*Template{}}
 	byShape := map[shape.Pod]*class{}
 	var last *class
 	file := func(pod *model.Pod) {
@@ -43,8 +46,8 @@ func (s *Snapshot) Simulate() *Simulation {
 			last = byShape[pod.Pod]
 		}
 		if last == nil {
-			last = &class{Pod: pod.Pod}
-			byShape[pod.Pod], sim.classes[pod.Namespace] = last, append(sim.classes[pod.Namespace], last)
+			last = sim.addClass(pod.Pod)
+			byShape[pod.Pod] = last
 		}
 		last.pods = append(last.pods, pod)
 	}
@@ -71,23 +74,43 @@ func (s *Simulation) Node(name string) *placement.Node { return s.nodes[name] }
 // Replicas returns a workload's pods, bound or not, other than those being deleted. A Pod is its own one replica.
 func (s *Simulation) Replicas(namespace string, target v1alpha1.TargetRef) []*model.Pod {
 	workload := s.Workloads[types.NamespacedName{Namespace: namespace, Name: target.IntentName()}]
-	var pods []*model.Pod
-	for _, c := range s.classes[namespace] {
-		// Deployments, and custom workloads like them, name a ReplicaSet after themselves and a hash.
-		owned := c.Owner.Kind == "ReplicaSet" && target.Kind != "StatefulSet" && c.Owner.Name[:max(strings.LastIndexByte(c.Owner.Name, '-'), 0)] == target.Name &&
-			c.Labels.Has("pod-template-hash") == (target.Kind == "Deployment") ||
-			c.Owner.Name == target.Name && strings.EqualFold(c.Owner.Kind, target.Kind)
-		switch {
-		case c.Terminating:
-		case target.Kind == "Pod":
+	if target.Kind == "Pod" {
+		for _, c := range s.classes[namespace] {
 			if i := slices.IndexFunc(c.pods, func(p *model.Pod) bool { return p.Name == target.Name }); i >= 0 {
 				return c.pods[i : i+1 : i+1]
 			}
-		case owned, workload != nil && c.Owner.Kind == "" && workload.Selector.Matches(c.Labels):
+		}
+	}
+	var pods []*model.Pod
+	for _, c := range s.byOwner[types.NamespacedName{Namespace: namespace, Name: target.Name}] {
+		// A custom workload's ReplicaSets lack the label that a Deployment's have.
+		through := c.Owner.Name != target.Name && target.Kind != "StatefulSet" && c.Labels.Has(appsv1.DefaultDeploymentUniqueLabelKey) == (target.Kind == "Deployment")
+		if through || c.Owner.Name == target.Name && strings.EqualFold(c.Owner.Kind, target.Kind) {
+			pods = append(pods, c.pods...)
+		}
+	}
+	for _, c := range s.byOwner[types.NamespacedName{Namespace: namespace}] {
+		if workload != nil && workload.Selector.Matches(c.Labels) {
 			pods = append(pods, c.pods...)
 		}
 	}
 	return pods
+}
+
+func (s *Simulation) addClass(pod shape.Pod) *class {
+	c := &class{Pod: pod}
+	s.classes[pod.Namespace] = append(s.classes[pod.Namespace], c)
+	owners := []string{pod.Owner.Name}
+	// Deployments, and custom workloads like them, name a ReplicaSet after themselves and a hash.
+	if i := strings.LastIndexByte(pod.Owner.Name, '-'); pod.Owner.Kind == "ReplicaSet" && i > 0 {
+		owners = append(owners, pod.Owner.Name[:i])
+	}
+	for _, owner := range owners {
+		if key := (types.NamespacedName{Namespace: pod.Namespace, Name: owner}); !pod.Terminating {
+			s.byOwner[key] = append(s.byOwner[key], c)
+		}
+	}
+	return c
 }
 
 // Newest returns the trimmed form of the newest of some pods, or nil if there are none.
