@@ -32,12 +32,14 @@ test-race: ## Run the unit tests under the race detector, which needs a C compil
 controlplane: ## Build etcd, Kubernetes and kwok, once.
 	@hack/build-controlplane.sh >/dev/null
 
-generate: ## Regenerate code from the API types.
+generate: ## Regenerate code and manifests.
 	hack/update-codegen.sh
+	hack/update-manifests.sh
 
 verify: ## Lint, and check that generated files are up to date.
 	go build ./...
 	go vet ./...
 	$(GOLANGCI_LINT) run
 	hack/verify-codegen.sh
+	hack/verify-manifests.sh
 	for module in . hack/tools hack/controlplane; do go -C $$module mod tidy -diff || exit 1; done

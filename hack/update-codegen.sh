@@ -24,7 +24,8 @@ borrowed=(k8s.io/apimachinery/pkg/{apis/meta/v1,runtime,version,api/resource,uti
 gen openapi $(into openapi) --output-file zz_generated.openapi.go \
   --output-model-name-file zz_generated.model_name.go --report-filename "$work/violations" \
   "${borrowed[@]/#/--readonly-pkg=}" "${borrowed[@]}" "$api"
-if grep "$module" "$work/violations"; then
+# The linter would have IPv4 and IPv6 spelled "iPv4" and "iPv6" in JSON.
+if grep "$module" "$work/violations" | grep -v 'names_match.*,IPv[46]$'; then
   echo "the API types break the Kubernetes API rules listed above" >&2
   exit 1
 fi

@@ -4,3 +4,4 @@ resources:
   - server.yaml
   - users.yaml
   - scale-intent-controller.yaml
+  - node-pool-controller.yaml

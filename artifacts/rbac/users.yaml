@@ -38,7 +38,7 @@ metadata:
   name: headroom:pool-admin
 rules:
   - apiGroups: [headroom.dev]
-    resources: [nodepools]
+    resources: [nodepools, ipamranges]
     verbs: [get, list, watch, create, update, patch, delete, deletecollection]
   - apiGroups: [headroom.dev]
     resources: [nodepools/nodes]

@@ -29,7 +29,7 @@ func main() {
 		AddFlags: func(flags *pflag.FlagSet) {
 			flags.Int64Var(&alarm.below, "range-alarm-below", 10, "Warn when a pod range has room for fewer nodes than this.")
 		},
-		Rules: []rbacv1.PolicyRule{{APIGroups: []string{""}, Resources: []string{"events"}, Verbs: []string{"create", "patch"}}},
+		Rules: []rbacv1.PolicyRule{controller.EventsRule()},
 		New: func(_ context.Context, shared controller.Context) (controller.Controller, error) {
 			alarm.Context = shared
 			return alarm, nil

@@ -57,10 +57,13 @@ func run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if _, err := cluster.StartHeadroom(ctx, "--cluster-cidr="+clusterCIDR); err != nil {
+	if err := cluster.Grant(ctx, "node-ipam-controller"); err != nil {
 		return err
 	}
-	if err := cluster.StartWorkers("--allocate-node-cidrs", "--cluster-cidr="+clusterCIDR); err != nil {
+	if _, err := cluster.StartHeadroom(ctx, "--cluster-cidr="+clusterCIDR, "--controllers=*,nodeipam", "--allocate-node-cidrs"); err != nil {
+		return err
+	}
+	if err := cluster.StartWorkers(); err != nil {
 		return err
 	}
 	log.Print("Loading the fleet")

@@ -51,3 +51,25 @@ func (r Range) Count(prefixes []netip.Prefix) int64 {
 	}
 	return count
 }
+
+// Block returns the block with a number.
+func (r Range) Block(n int64) netip.Prefix {
+	start := new(big.Int).Lsh(big.NewInt(n), r.hostBits())
+	address, _ := netip.AddrFromSlice(start.Add(start, number(r.Prefix.Addr())).FillBytes(make([]byte, r.Prefix.Addr().BitLen()/8)))
+	return netip.PrefixFrom(address, r.NodeBits)
+}
+
+// NextFree returns the first block that nothing is in the way of, from a number on and wrapping round.
+// inTheWay returns a prefix that overlaps a block, or an invalid one. The work is one step for each such prefix, however large the range.
+func (r Range) NextFree(from int64, inTheWay func(block netip.Prefix) netip.Prefix) (n int64, found bool) {
+	for _, span := range []Span{{from, r.Blocks()}, {0, min(from, r.Blocks())}} {
+		for n := span.First; n < span.End; {
+			obstacle := inTheWay(r.Block(n))
+			if !obstacle.IsValid() {
+				return n, true
+			}
+			n = r.Touched(obstacle).End
+		}
+	}
+	return 0, false
+}

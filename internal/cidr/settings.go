@@ -87,3 +87,18 @@ func (m Masks) Cut(prefixes []netip.Prefix) ([]Range, error) {
 	}
 	return ranges, nil
 }
+
+// Divide cuts a declared range into blocks. nodeBits may be nil, for the family's default.
+func Divide(prefix netip.Prefix, nodeBits *int32) (Range, error) {
+	bits := defaultMaskIPv4
+	if nodeBits != nil {
+		bits = int(*nodeBits)
+	} else if prefix.Addr().Is6() {
+		bits = defaultMaskIPv6
+	}
+	// A block needs room for a pod, and the number of blocks must fit in 63 bits.
+	if most := min(prefix.Addr().BitLen()-2, prefix.Bits()+62); bits < prefix.Bits() || bits > most {
+		return Range{}, fmt.Errorf("must be from %d to %d for the range %s, and is %d", prefix.Bits(), most, prefix, bits)
+	}
+	return Range{prefix, bits}, nil
+}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"strings"
+	"sync"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -46,6 +47,8 @@ type Declarations[T any, P Pointer[T]] struct {
 	table  *records.Table[model.Declaration[T]]
 	get    func(*model.Cluster, types.NamespacedName) model.Stored[model.Declaration[T]]
 	set    func(*model.Cluster, types.NamespacedName, model.Stored[model.Declaration[T]])
+	// serial orders all writes, for a kind whose objects are validated against each other. It may be nil.
+	serial *sync.Mutex
 	// clearStatus removes what is computed from an object.
 	clearStatus func(P)
 	// foresee does slow work for an object that is about to be declared, and returns a way to put the result in the model. It may be nil.
@@ -92,6 +95,10 @@ type write[T any, P Pointer[T]] struct {
 }
 
 func (d *Declarations[T, P]) locked(ctx context.Context, storeKey string, do func(write[T, P]) error) error {
+	if d.serial != nil {
+		d.serial.Lock()
+		defer d.serial.Unlock()
+	}
 	w := write[T, P]{key: d.output.objectKey(storeKey)}
 	err := d.table.Edit(ctx, w.key, func(stored *model.Declaration[T], save records.Save[model.Declaration[T]]) error {
 		if err := d.engine.flush(); err != nil {

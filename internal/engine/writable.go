@@ -3,10 +3,12 @@ package engine
 import (
 	"context"
 	"errors"
+	"sync"
 
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/headroom-dev/headroom/internal/derive/intent"
+	"github.com/headroom-dev/headroom/internal/derive/ipam"
 	"github.com/headroom-dev/headroom/internal/derive/pool"
 	"github.com/headroom-dev/headroom/internal/model"
 	"github.com/headroom-dev/headroom/internal/records"
@@ -17,6 +19,7 @@ import (
 type Tables struct {
 	Intents      *Declarations[v1alpha1.ScaleIntent, *v1alpha1.ScaleIntent]
 	Pools        *Declarations[v1alpha1.NodePool, *v1alpha1.NodePool]
+	Ranges       *Declarations[v1alpha1.IPAMRange, *v1alpha1.IPAMRange]
 	IntentStates *records.Table[model.IntentState]
 }
 
@@ -28,9 +31,13 @@ func (e *Engine) newTables() Tables {
 			clearStatus: func(o *v1alpha1.ScaleIntent) { o.Status = v1alpha1.ScaleIntentStatus{} },
 		}).open(e, "scaleintents"),
 		Pools: (&Declarations[v1alpha1.NodePool, *v1alpha1.NodePool]{
-			get: (*model.Cluster).DeclaredPool, set: (*model.Cluster).SetDeclaredPool, warn: pool.Warnings,
+			get: (*model.Cluster).DeclaredPool, set: (*model.Cluster).SetDeclaredPool, warn: pool.Warnings, serial: &sync.Mutex{},
 			clearStatus: func(o *v1alpha1.NodePool) { o.Status = v1alpha1.NodePoolStatus{} },
 		}).open(e, "nodepools"),
+		Ranges: (&Declarations[v1alpha1.IPAMRange, *v1alpha1.IPAMRange]{
+			get: (*model.Cluster).DeclaredRange, set: (*model.Cluster).SetDeclaredRange, warn: ipam.Warnings, serial: &sync.Mutex{},
+			clearStatus: func(o *v1alpha1.IPAMRange) { o.Status = v1alpha1.IPAMRangeStatus{} },
+		}).open(e, "ipamranges"),
 		IntentStates: newTable(e, "baseline", (*model.Cluster).SetIntentState),
 	}
 }

@@ -38,6 +38,9 @@ func custom[R any](group, resource string, compact func(*unstructured.Unstructur
 }
 
 var optionals = []optional{
+	custom("apps.openyurt.io", "nodepools", model.NewYurtPool, (*model.Cluster).SetYurtPool),
+	custom("crd.projectcalico.org", "blockaffinities", model.NewCalicoBlock, (*model.Cluster).SetPluginRanges),
+	custom("cilium.io", "ciliumnodes", model.NewCiliumNode, (*model.Cluster).SetPluginRanges),
 	custom("karpenter.sh", "nodepools", model.NewKarpenterPool, (*model.Cluster).SetKarpenterPool),
 	custom("cluster.x-k8s.io", "machinedeployments", model.NewMachineGroup, (*model.Cluster).SetMachineGroup),
 	custom("cluster.x-k8s.io", "machinesets", model.NewMachineGroup, (*model.Cluster).SetMachineGroup),

@@ -65,6 +65,12 @@ func (c *Cluster) SpawnHeadroom(args ...string) (*Process, error) {
 	}, args...)...)
 }
 
+// Grant installs the role of a controller that is off by default.
+func (c *Cluster) Grant(ctx context.Context, controller string) error {
+	_, err := c.Kubectl(ctx, "", "apply", "-f", "artifacts/rbac/"+controller+".yaml")
+	return err
+}
+
 // Port returns the port that the APIService points at.
 func (c *Cluster) Port() int { return c.headroomPort }
 

@@ -11,7 +11,6 @@ import (
 
 	"github.com/headroom-dev/headroom/internal/annotation"
 	"github.com/headroom-dev/headroom/internal/platform"
-	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
 	"github.com/headroom-dev/headroom/pkg/expander"
 )
 
@@ -32,7 +31,13 @@ type Settings struct {
 // The names of the built-in controllers.
 const (
 	ScaleIntentController = "scale-intent-controller"
+	NodePoolController    = "node-pool-controller"
+	NodeIPAMController    = "node-ipam-controller"
+	PodBindingController  = "pod-binding-controller"
 )
+
+// FieldManager is the name under which Headroom writes to the host's objects.
+const FieldManager = "headroom"
 
 // Reader gives access to the model. read must be quick, and must keep nothing but records.
 type Reader func(read func(*Cluster))
@@ -43,10 +48,14 @@ type Changes struct {
 	Allocations sets.Set[string]
 	Ranges      sets.Set[string]
 	Intents     sets.Set[types.NamespacedName]
+	// Nodes holds those whose own record, or whose pool's spec, has changed.
+	Nodes sets.Set[string]
+	// RangedByOthers holds the nodes that were waiting for a pod range, and got it from another allocator.
+	RangedByOthers sets.Set[string]
 }
 
 func noChanges() Changes {
-	return Changes{sets.New[string](), sets.New[string](), sets.New[string](), sets.New[types.NamespacedName]()}
+	return Changes{sets.New[string](), sets.New[string](), sets.New[string](), sets.New[types.NamespacedName](), sets.New[string](), sets.New[string]()}
 }
 
 // Cluster indexes the records. It is not safe for concurrent use.
@@ -55,22 +64,19 @@ func noChanges() Changes {
 // the new one. The first is nil for a new object, the second for a deleted one.
 type Cluster struct {
 	settings Settings
-	sources  platform.Sources
 	changes  Changes
 
 	members map[string]*Member
-	// pools maps a pool's name to its nodes' names.
-	pools index[string, string]
 	// pods maps a node's name to its pods, which can arrive before it and outlast it.
-	pods          map[string][]*Pod
-	unbound       sets.Set[*Pod]
-	declaredPools map[string]Stored[Declaration[v1alpha1.NodePool]]
+	pods    map[string][]*Pod
+	unbound sets.Set[*Pod]
 
 	catalog   Catalog
 	fits      map[types.NamespacedName]*Fit
 	poolPlans map[string]*PoolPlan
 	snapshots uint64
 
+	membership
 	bounds
 	network
 	scaling
@@ -79,18 +85,16 @@ type Cluster struct {
 // NewCluster returns an empty cluster.
 func NewCluster(settings Settings) *Cluster {
 	c := &Cluster{
-		settings:      settings,
-		sources:       platform.NewSources(settings.PoolLabels),
-		changes:       noChanges(),
-		members:       map[string]*Member{},
-		pools:         index[string, string]{},
-		pods:          map[string][]*Pod{},
-		unbound:       sets.New[*Pod](),
-		declaredPools: map[string]Stored[Declaration[v1alpha1.NodePool]]{},
-		fits:          map[types.NamespacedName]*Fit{},
-		bounds:        newBounds(),
-		network:       newNetwork(),
-		scaling:       newScaling(),
+		settings:   settings,
+		membership: newMembership(settings),
+		changes:    noChanges(),
+		members:    map[string]*Member{},
+		pods:       map[string][]*Pod{},
+		unbound:    sets.New[*Pod](),
+		fits:       map[types.NamespacedName]*Fit{},
+		bounds:     newBounds(),
+		network:    newNetwork(),
+		scaling:    newScaling(),
 	}
 	c.networkChanged()
 	return c
@@ -112,7 +116,7 @@ func (c *Cluster) SetNode(before, after *Node) {
 	old := c.members[name]
 	var member *Member
 	if after != nil {
-		member = c.assign(after).withPods(c.pods[name])
+		member = c.Assign(after).withPods(c.pods[name])
 	}
 	// Adding before removing keeps counts that stay the same from passing through zero.
 	if member != nil {
@@ -120,25 +124,18 @@ func (c *Cluster) SetNode(before, after *Node) {
 	}
 	if old != nil {
 		c.countClues(old, -1)
-		c.pools.remove(old.Pool, name)
+		c.enrol(old, -1)
 		c.byMachineOwner.remove(old.Annotations[platform.ClusterAPIOwnerName], old.Node)
 	}
 	if member != nil {
-		c.pools.add(member.Pool, name)
+		c.enrol(member, 1)
 		c.byMachineOwner.add(member.Annotations[platform.ClusterAPIOwnerName], after)
 	}
+	c.changes.Nodes.Insert(name)
+	if old != nil && member != nil && old.UID == member.UID && len(old.PodCIDRs) == 0 && len(member.PodCIDRs) > 0 && !member.RangedByHeadroom {
+		c.changes.RangedByOthers.Insert(name)
+	}
 	c.replaceMember(name, old, member)
-}
-
-func (c *Cluster) assign(node *Node) Member {
-	pool, source := c.sources.Find(node.Labels, node.Annotations, func(name string) (string, bool) {
-		set := c.MachineGroupOf(node, "MachineSet", name)
-		if set == nil {
-			return "", false
-		}
-		return cmp.Or(set.Deployment, set.Name), true
-	})
-	return Member{Node: node, Pool: cmp.Or(pool, v1alpha1.UnassignedPool), Source: source}
 }
 
 func (c *Cluster) replaceMember(name string, before, after *Member) {
@@ -180,19 +177,8 @@ func (c *Cluster) Member(name string) *Member { return c.members[name] }
 // Members yields every node, in no order.
 func (c *Cluster) Members() iter.Seq[*Member] { return maps.Values(c.members) }
 
-// PoolMembers returns a pool's nodes, in no order.
-func (c *Cluster) PoolMembers(pool string) []*Member {
-	members := make([]*Member, 0, len(c.pools[pool]))
-	for name := range c.pools[pool] {
-		members = append(members, c.members[name])
-	}
-	return members
-}
-
 // Unbound returns the pods that have no node, in no order.
 func (c *Cluster) Unbound() []*Pod { return c.unbound.UnsortedList() }
 
-// PoolNames returns the names of the pools that have nodes or a declaration.
-func (c *Cluster) PoolNames() sets.Set[string] {
-	return sets.KeySet(c.pools).Insert(slices.Collect(maps.Keys(c.declaredPools))...)
-}
+// NodeNames returns the names of all nodes.
+func (c *Cluster) NodeNames() sets.Set[string] { return sets.KeySet(c.members) }

@@ -26,6 +26,8 @@ type NetworkSettings struct {
 	Source         string
 	Pods, Services []netip.Prefix
 	Masks          cidr.Masks
+	// IPv6First is set if the flag names that family first. A node's podCIDRs follow its order.
+	IPv6First bool
 	// Fault says why a ConfigMap could not be read.
 	Fault string
 }

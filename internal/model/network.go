@@ -20,8 +20,12 @@ type Block struct {
 
 // network is the part of Cluster that holds pod and service ranges.
 type network struct {
-	hints        map[string]*NetworkSettings
-	serviceCIDRs map[string]*ServiceCIDR
+	hints          map[string]*NetworkSettings
+	serviceCIDRs   map[string]*ServiceCIDR
+	declaredRanges map[string]Stored[Declaration[v1alpha1.IPAMRange]]
+	// pluginRanges is by node.
+	pluginRanges index[string, *PluginRanges]
+	allocator    Allocator
 	// blocks is ordered by address, so the blocks inside a range are neighbours.
 	blocks *btree.BTreeG[Block]
 	// blockSizes counts blocks by their family and prefix length.
@@ -34,9 +38,11 @@ type blockSize struct{ addressBits, bits int }
 
 func newNetwork() network {
 	return network{
-		hints:        map[string]*NetworkSettings{},
-		serviceCIDRs: map[string]*ServiceCIDR{},
-		blockSizes:   map[blockSize]int{},
+		hints:          map[string]*NetworkSettings{},
+		serviceCIDRs:   map[string]*ServiceCIDR{},
+		declaredRanges: map[string]Stored[Declaration[v1alpha1.IPAMRange]]{},
+		pluginRanges:   index[string, *PluginRanges]{},
+		blockSizes:     map[blockSize]int{},
 		blocks: btree.NewG(16, func(a, b Block) bool {
 			return cmp.Or(a.Prefix.Addr().Compare(b.Prefix.Addr()),
 				cmp.Compare(a.Prefix.Bits(), b.Prefix.Bits()), cmp.Compare(a.Node, b.Node)) < 0
@@ -56,20 +62,44 @@ func (c *Cluster) SetServiceCIDR(before, after *ServiceCIDR) {
 	c.networkChanged()
 }
 
+func (c *Cluster) rangesChanged() {
+	c.changes.Ranges.Insert(v1alpha1.DefaultRange).Insert(c.DeclaredRanges()...)
+}
+
+// DeclaredRanges returns the names of the declared ranges, sorted.
+func (c *Cluster) DeclaredRanges() []string { return slices.Sorted(maps.Keys(c.declaredRanges)) }
+
+// Allocator is the state of node-ipam-controller.
+type Allocator struct {
+	On bool
+	// Stopped says why it hands out nothing, although it is on.
+	Stopped string
+}
+
+// SetAllocator replaces the state of node-ipam-controller.
+func (c *Cluster) SetAllocator(allocator Allocator) {
+	c.allocator = allocator
+	c.networkChanged()
+}
+
+// Allocator returns the state of node-ipam-controller.
+func (c *Cluster) Allocator() Allocator { return c.allocator }
+
 func (c *Cluster) networkChanged() {
-	c.changes.Ranges.Insert(v1alpha1.DefaultRange)
+	c.rangesChanged()
 	c.changes.Allocations.Insert(slices.Collect(maps.Keys(c.members))...)
 }
 
 // trackAddresses keeps the block index in step with a member, and notes whom the change concerns.
 func (c *Cluster) trackAddresses(before, after *Member) {
-	if before != nil && after != nil && slices.Equal(before.PodCIDRs, after.PodCIDRs) && (before.Strays > 0) == (after.Strays > 0) {
+	if before != nil && after != nil && slices.Equal(before.PodCIDRs, after.PodCIDRs) && (before.Strays > 0) == (after.Strays > 0) &&
+		before.Pool == after.Pool && slices.Equal(before.OVNRanges, after.OVNRanges) {
 		return
 	}
 	unused := c.PodCIDRsUnused()
 	c.countAddresses(before, -1)
 	c.countAddresses(after, 1)
-	c.changes.Ranges.Insert(v1alpha1.DefaultRange)
+	c.rangesChanged()
 	if unused != c.PodCIDRsUnused() {
 		c.networkChanged()
 	}

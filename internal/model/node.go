@@ -1,14 +1,17 @@
 package model
 
 import (
+	"maps"
 	"net/netip"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
 	"github.com/headroom-dev/headroom/internal/cidr"
+	"github.com/headroom-dev/headroom/internal/noderecord"
 	"github.com/headroom-dev/headroom/internal/platform"
 	"github.com/headroom-dev/headroom/internal/resources"
 	"github.com/headroom-dev/headroom/internal/share"
@@ -17,7 +20,10 @@ import (
 // ScaleDownDisabled is the annotation that keeps a node autoscaler from removing a node.
 const ScaleDownDisabled = "cluster-autoscaler.kubernetes.io/scale-down-disabled"
 
-var nodeAnnotations = append([]string{ScaleDownDisabled}, platform.Annotations...)
+// yurtBinding is the annotation by which OpenYurt marks a node as autonomous.
+const yurtBinding = "apps.openyurt.io/binding"
+
+var nodeAnnotations = append([]string{ScaleDownDisabled, yurtBinding, noderecord.Key}, platform.Annotations...)
 
 // Node is what is kept of a Node. A heartbeat does not change it.
 type Node struct {
@@ -25,7 +31,7 @@ type Node struct {
 	UID     types.UID
 	Created metav1.Time
 	Labels  map[string]string
-	// Annotations holds only the keys that Headroom reads.
+	// Annotations holds only the keys that Headroom reads or has written.
 	Annotations           map[string]string
 	Ready                 bool
 	Unschedulable         bool
@@ -35,16 +41,33 @@ type Node struct {
 	KubeletVersion        string
 	Allocatable, Capacity resources.List
 	PodCIDRs              []netip.Prefix
+	// RangedByHeadroom is set if it was Headroom that wrote PodCIDRs.
+	RangedByHeadroom bool
+	OVNRanges        []netip.Prefix
+	// Record is blank if the node has none, or if RecordFault says why it cannot be read.
+	Record      noderecord.Record
+	RecordFault string
 }
 
 // NewNode compacts a Node.
 func NewNode(node *corev1.Node) *Node {
+	record, err := noderecord.Read(node.Annotations)
+	var fault string
+	if err != nil {
+		fault = err.Error()
+	}
 	return &Node{
+		Record:      record,
+		RecordFault: fault,
+		OVNRanges:   ovnRanges(node.Annotations),
+		RangedByHeadroom: slices.ContainsFunc(node.ManagedFields, func(e metav1.ManagedFieldsEntry) bool {
+			return e.Manager == FieldManager && FieldsOf(e).Has(fieldpath.MakePathOrDie("spec", "podCIDR"))
+		}),
 		Name:        share.String(node.Name),
 		UID:         node.UID,
 		Created:     node.CreationTimestamp,
 		Labels:      share.Strings(node.Labels),
-		Annotations: pick(node.Annotations, nodeAnnotations),
+		Annotations: pick(node.Annotations, slices.AppendSeq(slices.Clip(nodeAnnotations), maps.Keys(record.Annotations))),
 		Ready: slices.ContainsFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool {
 			return c.Type == corev1.NodeReady && c.Status == corev1.ConditionTrue
 		}),
@@ -65,7 +88,14 @@ type Member struct {
 	Pool string
 	// Source named the pool. It is nil in the unassigned pool.
 	Source *platform.Source
-	Pods   []*Pod
+	// Outbids names the younger pools whose selectors match it too.
+	Outbids []string
+	// Outdated is set if it does not carry just what its pool wants. Frozen says why it must not be changed, if so.
+	Outdated   bool
+	Frozen     string
+	Autonomous bool
+
+	Pods []*Pod
 
 	Requested resources.List
 	// Addresses counts the pod addresses in each of PodCIDRs.

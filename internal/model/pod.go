@@ -10,6 +10,9 @@ import (
 	"github.com/headroom-dev/headroom/internal/share"
 )
 
+// TolerationRecord is the annotation in which pod-binding-controller keeps the time limits that it has lifted.
+const TolerationRecord = "headroom.dev/toleration-record"
+
 // Pod is what is kept of an unfinished Pod.
 type Pod struct {
 	shape.Pod
@@ -20,6 +23,8 @@ type Pod struct {
 	Created int64
 	// Unschedulable is set once the scheduler has found no node for it, not even by preemption.
 	Unschedulable bool
+	// Tethered is set if it carries a TolerationRecord.
+	Tethered bool
 	// Addresses is empty for a pod on the host's network.
 	Addresses []netip.Addr
 }
@@ -31,6 +36,7 @@ func NewPod(pod *corev1.Pod) *Pod {
 	}
 	record := &Pod{
 		Pod: shape.Of(pod), Name: pod.Name, Node: share.String(pod.Spec.NodeName), Created: pod.CreationTimestamp.Unix(),
+		Tethered: pod.Annotations[TolerationRecord] != "",
 		Unschedulable: pod.Spec.NodeName == "" && pod.DeletionTimestamp == nil && pod.Status.NominatedNodeName == "" &&
 			slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
 				return c.Type == corev1.PodScheduled && c.Status == corev1.ConditionFalse && c.Reason == corev1.PodReasonUnschedulable

@@ -102,22 +102,14 @@ func (c *Cluster) IntentState(key types.NamespacedName) Stored[IntentState] {
 	return c.intentStates[key]
 }
 
-// SetDeclaredPool replaces a NodePool's declaration.
-func (c *Cluster) SetDeclaredPool(key types.NamespacedName, record Stored[Declaration[v1alpha1.NodePool]]) {
-	setStored(c.declaredPools, key.Name, record)
-	c.changes.Pools.Insert(key.Name)
-	c.groupsChanged()
+// SetDeclaredRange replaces an IPAMRange's declaration.
+func (c *Cluster) SetDeclaredRange(key types.NamespacedName, record Stored[Declaration[v1alpha1.IPAMRange]]) {
+	c.rangesChanged()
+	setStored(c.declaredRanges, key.Name, record)
+	c.networkChanged()
 }
 
-// DeclaredPool returns a NodePool's declaration.
-func (c *Cluster) DeclaredPool(key types.NamespacedName) Stored[Declaration[v1alpha1.NodePool]] {
-	return c.declaredPools[key.Name]
-}
-
-// PoolSpec returns what is declared about a pool, which may be nothing.
-func (c *Cluster) PoolSpec(name string) *v1alpha1.NodePoolSpec {
-	if declaration := c.declaredPools[name].Value; declaration != nil {
-		return &declaration.Object.Spec
-	}
-	return &v1alpha1.NodePoolSpec{}
+// DeclaredRange returns an IPAMRange's declaration.
+func (c *Cluster) DeclaredRange(key types.NamespacedName) Stored[Declaration[v1alpha1.IPAMRange]] {
+	return c.declaredRanges[key.Name]
 }

@@ -22,6 +22,8 @@ type Rules[P engine.Object, Spec, Status any] struct {
 	Validate func(ctx context.Context, object, old P) field.ErrorList
 	// Undeletable says what to do in place of deleting a derived object.
 	Undeletable func(P) string
+	// InUse says why a declared object cannot be deleted now, or returns nil. It may be nil.
+	InUse func(P) error
 }
 
 // strategy adapts Rules to the generic registry.

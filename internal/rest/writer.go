@@ -25,6 +25,7 @@ import (
 type Writer struct {
 	*Reader
 	undeletable func(runtime.Object) string
+	inUse       func(runtime.Object) error
 }
 
 var _ interface {
@@ -34,7 +35,10 @@ var _ interface {
 
 // NewWriter serves a resource from an engine's declarations.
 func NewWriter[P engine.Object, Spec, Status any](resource Resource, rules Rules[P, Spec, Status], backend storage.Interface) *Writer {
-	w := &Writer{NewReader(resource, backend), func(o runtime.Object) string { return rules.Undeletable(o.(P)) }}
+	w := &Writer{Reader: NewReader(resource, backend), undeletable: func(o runtime.Object) string { return rules.Undeletable(o.(P)) }}
+	if rules.InUse != nil {
+		w.inUse = func(o runtime.Object) error { return rules.InUse(o.(P)) }
+	}
 	s := strategy[P, Spec, Status]{scheme.Scheme, names.SimpleNameGenerator, rules, resource.Namespaced}
 	w.store.CreateStrategy, w.store.UpdateStrategy, w.store.DeleteStrategy, w.store.ResetFieldsStrategy = s, s, s, s
 	w.store.SingularQualifiedResource = v1alpha1.Resource(resource.Singular)
@@ -70,12 +74,17 @@ func (w *Writer) Update(ctx context.Context, name string, info rest.UpdatedObjec
 	return w.store.Update(passDryRun(ctx, &options.DryRun), name, info, validateCreate, validateUpdate, forceAllowCreate, options)
 }
 
-// onlyDeclared refuses a derived object. The registry calls it under the object's
+// deletable refuses an object that is derived or in use. The registry calls it under the object's
 // lock, also where a deletion starts as an update that adds a finalizer.
-func onlyDeclared(validate rest.ValidateObjectFunc, refusal func(runtime.Object) error) rest.ValidateObjectFunc {
+func (w *Writer) deletable(validate rest.ValidateObjectFunc, refusal func(runtime.Object) error) rest.ValidateObjectFunc {
 	return func(ctx context.Context, object runtime.Object) error {
 		if !declared.Is(object.(metav1.Object)) {
 			return refusal(object)
+		}
+		if w.inUse != nil {
+			if err := w.inUse(object); err != nil {
+				return apierrors.NewForbidden(w.store.DefaultQualifiedResource, object.(metav1.Object).GetName(), err)
+			}
 		}
 		return validate(ctx, object)
 	}
@@ -84,7 +93,7 @@ func onlyDeclared(validate rest.ValidateObjectFunc, refusal func(runtime.Object)
 // Delete implements rest.GracefulDeleter.
 func (w *Writer) Delete(ctx context.Context, name string, validate rest.ValidateObjectFunc, options *metav1.DeleteOptions) (runtime.Object, bool, error) {
 	options = options.DeepCopy()
-	return w.store.Delete(passDryRun(ctx, &options.DryRun), name, onlyDeclared(validate, func(object runtime.Object) error {
+	return w.store.Delete(passDryRun(ctx, &options.DryRun), name, w.deletable(validate, func(object runtime.Object) error {
 		refusal := apierrors.NewMethodNotSupported(w.store.DefaultQualifiedResource, "delete")
 		refusal.ErrStatus.Message = fmt.Sprintf("%s %q is derived, so there is no declaration to delete: %s", w.resource.Singular, name, w.undeletable(object))
 		return refusal
@@ -101,7 +110,7 @@ func (w *Writer) DeleteCollection(ctx context.Context, validate rest.ValidateObj
 		selector = selector.Add(requirements...)
 	}
 	listOptions.LabelSelector = selector
-	return w.store.DeleteCollection(passDryRun(ctx, &options.DryRun), onlyDeclared(validate, func(object runtime.Object) error {
+	return w.store.DeleteCollection(passDryRun(ctx, &options.DryRun), w.deletable(validate, func(object runtime.Object) error {
 		return apierrors.NewNotFound(w.store.DefaultQualifiedResource, object.(metav1.Object).GetName())
 	}), options, listOptions)
 }

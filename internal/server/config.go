@@ -29,8 +29,7 @@ func (o *Options) hostConfig() (*rest.Config, error) {
 	if err != nil {
 		return nil, fmt.Errorf("finding the cluster (outside a pod, pass --kubeconfig): %w", err)
 	}
-	// client-go's default of 5 requests a second would cap writes to our ConfigMaps.
-	config.QPS, config.Burst = 200, 400
+	config.QPS, config.Burst = o.qps, o.burst
 	config.UserAgent = "headroom"
 	return config, nil
 }

@@ -38,6 +38,8 @@ type Options struct {
 	autoscalerStatus string
 	clusterCIDR      string
 	serviceCIDR      string
+	qps              float32
+	burst            int
 	masks            cidr.Masks
 }
 
@@ -67,6 +69,8 @@ func (o *Options) Flags() cliflag.NamedFlagSets {
 	fs := sections.FlagSet("headroom")
 	fs.StringVar(&o.namespace, "namespace", o.namespace, "The namespace in which Headroom keeps its own ConfigMaps.")
 	fs.StringVar(&o.annotationPrefix, "annotation-prefix", string(annotation.DefaultPrefix), "The domain in the keys PREFIX/hpa-scale and v2.PREFIX/hpa-scale.")
+	fs.Float32Var(&o.qps, "kube-api-qps", 200, "The most requests a second that each of Headroom's clients sends to the host.")
+	fs.IntVar(&o.burst, "kube-api-burst", 400, "The most requests that each sends in a burst.")
 	names := slices.Sorted(maps.Keys(o.registry))
 	fs.StringSliceVar(&o.controllers, "controllers", []string{"*"}, fmt.Sprintf(
 		"The controllers to run: 'foo' turns one on, '-foo' turns it off, and '*' stands for those on by default.\nAll: %s.\nOff by default: %s.",
@@ -153,6 +157,8 @@ func (o *Options) parse() (parsed, error) {
 	network.Source, network.Masks = "--cluster-cidr", o.masks
 	network.Pods, err = cidr.ParsePair(o.clusterCIDR)
 	fault("--cluster-cidr", err)
+	first, _, _ := strings.Cut(o.clusterCIDR, ",")
+	network.IPv6First = strings.Contains(first, ":")
 	network.Services, err = cidr.ParsePair(o.serviceCIDR)
 	fault("--service-cluster-ip-range", err)
 	_, err = o.masks.Cut(network.Pods)

@@ -59,6 +59,11 @@ type Definition struct {
 	New func(ctx context.Context, c Context) (Controller, error)
 }
 
+// EventsRule returns the permission that Context.Events needs.
+func EventsRule() rbacv1.PolicyRule {
+	return rbacv1.PolicyRule{APIGroups: []string{""}, Resources: []string{"events"}, Verbs: []string{"create", "patch"}}
+}
+
 // Registry holds controllers by name.
 type Registry map[string]Definition
 

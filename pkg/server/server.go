@@ -4,6 +4,9 @@ package server
 import (
 	"github.com/spf13/cobra"
 
+	"github.com/headroom-dev/headroom/internal/controllers/nodeipam"
+	"github.com/headroom-dev/headroom/internal/controllers/nodepool"
+	"github.com/headroom-dev/headroom/internal/controllers/podbinding"
 	"github.com/headroom-dev/headroom/internal/controllers/scaleintent"
 	"github.com/headroom-dev/headroom/internal/model"
 	"github.com/headroom-dev/headroom/internal/server"
@@ -14,6 +17,9 @@ import (
 func Controllers() controller.Registry {
 	return controller.Registry{
 		model.ScaleIntentController: scaleintent.Definition(),
+		model.NodePoolController:    nodepool.Definition(),
+		model.NodeIPAMController:    nodeipam.Definition(),
+		model.PodBindingController:  podbinding.Definition(),
 	}
 }
 

@@ -19,9 +19,8 @@ import (
 )
 
 const (
-	workers = 4
-	// fieldManager is the name under which Headroom owns an autoscaler's bounds.
-	fieldManager = "headroom"
+	workers      = 4
+	fieldManager = model.FieldManager
 )
 
 // Definition describes the controller.
@@ -31,7 +30,7 @@ func Definition() controller.Definition {
 		Rules: []rbacv1.PolicyRule{
 			{APIGroups: []string{"autoscaling"}, Resources: []string{"horizontalpodautoscalers"}, Verbs: []string{"get", "create", "patch", "delete"}},
 			{APIGroups: []string{"*"}, Resources: []string{"*/scale"}, Verbs: []string{"get"}},
-			{APIGroups: []string{""}, Resources: []string{"events"}, Verbs: []string{"create", "patch"}},
+			controller.EventsRule(),
 		},
 		New: func(ctx context.Context, shared controller.Context) (controller.Controller, error) {
 			c := &intentController{Context: shared, engine: engine.FromContext(ctx), memos: map[types.NamespacedName]memo{}}

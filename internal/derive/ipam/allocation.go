@@ -15,17 +15,6 @@ import (
 	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
 )
 
-// view is the cluster with its ranges resolved.
-type view struct {
-	*model.Cluster
-	pods, services []netip.Prefix
-}
-
-func newView(c *model.Cluster) view {
-	source, _ := podSource(c)
-	return view{Cluster: c, pods: source.Pods, services: serviceRanges(c)}
-}
-
 // Allocation returns a node's allocation, or nil if there is no such node.
 // It has the node's UID and creation time, from which its own are made.
 func Allocation(c *model.Cluster, node string) *v1alpha1.IPAMAllocation {
@@ -33,7 +22,7 @@ func Allocation(c *model.Cluster, node string) *v1alpha1.IPAMAllocation {
 	if m == nil {
 		return nil
 	}
-	v := newView(c)
+	v := NewView(c)
 	phase, allocated := v.judge(m)
 	allocation := &v1alpha1.IPAMAllocation{
 		ObjectMeta: metav1.ObjectMeta{Name: node, UID: m.UID, CreationTimestamp: m.Created},
@@ -44,28 +33,29 @@ func Allocation(c *model.Cluster, node string) *v1alpha1.IPAMAllocation {
 	if len(content.IsLabelValue(m.Pool)) == 0 {
 		allocation.Labels = map[string]string{v1alpha1.LabelPool: m.Pool}
 	}
-	for i, prefix := range m.PodCIDRs {
+	prefixes := m.PodCIDRs
+	if plugin := c.PluginRanges(m); len(plugin.Prefixes) > 0 {
+		allocation.Status.Source, prefixes = plugin.Plugin, plugin.Prefixes
+	} else if len(prefixes) > 0 {
+		allocation.Status.Source = "Node"
+	}
+	for i, prefix := range prefixes {
 		family := v1alpha1.AllocationFamily{Family: cidr.Family(prefix), CIDR: prefix.String(), Range: v.rangeOf(prefix)}
 		if phase != v1alpha1.AllocationExternal {
 			family.Capacity, family.Used = new(cidr.PodCapacity(prefix)), new(m.Addresses[i])
 		}
 		allocation.Status.Families = append(allocation.Status.Families, family)
 	}
-	slices.SortFunc(allocation.Status.Families, func(a, b v1alpha1.AllocationFamily) int { return cmp.Compare(a.Family, b.Family) })
+	slices.SortStableFunc(allocation.Status.Families, func(a, b v1alpha1.AllocationFamily) int { return cmp.Compare(a.Family, b.Family) })
 	return allocation
 }
 
-func (v view) rangeOf(prefix netip.Prefix) string {
-	if slices.ContainsFunc(v.pods, func(outer netip.Prefix) bool { return cidr.Contains(outer, prefix) }) {
-		return v1alpha1.DefaultRange
-	}
-	return ""
-}
-
 // judge puts External first: what is wrong with a range that no pod uses matters least.
-func (v view) judge(m *model.Member) (v1alpha1.AllocationPhase, metav1.Condition) {
+func (v View) judge(m *model.Member) (v1alpha1.AllocationPhase, metav1.Condition) {
 	const allocated = v1alpha1.ConditionAllocated
-	switch {
+	switch plugin := v.PluginRanges(m); {
+	case len(plugin.Prefixes) > 0:
+		return v1alpha1.AllocationExternal, condition.Unknown(allocated, "ExternalIPAM", plugin.Plugin+" keeps the node's range; ask it how many addresses are left")
 	case m.Strays > 0 || v.PodCIDRsUnused():
 		return v1alpha1.AllocationExternal, condition.Unknown(allocated, "ExternalIPAM",
 			"pods get addresses from outside the node's podCIDRs, so the network plugin keeps its own; ask it how many are left")
@@ -88,7 +78,8 @@ func (v view) judge(m *model.Member) (v1alpha1.AllocationPhase, metav1.Condition
 	for _, prefix := range m.PodCIDRs {
 		if len(v.pods) > 0 && v.rangeOf(prefix) == "" {
 			return v1alpha1.AllocationOutOfRange, condition.False(allocated, "OutOfRange", fmt.Sprintf(
-				"%s is outside the cluster's range %s, which stops kube-controller-manager at its next start; replace the node or correct --cluster-cidr",
+				"%s is outside the cluster's range %s and every declared one, which stops kube-controller-manager's allocator at its next start; "+
+					"replace the node or correct --cluster-cidr",
 				prefix, condition.List(cidr.Strings(v.pods))))
 		}
 	}
@@ -96,7 +87,7 @@ func (v view) judge(m *model.Member) (v1alpha1.AllocationPhase, metav1.Condition
 }
 
 // sharers returns the other nodes whose range overlaps prefix, sorted.
-func (v view) sharers(node string, prefix netip.Prefix) []string {
+func (v View) sharers(node string, prefix netip.Prefix) []string {
 	var others []string
 	for _, block := range v.Overlapping(prefix) {
 		if block.Node != node {

@@ -24,10 +24,10 @@ func podSource(c *model.Cluster) (source model.NetworkSettings, faults []string)
 }
 
 // serviceRanges returns the flag's ranges, which are all that kube-controller-manager
-// leaves out. Without the flag it returns every service range that the cluster shows.
+// leaves out. Without the flag, or under our own allocator, it returns every service range that the cluster shows.
 func serviceRanges(c *model.Cluster) []netip.Prefix {
 	sources := c.NetworkSources()
-	if flag := sources[0].Services; len(flag) > 0 {
+	if flag := sources[0].Services; len(flag) > 0 && !c.Allocator().On {
 		return flag
 	}
 	ranges := c.ServiceCIDRs()

@@ -9,64 +9,86 @@ import (
 
 // Supply says how many more nodes can get a pod range. The zero value sets no limit.
 type Supply struct {
-	// Stocks is in the order in which a pool draws on them.
-	Stocks []Stock
+	// families holds each family's stocks, in the order in which a pool draws on them.
+	families [][]stock
 	// Unknown is set if nodes get ranges from one that is not known.
 	Unknown bool
 	// Stranded names the nodes that wait for a range which will not come.
 	Stranded []string
 }
 
-// Stock is the blocks left in one range.
-type Stock struct {
-	// Pools is empty if any pool can draw on it.
-	Pools []string
-	Left  int64
+type stock struct {
+	Part
+	left int64
 }
 
 // SupplyOf returns what is left once the waiting nodes are served.
 func SupplyOf(c *model.Cluster) Supply {
-	cluster := Range(c, v1alpha1.DefaultRange).Status
+	v := NewView(c)
+	nodes, sources := v.countPhases(v1alpha1.DefaultRange), v.Sources()
 	switch {
-	case cluster.Nodes.External > 0:
+	case nodes.External > 0:
 		// The network plugin keeps its own addresses, like the cloud its own quotas.
 		return Supply{}
-	case cluster.NodesLeft == nil:
-		return Supply{Unknown: cluster.Nodes.Allocated > 0}
+	case len(sources) == 0:
+		return Supply{Unknown: nodes.Allocated > 0}
 	}
-	supply := Supply{Stocks: []Stock{{Left: *cluster.NodesLeft}}}
-	for m := range c.Members() {
-		if len(m.PodCIDRs) == 0 && supply.Take(m.Pool, 1) == 0 {
-			supply.Stranded = append(supply.Stranded, m.Name)
+	supply := Supply{families: make([][]stock, len(sources))}
+	for i, parts := range sources {
+		for _, part := range parts {
+			supply.families[i] = append(supply.families[i], stock{part, v.countBlocks(part.Range).Free})
 		}
 	}
-	// Which of the waiting nodes get the last blocks is the allocator's choice.
-	if len(supply.Stranded) < int(cluster.Nodes.Pending) {
-		supply.Stranded = nil
+	var waiting []*model.Member
+	for m := range c.Members() {
+		switch {
+		case len(m.PodCIDRs) > 0:
+		case supply.Left(m.Pool, 1) == 0:
+			supply.Stranded = append(supply.Stranded, m.Name)
+		default:
+			waiting = append(waiting, m)
+		}
+	}
+	for _, m := range waiting {
+		supply.Take(m.Pool, 1)
 	}
 	return supply
 }
 
 // Clone returns a supply that can be drawn on without changing s.
 func (s Supply) Clone() Supply {
-	s.Stocks = slices.Clone(s.Stocks)
+	s.families = slices.Clone(s.families)
+	for i := range s.families {
+		s.families[i] = slices.Clone(s.families[i])
+	}
 	return s
 }
 
-// Left returns how many of some new nodes of a pool could get a range.
-func (s Supply) Left(pool string, nodes int64) int64 { return s.Clone().Take(pool, nodes) }
-
-// Take draws ranges for new nodes of a pool, and returns how many it got.
-func (s Supply) Take(pool string, nodes int64) int64 {
-	if s.Stocks == nil {
-		return nodes
+// Left returns how many of some new nodes of a pool could get a block of every family.
+func (s Supply) Left(pool string, nodes int64) int64 {
+	for _, stocks := range s.families {
+		var left int64
+		for _, stock := range stocks {
+			if stock.Serves(pool) {
+				left += min(stock.left, nodes)
+			}
+		}
+		nodes = min(nodes, left)
 	}
-	var got int64
-	for i, stock := range s.Stocks {
-		if len(stock.Pools) == 0 || slices.Contains(stock.Pools, pool) {
-			drawn := min(stock.Left, nodes-got)
-			s.Stocks[i].Left, got = stock.Left-drawn, got+drawn
+	return nodes
+}
+
+// Take draws blocks for new nodes of a pool, and returns for how many it could.
+func (s Supply) Take(pool string, nodes int64) int64 {
+	nodes = s.Left(pool, nodes)
+	for _, stocks := range s.families {
+		owed := nodes
+		for i := range stocks {
+			if stocks[i].Serves(pool) {
+				drawn := min(stocks[i].left, owed)
+				stocks[i].left, owed = stocks[i].left-drawn, owed-drawn
+			}
 		}
 	}
-	return got
+	return nodes
 }

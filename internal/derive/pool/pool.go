@@ -49,13 +49,16 @@ func Derive(c *model.Cluster, name string) *v1alpha1.NodePool {
 		status.Source = &v1alpha1.PoolSource{Platform: string(source.Platform), Key: source.Key}
 		metav1.SetMetaDataLabel(&pool.ObjectMeta, v1alpha1.LabelPlatform, status.Source.Platform)
 	}
+	if status.Type = pool.Spec.Type; status.Type == "" && status.Source != nil && status.Source.Platform == string(platform.OpenYurt) {
+		status.Type = c.YurtType(name)
+	}
 	if plan := c.PoolPlan(name); plan != nil {
 		status.ScaleUp, status.ScaleDown = new(plan.ScaleUp), new(plan.ScaleDown)
 	}
 	var sizeKnown, capacityKnown metav1.Condition
 	status.Size, sizeKnown = Size(c, name, members)
 	status.Nodes, capacityKnown = count(members)
-	status.Conditions = append([]metav1.Condition{sizeKnown, capacityKnown}, declared.Readable(declaration.Fault)...)
+	status.Conditions = slices.Concat([]metav1.Condition{sizeKnown, capacityKnown}, rollout(c, pool, members), overlap(c, pool, members), declared.Readable(declaration.Fault))
 	return pool
 }
 

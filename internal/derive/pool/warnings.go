@@ -2,9 +2,13 @@ package pool
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
+	"github.com/go-logr/logr"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
 
 	"github.com/headroom-dev/headroom/internal/model"
 )
@@ -20,5 +24,29 @@ func Warnings(c *model.Cluster, key types.NamespacedName, _ time.Time) []string 
 	if found, _ := autoscalerSize(c, key.Name, namerOf(members)); found != nil && found.Max != nil && spec.MaxSize != nil && *spec.MaxSize > *found.Max {
 		warnings = append(warnings, fmt.Sprintf("the pool's autoscaler stops at %d nodes, and spec.maxSize does not change that; fits will count on %d", *found.Max, *spec.MaxSize))
 	}
+	if controllers := c.Settings().Controllers; ptr.Deref(spec.Autonomy, false) && !controllers.Has(model.PodBindingController) {
+		warnings = append(warnings, "spec.autonomy does nothing until "+model.PodBindingController+" is added to Headroom's --controllers")
+	}
+	if s := spec.NodeSelector; s != nil && len(s.MatchLabels)+len(s.MatchExpressions) == 0 {
+		warnings = append(warnings, "spec.nodeSelector is empty, so it selects every node")
+	}
+	for _, taint := range spec.Taints {
+		if taint.Effect == corev1.TaintEffectNoExecute {
+			warnings = append(warnings, fmt.Sprintf("the taint %s will evict %d pods that do not tolerate it", taint.ToString(), evictedBy(taint, members)))
+		}
+	}
 	return warnings
+}
+
+// evictedBy counts the pods that a taint would evict, at once or when their toleration runs out.
+func evictedBy(taint corev1.Taint, members []*model.Member) (count int) {
+	for _, m := range members {
+		for _, pod := range m.Pods {
+			i := slices.IndexFunc(pod.Nodes.Tolerations, func(t corev1.Toleration) bool { return t.ToleratesTaint(logr.Discard(), &taint, false) })
+			if !pod.Terminating && (i < 0 || pod.Nodes.Tolerations[i].TolerationSeconds != nil) {
+				count++
+			}
+		}
+	}
+	return count
 }

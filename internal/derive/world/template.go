@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/headroom-dev/headroom/internal/model"
+	"github.com/headroom-dev/headroom/internal/noderecord"
 	"github.com/headroom-dev/headroom/internal/placement"
 	"github.com/headroom-dev/headroom/internal/resources"
 	"github.com/headroom-dev/headroom/internal/shape"
@@ -55,6 +56,8 @@ func (s *Simulation) Template(pool *Pool) *Template {
 		if declared := pool.Spec.Template; declared != nil {
 			t.overlay(&v, declared)
 		}
+		marks := sample.Record.Apply(noderecord.Marks{Labels: v.Labels, Taints: v.Taints}, pool.Name, noderecord.Wanted(pool.Spec))
+		v.Labels, v.Taints = marks.Labels, marks.Taints
 		if v.Allocatable.CPU == 0 {
 			continue
 		}
@@ -83,6 +86,9 @@ func (s *Simulation) samples(pool *Pool, t *Template) []*model.Member {
 		blank := &model.Node{Labels: map[string]string{corev1.LabelOSStable: "linux"}}
 		for _, key := range s.Settings.PoolLabels[:min(len(s.Settings.PoolLabels), 1)] {
 			blank.Labels[key] = pool.Name
+		}
+		if selector := pool.Spec.NodeSelector; selector != nil {
+			maps.Copy(blank.Labels, selector.MatchLabels)
 		}
 		return []*model.Member{{Node: blank}}
 	}

@@ -21,8 +21,16 @@ func ForKind(kind schema.GroupVersionKind) interface{} {
 	// Group=headroom.dev, Version=v1alpha1
 	case v1alpha1.SchemeGroupVersion.WithKind("Bounds"):
 		return &headroomv1alpha1.BoundsApplyConfiguration{}
+	case v1alpha1.SchemeGroupVersion.WithKind("FamilySpec"):
+		return &headroomv1alpha1.FamilySpecApplyConfiguration{}
 	case v1alpha1.SchemeGroupVersion.WithKind("Fit"):
 		return &headroomv1alpha1.FitApplyConfiguration{}
+	case v1alpha1.SchemeGroupVersion.WithKind("IPAMRange"):
+		return &headroomv1alpha1.IPAMRangeApplyConfiguration{}
+	case v1alpha1.SchemeGroupVersion.WithKind("IPAMRangeSpec"):
+		return &headroomv1alpha1.IPAMRangeSpecApplyConfiguration{}
+	case v1alpha1.SchemeGroupVersion.WithKind("IPAMRangeStatus"):
+		return &headroomv1alpha1.IPAMRangeStatusApplyConfiguration{}
 	case v1alpha1.SchemeGroupVersion.WithKind("NodeCounts"):
 		return &headroomv1alpha1.NodeCountsApplyConfiguration{}
 	case v1alpha1.SchemeGroupVersion.WithKind("NodePool"):
@@ -37,6 +45,10 @@ func ForKind(kind schema.GroupVersionKind) interface{} {
 		return &headroomv1alpha1.PoolSizeApplyConfiguration{}
 	case v1alpha1.SchemeGroupVersion.WithKind("PoolSource"):
 		return &headroomv1alpha1.PoolSourceApplyConfiguration{}
+	case v1alpha1.SchemeGroupVersion.WithKind("RangeFamily"):
+		return &headroomv1alpha1.RangeFamilyApplyConfiguration{}
+	case v1alpha1.SchemeGroupVersion.WithKind("RangeNodeCounts"):
+		return &headroomv1alpha1.RangeNodeCountsApplyConfiguration{}
 	case v1alpha1.SchemeGroupVersion.WithKind("Revision"):
 		return &headroomv1alpha1.RevisionApplyConfiguration{}
 	case v1alpha1.SchemeGroupVersion.WithKind("ScaleDownStatus"):

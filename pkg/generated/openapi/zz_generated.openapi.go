@@ -25,6 +25,7 @@ func GetOpenAPIDefinitions(ref common.ReferenceCallback) map[string]common.OpenA
 		v1alpha1.AllocationFamily{}.OpenAPIModelName():             schema_pkg_apis_headroom_v1alpha1_AllocationFamily(ref),
 		v1alpha1.Blocker{}.OpenAPIModelName():                      schema_pkg_apis_headroom_v1alpha1_Blocker(ref),
 		v1alpha1.Bounds{}.OpenAPIModelName():                       schema_pkg_apis_headroom_v1alpha1_Bounds(ref),
+		v1alpha1.FamilySpec{}.OpenAPIModelName():                   schema_pkg_apis_headroom_v1alpha1_FamilySpec(ref),
 		v1alpha1.Fit{}.OpenAPIModelName():                          schema_pkg_apis_headroom_v1alpha1_Fit(ref),
 		v1alpha1.FitReview{}.OpenAPIModelName():                    schema_pkg_apis_headroom_v1alpha1_FitReview(ref),
 		v1alpha1.FitReviewSpec{}.OpenAPIModelName():                schema_pkg_apis_headroom_v1alpha1_FitReviewSpec(ref),
@@ -34,6 +35,7 @@ func GetOpenAPIDefinitions(ref common.ReferenceCallback) map[string]common.OpenA
 		v1alpha1.IPAMAllocationStatus{}.OpenAPIModelName():         schema_pkg_apis_headroom_v1alpha1_IPAMAllocationStatus(ref),
 		v1alpha1.IPAMRange{}.OpenAPIModelName():                    schema_pkg_apis_headroom_v1alpha1_IPAMRange(ref),
 		v1alpha1.IPAMRangeList{}.OpenAPIModelName():                schema_pkg_apis_headroom_v1alpha1_IPAMRangeList(ref),
+		v1alpha1.IPAMRangeSpec{}.OpenAPIModelName():                schema_pkg_apis_headroom_v1alpha1_IPAMRangeSpec(ref),
 		v1alpha1.IPAMRangeStatus{}.OpenAPIModelName():              schema_pkg_apis_headroom_v1alpha1_IPAMRangeStatus(ref),
 		v1alpha1.NodeCounts{}.OpenAPIModelName():                   schema_pkg_apis_headroom_v1alpha1_NodeCounts(ref),
 		v1alpha1.NodePool{}.OpenAPIModelName():                     schema_pkg_apis_headroom_v1alpha1_NodePool(ref),
@@ -483,6 +485,35 @@ func schema_pkg_apis_headroom_v1alpha1_Bounds(ref common.ReferenceCallback) comm
 	}
 }
 
+func schema_pkg_apis_headroom_v1alpha1_FamilySpec(ref common.ReferenceCallback) common.OpenAPIDefinition {
+	return common.OpenAPIDefinition{
+		Schema: spec.Schema{
+			SchemaProps: spec.SchemaProps{
+				Description: "FamilySpec is the part of a range in one address family.",
+				Type:        []string{"object"},
+				Properties: map[string]spec.Schema{
+					"cidr": {
+						SchemaProps: spec.SchemaProps{
+							Description: "cidr is the whole range, such as \"10.245.0.0/16\".",
+							Default:     "",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+					"nodeMaskSize": {
+						SchemaProps: spec.SchemaProps{
+							Description: "nodeMaskSize is the prefix length of one block. It defaults to 24 for IPv4 and 64 for IPv6.",
+							Type:        []string{"integer"},
+							Format:      "int32",
+						},
+					},
+				},
+				Required: []string{"cidr"},
+			},
+		},
+	}
+}
+
 func schema_pkg_apis_headroom_v1alpha1_Fit(ref common.ReferenceCallback) common.OpenAPIDefinition {
 	return common.OpenAPIDefinition{
 		Schema: spec.Schema{
@@ -799,6 +830,13 @@ func schema_pkg_apis_headroom_v1alpha1_IPAMAllocationStatus(ref common.Reference
 							Enum:        []interface{}{"Allocated", "Conflict", "External", "OutOfRange", "Pending"},
 						},
 					},
+					"source": {
+						SchemaProps: spec.SchemaProps{
+							Description: "source says who holds the ranges in families: Node, for its spec.podCIDRs, or Calico, Cilium or OVN-Kubernetes. It is absent if there are none.",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
 					"podCIDRs": {
 						VendorExtensible: spec.VendorExtensible{
 							Extensions: spec.Extensions{
@@ -825,7 +863,7 @@ func schema_pkg_apis_headroom_v1alpha1_IPAMAllocationStatus(ref common.Reference
 							},
 						},
 						SchemaProps: spec.SchemaProps{
-							Description: "families describes each of the node's ranges, IPv4 first.",
+							Description: "families describes each of the node's ranges, IPv4 first. Calico can give a node several of one family.",
 							Type:        []string{"array"},
 							Items: &spec.SchemaOrArray{
 								Schema: &spec.Schema{
@@ -872,7 +910,7 @@ func schema_pkg_apis_headroom_v1alpha1_IPAMRange(ref common.ReferenceCallback) c
 	return common.OpenAPIDefinition{
 		Schema: spec.Schema{
 			SchemaProps: spec.SchemaProps{
-				Description: "IPAMRange is an address range that is cut into one block for each node. The range named \"default\" is the cluster's own.",
+				Description: "IPAMRange is an address range that is cut into one block for each node. The range named \"default\" is the cluster's own. Others are declared, and are allocated from only while node-ipam-controller is on.",
 				Type:        []string{"object"},
 				Properties: map[string]spec.Schema{
 					"kind": {
@@ -896,6 +934,13 @@ func schema_pkg_apis_headroom_v1alpha1_IPAMRange(ref common.ReferenceCallback) c
 							Ref:         ref(metav1.ObjectMeta{}.OpenAPIModelName()),
 						},
 					},
+					"spec": {
+						SchemaProps: spec.SchemaProps{
+							Description: "spec holds what a user declared. It is empty for \"default\".",
+							Default:     map[string]interface{}{},
+							Ref:         ref(v1alpha1.IPAMRangeSpec{}.OpenAPIModelName()),
+						},
+					},
 					"status": {
 						SchemaProps: spec.SchemaProps{
 							Description: "status is computed from the range and the nodes' podCIDRs.",
@@ -907,7 +952,7 @@ func schema_pkg_apis_headroom_v1alpha1_IPAMRange(ref common.ReferenceCallback) c
 			},
 		},
 		Dependencies: []string{
-			v1alpha1.IPAMRangeStatus{}.OpenAPIModelName(), metav1.ObjectMeta{}.OpenAPIModelName()},
+			v1alpha1.IPAMRangeSpec{}.OpenAPIModelName(), v1alpha1.IPAMRangeStatus{}.OpenAPIModelName(), metav1.ObjectMeta{}.OpenAPIModelName()},
 	}
 }
 
@@ -961,6 +1006,52 @@ func schema_pkg_apis_headroom_v1alpha1_IPAMRangeList(ref common.ReferenceCallbac
 	}
 }
 
+func schema_pkg_apis_headroom_v1alpha1_IPAMRangeSpec(ref common.ReferenceCallback) common.OpenAPIDefinition {
+	return common.OpenAPIDefinition{
+		Schema: spec.Schema{
+			SchemaProps: spec.SchemaProps{
+				Description: "IPAMRangeSpec declares a range. It needs at least one family, and must overlap no other range. While nodes hold its blocks it can grow, but not shrink or be deleted.",
+				Type:        []string{"object"},
+				Properties: map[string]spec.Schema{
+					"ipv4": {
+						SchemaProps: spec.SchemaProps{
+							Description: "ipv4 is the IPv4 part.",
+							Ref:         ref(v1alpha1.FamilySpec{}.OpenAPIModelName()),
+						},
+					},
+					"ipv6": {
+						SchemaProps: spec.SchemaProps{
+							Description: "ipv6 is the IPv6 part.",
+							Ref:         ref(v1alpha1.FamilySpec{}.OpenAPIModelName()),
+						},
+					},
+					"pools": {
+						VendorExtensible: spec.VendorExtensible{
+							Extensions: spec.Extensions{
+								"x-kubernetes-list-type": "set",
+							},
+						},
+						SchemaProps: spec.SchemaProps{
+							Description: "pools keeps the range for the nodes of these pools. A node gets its block from a range that names its pool, else from one that names none, else from \"default\".",
+							Type:        []string{"array"},
+							Items: &spec.SchemaOrArray{
+								Schema: &spec.Schema{
+									SchemaProps: spec.SchemaProps{
+										Type:   []string{"string"},
+										Format: "",
+									},
+								},
+							},
+						},
+					},
+				},
+			},
+		},
+		Dependencies: []string{
+			v1alpha1.FamilySpec{}.OpenAPIModelName()},
+	}
+}
+
 func schema_pkg_apis_headroom_v1alpha1_IPAMRangeStatus(ref common.ReferenceCallback) common.OpenAPIDefinition {
 	return common.OpenAPIDefinition{
 		Schema: spec.Schema{
@@ -970,7 +1061,7 @@ func schema_pkg_apis_headroom_v1alpha1_IPAMRangeStatus(ref common.ReferenceCallb
 				Properties: map[string]spec.Schema{
 					"source": {
 						SchemaProps: spec.SchemaProps{
-							Description: "source says where the range was read: \"--cluster-cidr\", or the ConfigMap \"kubeadm-config\" or \"kube-proxy\". It is absent when the range is not known.",
+							Description: "source says where the range was read: \"Declared\", \"--cluster-cidr\", or the ConfigMap \"kubeadm-config\" or \"kube-proxy\". It is absent when the range is not known.",
 							Type:        []string{"string"},
 							Format:      "",
 						},
@@ -1021,7 +1112,7 @@ func schema_pkg_apis_headroom_v1alpha1_IPAMRangeStatus(ref common.ReferenceCallb
 					},
 					"nodes": {
 						SchemaProps: spec.SchemaProps{
-							Description: "nodes counts nodes by the phase of their IPAMAllocation.",
+							Description: "nodes counts, by the phase of their IPAMAllocation, the nodes that hold the range's blocks or wait for one. \"default\" also counts those that are in no range.",
 							Default:     map[string]interface{}{},
 							Ref:         ref(v1alpha1.RangeNodeCounts{}.OpenAPIModelName()),
 						},
@@ -1038,7 +1129,7 @@ func schema_pkg_apis_headroom_v1alpha1_IPAMRangeStatus(ref common.ReferenceCallb
 							},
 						},
 						SchemaProps: spec.SchemaProps{
-							Description: "conditions are RangeKnown and BlocksAvailable.",
+							Description: "conditions are RangeKnown, BlocksAvailable and Allocating.",
 							Type:        []string{"array"},
 							Items: &spec.SchemaOrArray{
 								Schema: &spec.Schema{
@@ -1084,6 +1175,13 @@ func schema_pkg_apis_headroom_v1alpha1_NodeCounts(ref common.ReferenceCallback) 
 						SchemaProps: spec.SchemaProps{
 							Description: "unschedulable is the number of cordoned members.",
 							Default:     0,
+							Type:        []string{"integer"},
+							Format:      "int32",
+						},
+					},
+					"updated": {
+						SchemaProps: spec.SchemaProps{
+							Description: "updated is the number of members that carry what the spec asks for. It is absent when there is nothing to carry.",
 							Type:        []string{"integer"},
 							Format:      "int32",
 						},
@@ -1309,6 +1407,75 @@ func schema_pkg_apis_headroom_v1alpha1_NodePoolSpec(ref common.ReferenceCallback
 				Description: "NodePoolSpec is what a user declares about a pool.",
 				Type:        []string{"object"},
 				Properties: map[string]spec.Schema{
+					"nodeSelector": {
+						SchemaProps: spec.SchemaProps{
+							Description: "nodeSelector picks members, whatever pool their labels name. A node that two pools select goes to the older one. It sees a node's own labels, not a pool's.",
+							Ref:         ref(metav1.LabelSelector{}.OpenAPIModelName()),
+						},
+					},
+					"type": {
+						SchemaProps: spec.SchemaProps{
+							Description: "type is put on members as the label headroom.dev/pool-type.\n\nPossible enum values:\n - `\"Cloud\"` is for nodes in a cloud or a data centre.\n - `\"Edge\"` is for nodes at the edge.",
+							Type:        []string{"string"},
+							Format:      "",
+							Enum:        []interface{}{"Cloud", "Edge"},
+						},
+					},
+					"labels": {
+						SchemaProps: spec.SchemaProps{
+							Description: "labels are kept on every member. When one is dropped, or a node leaves, what Headroom added goes and what it overwrote comes back.",
+							Type:        []string{"object"},
+							AdditionalProperties: &spec.SchemaOrBool{
+								Allows: true,
+								Schema: &spec.Schema{
+									SchemaProps: spec.SchemaProps{
+										Type:   []string{"string"},
+										Format: "",
+									},
+								},
+							},
+						},
+					},
+					"annotations": {
+						SchemaProps: spec.SchemaProps{
+							Description: "annotations are kept on every member, as labels are.",
+							Type:        []string{"object"},
+							AdditionalProperties: &spec.SchemaOrBool{
+								Allows: true,
+								Schema: &spec.Schema{
+									SchemaProps: spec.SchemaProps{
+										Type:   []string{"string"},
+										Format: "",
+									},
+								},
+							},
+						},
+					},
+					"taints": {
+						VendorExtensible: spec.VendorExtensible{
+							Extensions: spec.Extensions{
+								"x-kubernetes-list-type": "atomic",
+							},
+						},
+						SchemaProps: spec.SchemaProps{
+							Description: "taints are kept on every member, as labels are. A taint is known by its key and effect.",
+							Type:        []string{"array"},
+							Items: &spec.SchemaOrArray{
+								Schema: &spec.Schema{
+									SchemaProps: spec.SchemaProps{
+										Ref: ref(v1.Taint{}.OpenAPIModelName()),
+									},
+								},
+							},
+						},
+					},
+					"autonomy": {
+						SchemaProps: spec.SchemaProps{
+							Description: "autonomy keeps pods on members that lose touch with the control plane. It needs pod-binding-controller.",
+							Type:        []string{"boolean"},
+							Format:      "",
+						},
+					},
 					"minSize": {
 						SchemaProps: spec.SchemaProps{
 							Description: "minSize is the fewest nodes to keep. It takes the place of an autoscaler's own bound in Headroom's answers, but does not change that autoscaler.",
@@ -1340,7 +1507,7 @@ func schema_pkg_apis_headroom_v1alpha1_NodePoolSpec(ref common.ReferenceCallback
 			},
 		},
 		Dependencies: []string{
-			v1alpha1.NodeTemplate{}.OpenAPIModelName()},
+			v1alpha1.NodeTemplate{}.OpenAPIModelName(), v1.Taint{}.OpenAPIModelName(), metav1.LabelSelector{}.OpenAPIModelName()},
 	}
 }
 
@@ -1355,6 +1522,14 @@ func schema_pkg_apis_headroom_v1alpha1_NodePoolStatus(ref common.ReferenceCallba
 						SchemaProps: spec.SchemaProps{
 							Description: "source says what named the pool. It is absent for \"_unassigned\".",
 							Ref:         ref(v1alpha1.PoolSource{}.OpenAPIModelName()),
+						},
+					},
+					"type": {
+						SchemaProps: spec.SchemaProps{
+							Description: "type is spec.type or, for one of OpenYurt's pools, OpenYurt's own.\n\nPossible enum values:\n - `\"Cloud\"` is for nodes in a cloud or a data centre.\n - `\"Edge\"` is for nodes at the edge.",
+							Type:        []string{"string"},
+							Format:      "",
+							Enum:        []interface{}{"Cloud", "Edge"},
 						},
 					},
 					"nodes": {
@@ -1436,7 +1611,7 @@ func schema_pkg_apis_headroom_v1alpha1_NodePoolStatus(ref common.ReferenceCallba
 							},
 						},
 						SchemaProps: spec.SchemaProps{
-							Description: "conditions are SizeKnown and CapacityTypeKnown.",
+							Description: "conditions are SizeKnown and CapacityTypeKnown and, where they apply, NodesUpdated and SelectorOverlap.",
 							Type:        []string{"array"},
 							Items: &spec.SchemaOrArray{
 								Schema: &spec.Schema{
@@ -1708,7 +1883,7 @@ func schema_pkg_apis_headroom_v1alpha1_PoolSource(ref common.ReferenceCallback) 
 				Properties: map[string]spec.Schema{
 					"platform": {
 						SchemaProps: spec.SchemaProps{
-							Description: "platform is the product that the key belongs to, such as Karpenter, EKS or GKE. It is Custom for a key given with --pool-label.",
+							Description: "platform is the product that the key belongs to, such as Karpenter, EKS or GKE. It is Custom for a key given with --pool-label, and NodeSelector for spec.nodeSelector.",
 							Default:     "",
 							Type:        []string{"string"},
 							Format:      "",

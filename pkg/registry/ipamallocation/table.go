@@ -23,6 +23,7 @@ var columns = table.Columns[allocation]{
 	{Name: "Range", Wide: true, Description: "The IPAMRange that each range is cut from.", Cell: func(a allocation) string {
 		return table.Join(a.Status.Families, func(f family) string { return cmp.Or(f.Range, table.None) })
 	}},
+	{Name: "Source", Wide: true, Description: "Who holds the range.", Cell: func(a allocation) string { return cmp.Or(a.Status.Source, table.None) }},
 	{Name: "Reason", Wide: true, Description: "The reason for the phase.", Cell: func(a allocation) string {
 		return table.Reason(a.Status.Conditions, v1alpha1.ConditionAllocated)
 	}},

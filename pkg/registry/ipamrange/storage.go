@@ -12,11 +12,15 @@ import (
 
 // NewREST serves an engine's IPAMRanges.
 func NewREST(e *engine.Engine) apirest.Storage {
-	return rest.NewReader(rest.Resource{
+	return rest.NewWriter(rest.Resource{
 		Plural:   "ipamranges",
 		Singular: "ipamrange",
 		New:      func() runtime.Object { return &v1alpha1.IPAMRange{} },
 		NewList:  func() runtime.Object { return &v1alpha1.IPAMRangeList{} },
 		Table:    columns,
-	}, e.Store("ipamranges"))
+	}, rest.Rules[ipamRange, v1alpha1.IPAMRangeSpec, v1alpha1.IPAMRangeStatus]{
+		Parts:    func(r ipamRange) (*v1alpha1.IPAMRangeSpec, *v1alpha1.IPAMRangeStatus) { return &r.Spec, &r.Status },
+		Validate: strategy{e}.validate, InUse: strategy{e}.inUse,
+		Undeletable: func(ipamRange) string { return "it is the cluster's own range, and follows --cluster-cidr" },
+	}, e.Ranges)
 }

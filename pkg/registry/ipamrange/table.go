@@ -3,6 +3,7 @@ package ipamrange
 import (
 	"cmp"
 	"fmt"
+	"strings"
 
 	"github.com/headroom-dev/headroom/internal/table"
 	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
@@ -24,6 +25,8 @@ var columns = table.Columns[ipamRange]{
 		Cell: each(func(f family) string { return fmt.Sprint("/", f.NodeMaskSize) })},
 	{Name: "Reserved", Wide: true, Description: "Blocks that a service range touches.",
 		Cell: each(func(f family) string { return fmt.Sprint(f.Reserved) })},
+	{Name: "Pools", Wide: true, Description: "The pools that the range is kept for.",
+		Cell: func(r ipamRange) string { return cmp.Or(strings.Join(r.Spec.Pools, ","), "<any>") }},
 	{Name: "Source", Wide: true, Description: "Where the range was read.",
 		Cell: func(r ipamRange) string { return cmp.Or(r.Status.Source, table.Unknown) }},
 }

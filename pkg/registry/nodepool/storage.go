@@ -2,16 +2,12 @@
 package nodepool
 
 import (
-	"context"
-
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/util/validation/field"
 	apirest "k8s.io/apiserver/pkg/registry/rest"
 
 	"github.com/headroom-dev/headroom/internal/engine"
 	"github.com/headroom-dev/headroom/internal/rest"
 	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
-	"github.com/headroom-dev/headroom/pkg/apis/headroom/validation"
 )
 
 // NewREST serves an engine's NodePools.
@@ -25,7 +21,7 @@ func NewREST(e *engine.Engine) apirest.Storage {
 		Table:      columns,
 	}, rest.Rules[pool, v1alpha1.NodePoolSpec, v1alpha1.NodePoolStatus]{
 		Parts:       func(p pool) (*v1alpha1.NodePoolSpec, *v1alpha1.NodePoolStatus) { return &p.Spec, &p.Status },
-		Validate:    func(_ context.Context, p, _ pool) field.ErrorList { return validation.ValidateNodePool(p) },
+		Validate:    strategy{e}.validate,
 		Undeletable: func(pool) string { return "remove or relabel its nodes" },
 	}, e.Pools)
 }

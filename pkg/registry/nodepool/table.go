@@ -1,6 +1,7 @@
 package nodepool
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"math"
@@ -37,6 +38,7 @@ var columns = table.Columns[pool]{
 		}
 		return fmt.Sprintf("+%d/-%d", p.Status.ScaleUp.NodesNeeded, p.Status.ScaleDown.RemovableNodes)
 	}},
+	{Name: "Type", Wide: true, Description: "Edge or Cloud.", Cell: func(p pool) string { return cmp.Or(string(p.Status.Type), table.None) }},
 	{Name: "Platform", Wide: true, Description: "The platform that named the pool.", Cell: func(p pool) string {
 		if p.Status.Source == nil {
 			return table.None

@@ -48,12 +48,17 @@ type IPAMAllocationStatus struct {
 	// phase sums up the state of the range. The Allocated condition has the detail.
 	Phase AllocationPhase `json:"phase"`
 
+	// source says who holds the ranges in families: Node, for its spec.podCIDRs, or
+	// Calico, Cilium or OVN-Kubernetes. It is absent if there are none.
+	// +optional
+	Source string `json:"source,omitempty"`
+
 	// podCIDRs are the ranges in the node's spec.podCIDRs, in that order.
 	// +optional
 	// +listType=atomic
 	PodCIDRs []string `json:"podCIDRs,omitempty"`
 
-	// families describes each of the node's ranges, IPv4 first.
+	// families describes each of the node's ranges, IPv4 first. Calico can give a node several of one family.
 	// +optional
 	// +listType=atomic
 	Families []AllocationFamily `json:"families,omitempty"`

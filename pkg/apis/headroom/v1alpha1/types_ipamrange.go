@@ -7,26 +7,59 @@ import (
 
 // +genclient
 // +genclient:nonNamespaced
-// +genclient:onlyVerbs=get,list,watch
+// +genclient:noStatus
 // +k8s:deepcopy-gen:interfaces=k8s.io/apimachinery/pkg/runtime.Object
 
 // IPAMRange is an address range that is cut into one block for each node.
-// The range named "default" is the cluster's own.
+// The range named "default" is the cluster's own. Others are declared, and are
+// allocated from only while node-ipam-controller is on.
 type IPAMRange struct {
 	metav1.TypeMeta `json:",inline"`
 	// metadata is the standard object metadata.
 	// +optional
 	metav1.ObjectMeta `json:"metadata,omitempty"`
 
+	// spec holds what a user declared. It is empty for "default".
+	// +optional
+	Spec IPAMRangeSpec `json:"spec,omitzero"`
+
 	// status is computed from the range and the nodes' podCIDRs.
 	// +optional
 	Status IPAMRangeStatus `json:"status,omitzero"`
 }
 
+// IPAMRangeSpec declares a range. It needs at least one family, and must overlap no
+// other range. While nodes hold its blocks it can grow, but not shrink or be deleted.
+type IPAMRangeSpec struct {
+	// ipv4 is the IPv4 part.
+	// +optional
+	IPv4 *FamilySpec `json:"ipv4,omitempty"`
+
+	// ipv6 is the IPv6 part.
+	// +optional
+	IPv6 *FamilySpec `json:"ipv6,omitempty"`
+
+	// pools keeps the range for the nodes of these pools. A node gets its block from
+	// a range that names its pool, else from one that names none, else from "default".
+	// +optional
+	// +listType=set
+	Pools []string `json:"pools,omitempty"`
+}
+
+// FamilySpec is the part of a range in one address family.
+type FamilySpec struct {
+	// cidr is the whole range, such as "10.245.0.0/16".
+	CIDR string `json:"cidr"`
+
+	// nodeMaskSize is the prefix length of one block. It defaults to 24 for IPv4 and 64 for IPv6.
+	// +optional
+	NodeMaskSize *int32 `json:"nodeMaskSize,omitempty"`
+}
+
 // IPAMRangeStatus is the computed state of a range.
 type IPAMRangeStatus struct {
-	// source says where the range was read: "--cluster-cidr", or the ConfigMap
-	// "kubeadm-config" or "kube-proxy". It is absent when the range is not known.
+	// source says where the range was read: "Declared", "--cluster-cidr", or the
+	// ConfigMap "kubeadm-config" or "kube-proxy". It is absent when the range is not known.
 	// +optional
 	Source string `json:"source,omitempty"`
 
@@ -45,11 +78,12 @@ type IPAMRangeStatus struct {
 	// +optional
 	NodesLeft *int64 `json:"nodesLeft,omitempty"`
 
-	// nodes counts nodes by the phase of their IPAMAllocation.
+	// nodes counts, by the phase of their IPAMAllocation, the nodes that hold the range's
+	// blocks or wait for one. "default" also counts those that are in no range.
 	// +optional
 	Nodes RangeNodeCounts `json:"nodes"`
 
-	// conditions are RangeKnown and BlocksAvailable.
+	// conditions are RangeKnown, BlocksAvailable and Allocating.
 	// +optional
 	// +listType=map
 	// +listMapKey=type

@@ -33,6 +33,33 @@ type NodePool struct {
 
 // NodePoolSpec is what a user declares about a pool.
 type NodePoolSpec struct {
+	// nodeSelector picks members, whatever pool their labels name. A node that two
+	// pools select goes to the older one. It sees a node's own labels, not a pool's.
+	// +optional
+	NodeSelector *metav1.LabelSelector `json:"nodeSelector,omitempty"`
+
+	// type is put on members as the label headroom.dev/pool-type.
+	// +optional
+	Type PoolType `json:"type,omitempty"`
+
+	// labels are kept on every member. When one is dropped, or a node leaves, what
+	// Headroom added goes and what it overwrote comes back.
+	// +optional
+	Labels map[string]string `json:"labels,omitempty"`
+
+	// annotations are kept on every member, as labels are.
+	// +optional
+	Annotations map[string]string `json:"annotations,omitempty"`
+
+	// taints are kept on every member, as labels are. A taint is known by its key and effect.
+	// +optional
+	// +listType=atomic
+	Taints []corev1.Taint `json:"taints,omitempty"`
+
+	// autonomy keeps pods on members that lose touch with the control plane. It needs pod-binding-controller.
+	// +optional
+	Autonomy *bool `json:"autonomy,omitempty"`
+
 	// minSize is the fewest nodes to keep. It takes the place of an autoscaler's own
 	// bound in Headroom's answers, but does not change that autoscaler.
 	// +optional
@@ -50,6 +77,17 @@ type NodePoolSpec struct {
 	// +optional
 	Priority *int32 `json:"priority,omitempty"`
 }
+
+// PoolType says where a pool's nodes run.
+// +enum
+type PoolType string
+
+const (
+	// PoolEdge is for nodes at the edge.
+	PoolEdge PoolType = "Edge"
+	// PoolCloud is for nodes in a cloud or a data centre.
+	PoolCloud PoolType = "Cloud"
+)
 
 // NodeTemplate describes a new node. Give its size as allocatable, or as capacity and reserved.
 type NodeTemplate struct {
@@ -86,6 +124,10 @@ type NodePoolStatus struct {
 	// +optional
 	Source *PoolSource `json:"source,omitempty"`
 
+	// type is spec.type or, for one of OpenYurt's pools, OpenYurt's own.
+	// +optional
+	Type PoolType `json:"type,omitempty"`
+
 	// nodes counts the pool's members.
 	// +optional
 	Nodes NodeCounts `json:"nodes"`
@@ -118,7 +160,7 @@ type NodePoolStatus struct {
 	// +optional
 	ScaleDown *ScaleDownStatus `json:"scaleDown,omitempty"`
 
-	// conditions are SizeKnown and CapacityTypeKnown.
+	// conditions are SizeKnown and CapacityTypeKnown and, where they apply, NodesUpdated and SelectorOverlap.
 	// +optional
 	// +listType=map
 	// +listMapKey=type
@@ -157,7 +199,7 @@ type ScaleDownStatus struct {
 // keys, it is the key that takes precedence.
 type PoolSource struct {
 	// platform is the product that the key belongs to, such as Karpenter, EKS or
-	// GKE. It is Custom for a key given with --pool-label.
+	// GKE. It is Custom for a key given with --pool-label, and NodeSelector for spec.nodeSelector.
 	Platform string `json:"platform"`
 
 	// key is the node label or annotation that holds the pool's name.
@@ -175,6 +217,10 @@ type NodeCounts struct {
 
 	// unschedulable is the number of cordoned members.
 	Unschedulable int32 `json:"unschedulable"`
+
+	// updated is the number of members that carry what the spec asks for. It is absent when there is nothing to carry.
+	// +optional
+	Updated *int32 `json:"updated,omitempty"`
 
 	// spot is the number of members marked as spot or preemptible. It is absent
 	// when no member says either way.

@@ -21,6 +21,9 @@ const (
 	LabelTargetKind = "headroom.dev/target-kind"
 )
 
+// LabelPoolType on a Node repeats its pool's spec.type.
+const LabelPoolType = "headroom.dev/pool-type"
+
 // ConditionRecordsReadable is False on an object for which Headroom has stored
 // something that it cannot read. It is absent otherwise.
 const ConditionRecordsReadable = "RecordsReadable"
@@ -31,6 +34,10 @@ const (
 	ConditionSizeKnown = "SizeKnown"
 	// ConditionCapacityTypeKnown is True when every member says whether it is a spot node.
 	ConditionCapacityTypeKnown = "CapacityTypeKnown"
+	// ConditionNodesUpdated is True when every member carries the pool's labels, annotations and taints.
+	ConditionNodesUpdated = "NodesUpdated"
+	// ConditionSelectorOverlap is True when another pool's selector matches a node that this pool's does.
+	ConditionSelectorOverlap = "SelectorOverlap"
 )
 
 // Condition types of an IPAMAllocation and an IPAMRange.
@@ -41,6 +48,8 @@ const (
 	ConditionRangeKnown = "RangeKnown"
 	// ConditionBlocksAvailable is True when the range can serve another node.
 	ConditionBlocksAvailable = "BlocksAvailable"
+	// ConditionAllocating is True when Headroom hands out the range's blocks.
+	ConditionAllocating = "Allocating"
 )
 
 // Condition types of a ScaleIntent.

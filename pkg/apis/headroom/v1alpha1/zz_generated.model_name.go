@@ -24,6 +24,11 @@ func (in Bounds) OpenAPIModelName() string {
 }
 
 // OpenAPIModelName returns the OpenAPI model name for this type.
+func (in FamilySpec) OpenAPIModelName() string {
+	return "com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.FamilySpec"
+}
+
+// OpenAPIModelName returns the OpenAPI model name for this type.
 func (in Fit) OpenAPIModelName() string {
 	return "com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.Fit"
 }
@@ -66,6 +71,11 @@ func (in IPAMRange) OpenAPIModelName() string {
 // OpenAPIModelName returns the OpenAPI model name for this type.
 func (in IPAMRangeList) OpenAPIModelName() string {
 	return "com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.IPAMRangeList"
+}
+
+// OpenAPIModelName returns the OpenAPI model name for this type.
+func (in IPAMRangeSpec) OpenAPIModelName() string {
+	return "com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.IPAMRangeSpec"
 }
 
 // OpenAPIModelName returns the OpenAPI model name for this type.

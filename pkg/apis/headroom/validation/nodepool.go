@@ -11,17 +11,18 @@ import (
 	metav1validation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"github.com/headroom-dev/headroom/internal/platform"
 	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
 )
 
 // ValidateNodePool checks a NodePool's name and spec.
 func ValidateNodePool(pool *v1alpha1.NodePool) field.ErrorList {
-	var faults field.ErrorList
-	// A cloud's ID can be longer than a label value.
-	if name := pool.Name; name != v1alpha1.UnassignedPool && len(content.IsLabelValue(name)) > 0 && len(content.IsDNS1123Subdomain(name)) > 0 {
-		faults = invalid(namePath, name, content.IsLabelValue(name))
-	}
 	spec := &pool.Spec
+	faults := slices.Concat(validatePoolName(pool.Name, namePath), validateMarks(spec),
+		metav1validation.ValidateLabelSelector(spec.NodeSelector, metav1validation.LabelSelectorValidationOptions{}, specPath.Child("nodeSelector")))
+	if types := []v1alpha1.PoolType{v1alpha1.PoolEdge, v1alpha1.PoolCloud}; spec.Type != "" && !slices.Contains(types, spec.Type) {
+		faults = append(faults, field.NotSupported(specPath.Child("type"), spec.Type, types))
+	}
 	faults = append(faults, notNegative(spec.MinSize, specPath.Child("minSize"))...)
 	faults = append(faults, notNegative(spec.MaxSize, specPath.Child("maxSize"))...)
 	if spec.MinSize != nil && spec.MaxSize != nil && *spec.MaxSize < *spec.MinSize {
@@ -29,6 +30,45 @@ func ValidateNodePool(pool *v1alpha1.NodePool) field.ErrorList {
 	}
 	if spec.Template != nil {
 		faults = append(faults, validateNodeTemplate(spec.Template, specPath.Child("template"))...)
+	}
+	return faults
+}
+
+func validatePoolName(name string, path *field.Path) field.ErrorList {
+	switch {
+	case name == "":
+		return field.ErrorList{field.Required(path, "name a pool")}
+	case name == v1alpha1.UnassignedPool, len(content.IsDNS1123Subdomain(name)) == 0: // A cloud's ID can be longer than a label value.
+		return nil
+	default:
+		return invalid(path, name, content.IsLabelValue(name))
+	}
+}
+
+// maxAnnotationBytes leaves room on a node for Headroom's record, which repeats the values.
+const maxAnnotationBytes = 32 << 10
+
+func validateMarks(spec *v1alpha1.NodePoolSpec) field.ErrorList {
+	faults := slices.Concat(metav1validation.ValidateLabels(spec.Labels, specPath.Child("labels")),
+		apivalidation.ValidateAnnotations(spec.Annotations, specPath.Child("annotations")), validateTaints(spec.Taints, specPath.Child("taints")))
+	refuseReserved := func(key string, path *field.Path) {
+		if reason := platform.Reserved(key); reason != "" {
+			faults = append(faults, field.Forbidden(path, "a pool cannot set this key, because "+reason+"; set it on the nodes themselves"))
+		}
+	}
+	for _, key := range slices.Sorted(maps.Keys(spec.Labels)) {
+		refuseReserved(key, specPath.Child("labels").Key(key))
+	}
+	var size int
+	for _, key := range slices.Sorted(maps.Keys(spec.Annotations)) {
+		refuseReserved(key, specPath.Child("annotations").Key(key))
+		size += len(key) + len(spec.Annotations[key])
+	}
+	if size > maxAnnotationBytes {
+		faults = append(faults, field.TooLong(specPath.Child("annotations"), "", maxAnnotationBytes))
+	}
+	for i, taint := range spec.Taints {
+		refuseReserved(taint.Key, specPath.Child("taints").Index(i).Child("key"))
 	}
 	return faults
 }

@@ -37,6 +37,16 @@ var schemaYAML = typed.YAMLObject(`types:
       type:
         scalar: numeric
       default: 0
+- name: com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.FamilySpec
+  map:
+    fields:
+    - name: cidr
+      type:
+        scalar: string
+      default: ""
+    - name: nodeMaskSize
+      type:
+        scalar: numeric
 - name: com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.Fit
   map:
     fields:
@@ -63,6 +73,75 @@ var schemaYAML = typed.YAMLObject(`types:
       type:
         scalar: string
       default: ""
+- name: com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.IPAMRange
+  map:
+    fields:
+    - name: apiVersion
+      type:
+        scalar: string
+    - name: kind
+      type:
+        scalar: string
+    - name: metadata
+      type:
+        namedType: io.k8s.apimachinery.pkg.apis.meta.v1.ObjectMeta
+      default: {}
+    - name: spec
+      type:
+        namedType: com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.IPAMRangeSpec
+      default: {}
+    - name: status
+      type:
+        namedType: com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.IPAMRangeStatus
+      default: {}
+- name: com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.IPAMRangeSpec
+  map:
+    fields:
+    - name: ipv4
+      type:
+        namedType: com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.FamilySpec
+    - name: ipv6
+      type:
+        namedType: com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.FamilySpec
+    - name: pools
+      type:
+        list:
+          elementType:
+            scalar: string
+          elementRelationship: associative
+- name: com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.IPAMRangeStatus
+  map:
+    fields:
+    - name: conditions
+      type:
+        list:
+          elementType:
+            namedType: io.k8s.apimachinery.pkg.apis.meta.v1.Condition
+          elementRelationship: associative
+          keys:
+          - type
+    - name: families
+      type:
+        list:
+          elementType:
+            namedType: com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.RangeFamily
+          elementRelationship: atomic
+    - name: nodes
+      type:
+        namedType: com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.RangeNodeCounts
+      default: {}
+    - name: nodesLeft
+      type:
+        scalar: numeric
+    - name: serviceCIDRs
+      type:
+        list:
+          elementType:
+            scalar: string
+          elementRelationship: atomic
+    - name: source
+      type:
+        scalar: string
 - name: com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.NodeCounts
   map:
     fields:
@@ -96,6 +175,9 @@ var schemaYAML = typed.YAMLObject(`types:
       type:
         scalar: numeric
       default: 0
+    - name: updated
+      type:
+        scalar: numeric
 - name: com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.NodePool
   map:
     fields:
@@ -120,18 +202,43 @@ var schemaYAML = typed.YAMLObject(`types:
 - name: com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.NodePoolSpec
   map:
     fields:
+    - name: annotations
+      type:
+        map:
+          elementType:
+            scalar: string
+    - name: autonomy
+      type:
+        scalar: boolean
+    - name: labels
+      type:
+        map:
+          elementType:
+            scalar: string
     - name: maxSize
       type:
         scalar: numeric
     - name: minSize
       type:
         scalar: numeric
+    - name: nodeSelector
+      type:
+        namedType: io.k8s.apimachinery.pkg.apis.meta.v1.LabelSelector
     - name: priority
       type:
         scalar: numeric
+    - name: taints
+      type:
+        list:
+          elementType:
+            namedType: io.k8s.api.core.v1.Taint
+          elementRelationship: atomic
     - name: template
       type:
         namedType: com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.NodeTemplate
+    - name: type
+      type:
+        scalar: string
 - name: com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.NodePoolStatus
   map:
     fields:
@@ -174,6 +281,9 @@ var schemaYAML = typed.YAMLObject(`types:
     - name: source
       type:
         namedType: com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.PoolSource
+    - name: type
+      type:
+        scalar: string
 - name: com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.NodeTemplate
   map:
     fields:
@@ -228,6 +338,60 @@ var schemaYAML = typed.YAMLObject(`types:
       type:
         scalar: string
       default: ""
+- name: com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.RangeFamily
+  map:
+    fields:
+    - name: allocated
+      type:
+        scalar: numeric
+      default: 0
+    - name: blocks
+      type:
+        scalar: numeric
+      default: 0
+    - name: cidr
+      type:
+        scalar: string
+      default: ""
+    - name: family
+      type:
+        scalar: string
+      default: ""
+    - name: free
+      type:
+        scalar: numeric
+      default: 0
+    - name: nodeMaskSize
+      type:
+        scalar: numeric
+      default: 0
+    - name: reserved
+      type:
+        scalar: numeric
+      default: 0
+- name: com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.RangeNodeCounts
+  map:
+    fields:
+    - name: allocated
+      type:
+        scalar: numeric
+      default: 0
+    - name: conflict
+      type:
+        scalar: numeric
+      default: 0
+    - name: external
+      type:
+        scalar: numeric
+      default: 0
+    - name: outOfRange
+      type:
+        scalar: numeric
+      default: 0
+    - name: pending
+      type:
+        scalar: numeric
+      default: 0
 - name: com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.Revision
   map:
     fields:
@@ -480,6 +644,38 @@ var schemaYAML = typed.YAMLObject(`types:
         elementType:
           namedType: __untyped_deduced_
         elementRelationship: separable
+- name: io.k8s.apimachinery.pkg.apis.meta.v1.LabelSelector
+  map:
+    fields:
+    - name: matchExpressions
+      type:
+        list:
+          elementType:
+            namedType: io.k8s.apimachinery.pkg.apis.meta.v1.LabelSelectorRequirement
+          elementRelationship: atomic
+    - name: matchLabels
+      type:
+        map:
+          elementType:
+            scalar: string
+    elementRelationship: atomic
+- name: io.k8s.apimachinery.pkg.apis.meta.v1.LabelSelectorRequirement
+  map:
+    fields:
+    - name: key
+      type:
+        scalar: string
+      default: ""
+    - name: operator
+      type:
+        scalar: string
+      default: ""
+    - name: values
+      type:
+        list:
+          elementType:
+            scalar: string
+          elementRelationship: atomic
 - name: io.k8s.apimachinery.pkg.apis.meta.v1.ManagedFieldsEntry
   map:
     fields:

@@ -16,6 +16,8 @@ type NodeCountsApplyConfiguration struct {
 	Ready *int32 `json:"ready,omitempty"`
 	// unschedulable is the number of cordoned members.
 	Unschedulable *int32 `json:"unschedulable,omitempty"`
+	// updated is the number of members that carry what the spec asks for. It is absent when there is nothing to carry.
+	Updated *int32 `json:"updated,omitempty"`
 	// spot is the number of members marked as spot or preemptible. It is absent
 	// when no member says either way.
 	Spot *int32 `json:"spot,omitempty"`
@@ -54,6 +56,14 @@ func (b *NodeCountsApplyConfiguration) WithReady(value int32) *NodeCountsApplyCo
 // If called multiple times, the Unschedulable field is set to the value of the last call.
 func (b *NodeCountsApplyConfiguration) WithUnschedulable(value int32) *NodeCountsApplyConfiguration {
 	b.Unschedulable = &value
+	return b
+}
+
+// WithUpdated sets the Updated field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the Updated field is set to the value of the last call.
+func (b *NodeCountsApplyConfiguration) WithUpdated(value int32) *NodeCountsApplyConfiguration {
+	b.Updated = &value
 	return b
 }
 

@@ -5,11 +5,31 @@
 
 package v1alpha1
 
+import (
+	headroomv1alpha1 "github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
+	corev1 "k8s.io/api/core/v1"
+	v1 "k8s.io/client-go/applyconfigurations/meta/v1"
+)
+
 // NodePoolSpecApplyConfiguration represents a declarative configuration of the NodePoolSpec type for use
 // with apply.
 //
 // NodePoolSpec is what a user declares about a pool.
 type NodePoolSpecApplyConfiguration struct {
+	// nodeSelector picks members, whatever pool their labels name. A node that two
+	// pools select goes to the older one. It sees a node's own labels, not a pool's.
+	NodeSelector *v1.LabelSelectorApplyConfiguration `json:"nodeSelector,omitempty"`
+	// type is put on members as the label headroom.dev/pool-type.
+	Type *headroomv1alpha1.PoolType `json:"type,omitempty"`
+	// labels are kept on every member. When one is dropped, or a node leaves, what
+	// Headroom added goes and what it overwrote comes back.
+	Labels map[string]string `json:"labels,omitempty"`
+	// annotations are kept on every member, as labels are.
+	Annotations map[string]string `json:"annotations,omitempty"`
+	// taints are kept on every member, as labels are. A taint is known by its key and effect.
+	Taints []corev1.Taint `json:"taints,omitempty"`
+	// autonomy keeps pods on members that lose touch with the control plane. It needs pod-binding-controller.
+	Autonomy *bool `json:"autonomy,omitempty"`
 	// minSize is the fewest nodes to keep. It takes the place of an autoscaler's own
 	// bound in Headroom's answers, but does not change that autoscaler.
 	MinSize *int32 `json:"minSize,omitempty"`
@@ -25,6 +45,68 @@ type NodePoolSpecApplyConfiguration struct {
 // apply.
 func NodePoolSpec() *NodePoolSpecApplyConfiguration {
 	return &NodePoolSpecApplyConfiguration{}
+}
+
+// WithNodeSelector sets the NodeSelector field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the NodeSelector field is set to the value of the last call.
+func (b *NodePoolSpecApplyConfiguration) WithNodeSelector(value *v1.LabelSelectorApplyConfiguration) *NodePoolSpecApplyConfiguration {
+	b.NodeSelector = value
+	return b
+}
+
+// WithType sets the Type field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the Type field is set to the value of the last call.
+func (b *NodePoolSpecApplyConfiguration) WithType(value headroomv1alpha1.PoolType) *NodePoolSpecApplyConfiguration {
+	b.Type = &value
+	return b
+}
+
+// WithLabels puts the entries into the Labels field in the declarative configuration
+// and returns the receiver, so that objects can be build by chaining "With" function invocations.
+// If called multiple times, the entries provided by each call will be put on the Labels field,
+// overwriting an existing map entries in Labels field with the same key.
+func (b *NodePoolSpecApplyConfiguration) WithLabels(entries map[string]string) *NodePoolSpecApplyConfiguration {
+	if b.Labels == nil && len(entries) > 0 {
+		b.Labels = make(map[string]string, len(entries))
+	}
+	for k, v := range entries {
+		b.Labels[k] = v
+	}
+	return b
+}
+
+// WithAnnotations puts the entries into the Annotations field in the declarative configuration
+// and returns the receiver, so that objects can be build by chaining "With" function invocations.
+// If called multiple times, the entries provided by each call will be put on the Annotations field,
+// overwriting an existing map entries in Annotations field with the same key.
+func (b *NodePoolSpecApplyConfiguration) WithAnnotations(entries map[string]string) *NodePoolSpecApplyConfiguration {
+	if b.Annotations == nil && len(entries) > 0 {
+		b.Annotations = make(map[string]string, len(entries))
+	}
+	for k, v := range entries {
+		b.Annotations[k] = v
+	}
+	return b
+}
+
+// WithTaints adds the given value to the Taints field in the declarative configuration
+// and returns the receiver, so that objects can be build by chaining "With" function invocations.
+// If called multiple times, values provided by each call will be appended to the Taints field.
+func (b *NodePoolSpecApplyConfiguration) WithTaints(values ...corev1.Taint) *NodePoolSpecApplyConfiguration {
+	for i := range values {
+		b.Taints = append(b.Taints, values[i])
+	}
+	return b
+}
+
+// WithAutonomy sets the Autonomy field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the Autonomy field is set to the value of the last call.
+func (b *NodePoolSpecApplyConfiguration) WithAutonomy(value bool) *NodePoolSpecApplyConfiguration {
+	b.Autonomy = &value
+	return b
 }
 
 // WithMinSize sets the MinSize field in the declarative configuration to the given value

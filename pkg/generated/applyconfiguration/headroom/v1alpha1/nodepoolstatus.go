@@ -6,6 +6,7 @@
 package v1alpha1
 
 import (
+	headroomv1alpha1 "github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
 	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/client-go/applyconfigurations/meta/v1"
 )
@@ -17,6 +18,8 @@ import (
 type NodePoolStatusApplyConfiguration struct {
 	// source says what named the pool. It is absent for "_unassigned".
 	Source *PoolSourceApplyConfiguration `json:"source,omitempty"`
+	// type is spec.type or, for one of OpenYurt's pools, OpenYurt's own.
+	Type *headroomv1alpha1.PoolType `json:"type,omitempty"`
 	// nodes counts the pool's members.
 	Nodes *NodeCountsApplyConfiguration `json:"nodes,omitempty"`
 	// allocatable is the sum of the allocatable resources of all members.
@@ -35,7 +38,7 @@ type NodePoolStatusApplyConfiguration struct {
 	ScaleUp *ScaleUpStatusApplyConfiguration `json:"scaleUp,omitempty"`
 	// scaleDown counts the members that could go. The nodes subresource says why the others cannot.
 	ScaleDown *ScaleDownStatusApplyConfiguration `json:"scaleDown,omitempty"`
-	// conditions are SizeKnown and CapacityTypeKnown.
+	// conditions are SizeKnown and CapacityTypeKnown and, where they apply, NodesUpdated and SelectorOverlap.
 	Conditions []metav1.ConditionApplyConfiguration `json:"conditions,omitempty"`
 }
 
@@ -50,6 +53,14 @@ func NodePoolStatus() *NodePoolStatusApplyConfiguration {
 // If called multiple times, the Source field is set to the value of the last call.
 func (b *NodePoolStatusApplyConfiguration) WithSource(value *PoolSourceApplyConfiguration) *NodePoolStatusApplyConfiguration {
 	b.Source = value
+	return b
+}
+
+// WithType sets the Type field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the Type field is set to the value of the last call.
+func (b *NodePoolStatusApplyConfiguration) WithType(value headroomv1alpha1.PoolType) *NodePoolStatusApplyConfiguration {
+	b.Type = &value
 	return b
 }
 

@@ -12,7 +12,7 @@ package v1alpha1
 // keys, it is the key that takes precedence.
 type PoolSourceApplyConfiguration struct {
 	// platform is the product that the key belongs to, such as Karpenter, EKS or
-	// GKE. It is Custom for a key given with --pool-label.
+	// GKE. It is Custom for a key given with --pool-label, and NodeSelector for spec.nodeSelector.
 	Platform *string `json:"platform,omitempty"`
 	// key is the node label or annotation that holds the pool's name.
 	Key *string `json:"key,omitempty"`

@@ -9,8 +9,10 @@ import (
 	context "context"
 
 	headroomv1alpha1 "github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
+	applyconfigurationheadroomv1alpha1 "github.com/headroom-dev/headroom/pkg/generated/applyconfiguration/headroom/v1alpha1"
 	scheme "github.com/headroom-dev/headroom/pkg/generated/clientset/versioned/scheme"
 	v1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	types "k8s.io/apimachinery/pkg/types"
 	watch "k8s.io/apimachinery/pkg/watch"
 	gentype "k8s.io/client-go/gentype"
 )
@@ -23,21 +25,27 @@ type IPAMRangesGetter interface {
 
 // IPAMRangeInterface has methods to work with IPAMRange resources.
 type IPAMRangeInterface interface {
+	Create(ctx context.Context, iPAMRange *headroomv1alpha1.IPAMRange, opts v1.CreateOptions) (*headroomv1alpha1.IPAMRange, error)
+	Update(ctx context.Context, iPAMRange *headroomv1alpha1.IPAMRange, opts v1.UpdateOptions) (*headroomv1alpha1.IPAMRange, error)
+	Delete(ctx context.Context, name string, opts v1.DeleteOptions) error
+	DeleteCollection(ctx context.Context, opts v1.DeleteOptions, listOpts v1.ListOptions) error
 	Get(ctx context.Context, name string, opts v1.GetOptions) (*headroomv1alpha1.IPAMRange, error)
 	List(ctx context.Context, opts v1.ListOptions) (*headroomv1alpha1.IPAMRangeList, error)
 	Watch(ctx context.Context, opts v1.ListOptions) (watch.Interface, error)
+	Patch(ctx context.Context, name string, pt types.PatchType, data []byte, opts v1.PatchOptions, subresources ...string) (result *headroomv1alpha1.IPAMRange, err error)
+	Apply(ctx context.Context, iPAMRange *applyconfigurationheadroomv1alpha1.IPAMRangeApplyConfiguration, opts v1.ApplyOptions) (result *headroomv1alpha1.IPAMRange, err error)
 	IPAMRangeExpansion
 }
 
 // iPAMRanges implements IPAMRangeInterface
 type iPAMRanges struct {
-	*gentype.ClientWithList[*headroomv1alpha1.IPAMRange, *headroomv1alpha1.IPAMRangeList]
+	*gentype.ClientWithListAndApply[*headroomv1alpha1.IPAMRange, *headroomv1alpha1.IPAMRangeList, *applyconfigurationheadroomv1alpha1.IPAMRangeApplyConfiguration]
 }
 
 // newIPAMRanges returns a IPAMRanges
 func newIPAMRanges(c *HeadroomV1alpha1Client) *iPAMRanges {
 	return &iPAMRanges{
-		gentype.NewClientWithList[*headroomv1alpha1.IPAMRange, *headroomv1alpha1.IPAMRangeList](
+		gentype.NewClientWithListAndApply[*headroomv1alpha1.IPAMRange, *headroomv1alpha1.IPAMRangeList, *applyconfigurationheadroomv1alpha1.IPAMRangeApplyConfiguration](
 			"ipamranges",
 			c.RESTClient(),
 			scheme.ParameterCodec,

@@ -7,19 +7,20 @@ package fake
 
 import (
 	v1alpha1 "github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
-	headroomv1alpha1 "github.com/headroom-dev/headroom/pkg/generated/clientset/versioned/typed/headroom/v1alpha1"
+	headroomv1alpha1 "github.com/headroom-dev/headroom/pkg/generated/applyconfiguration/headroom/v1alpha1"
+	typedheadroomv1alpha1 "github.com/headroom-dev/headroom/pkg/generated/clientset/versioned/typed/headroom/v1alpha1"
 	gentype "k8s.io/client-go/gentype"
 )
 
 // fakeIPAMRanges implements IPAMRangeInterface
 type fakeIPAMRanges struct {
-	*gentype.FakeClientWithList[*v1alpha1.IPAMRange, *v1alpha1.IPAMRangeList]
+	*gentype.FakeClientWithListAndApply[*v1alpha1.IPAMRange, *v1alpha1.IPAMRangeList, *headroomv1alpha1.IPAMRangeApplyConfiguration]
 	Fake *FakeHeadroomV1alpha1
 }
 
-func newFakeIPAMRanges(fake *FakeHeadroomV1alpha1) headroomv1alpha1.IPAMRangeInterface {
+func newFakeIPAMRanges(fake *FakeHeadroomV1alpha1) typedheadroomv1alpha1.IPAMRangeInterface {
 	return &fakeIPAMRanges{
-		gentype.NewFakeClientWithList[*v1alpha1.IPAMRange, *v1alpha1.IPAMRangeList](
+		gentype.NewFakeClientWithListAndApply[*v1alpha1.IPAMRange, *v1alpha1.IPAMRangeList, *headroomv1alpha1.IPAMRangeApplyConfiguration](
 			fake.Fake,
 			"",
 			v1alpha1.SchemeGroupVersion.WithResource("ipamranges"),

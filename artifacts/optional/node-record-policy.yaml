@@ -1,0 +1,30 @@
+# Keeps kubelets from editing Headroom's record on their own Node. A forged record
+# could have node-pool-controller take a taint off that node.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: headroom-node-record
+spec:
+  matchConstraints:
+    resourceRules:
+      - apiGroups: [""]
+        apiVersions: [v1]
+        resources: [nodes, nodes/status]
+        operations: [CREATE, UPDATE]
+  matchConditions:
+    - name: kubelet
+      expression: "'system:nodes' in request.userInfo.groups"
+  validations:
+    - expression: >-
+        object.metadata.?annotations[?'headroom.dev/pool-record'].orValue('') ==
+        (oldObject == null ? '' : oldObject.metadata.?annotations[?'headroom.dev/pool-record'].orValue(''))
+      reason: Forbidden
+      message: a node cannot change its headroom.dev/pool-record annotation
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: headroom-node-record
+spec:
+  policyName: headroom-node-record
+  validationActions: [Deny]

@@ -1,0 +1,192 @@
+package model
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/utils/ptr"
+
+	"github.com/headroom-dev/headroom/internal/noderecord"
+	"github.com/headroom-dev/headroom/internal/platform"
+	"github.com/headroom-dev/headroom/internal/shape"
+	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
+)
+
+// SelectorSource is the source of a member that a pool's selector picked.
+var SelectorSource = &platform.Source{Platform: "NodeSelector", Rank: -1}
+
+// membership is the part of Cluster that says which pool a node is in.
+type membership struct {
+	sources platform.Sources
+	// pools maps a pool's name to its nodes' names, and outbid to those that it selects but an older pool has.
+	pools, outbid index[string, string]
+	declaredPools map[string]Stored[Declaration[v1alpha1.NodePool]]
+	// selectors is in order of precedence.
+	selectors []poolSelector
+	yurtPools map[string]*YurtPool
+}
+
+type poolSelector struct {
+	labels.Selector
+	pool *v1alpha1.NodePool
+}
+
+func newMembership(settings Settings) membership {
+	return membership{
+		sources: platform.NewSources(settings.PoolLabels), pools: index[string, string]{}, outbid: index[string, string]{},
+		declaredPools: map[string]Stored[Declaration[v1alpha1.NodePool]]{}, yurtPools: map[string]*YurtPool{},
+	}
+}
+
+// Assign works out a node's pool, and how the node stands with it. The result holds no pods.
+func (c *Cluster) Assign(node *Node) Member {
+	m := Member{Node: node}
+	// With a pool's own labels left out, no change that Headroom makes can move a node.
+	own := labels.Set(node.Record.OwnLabels(node.Labels))
+	for _, s := range c.selectors {
+		if !s.Matches(own) {
+			continue
+		}
+		if m.Source == nil {
+			m.Pool, m.Source = s.pool.Name, SelectorSource
+		} else {
+			m.Outbids = append(m.Outbids, s.pool.Name)
+		}
+	}
+	if m.Source == nil {
+		m.Pool, m.Source = c.sources.Find(own, node.Annotations, func(name string) (string, bool) {
+			set := c.MachineGroupOf(node, "MachineSet", name)
+			if set == nil {
+				return "", false
+			}
+			return cmp.Or(set.Deployment, set.Name), true
+		})
+	}
+	m.Pool = cmp.Or(m.Pool, v1alpha1.UnassignedPool)
+
+	spec := c.PoolSpec(m.Pool)
+	m.Autonomous = ptr.Deref(spec.Autonomy, false) || node.Annotations[yurtBinding] == "true"
+	// A declaration that cannot be read has not been withdrawn.
+	m.Frozen = cmp.Or(node.RecordFault, c.declaredPools[m.Pool].Fault, c.declaredPools[node.Record.Pool].Fault)
+	if wanted := noderecord.Wanted(spec); !wanted.Empty() || node.Record.Format != 0 {
+		marks := noderecord.Marks{Labels: node.Labels, Annotations: node.Annotations, Taints: node.Taints}
+		m.Outdated = !node.Record.Apply(marks, m.Pool, wanted).Equal(marks)
+	}
+	return m
+}
+
+// enrol adds a member to the indexes, or with a delta of -1 takes it out.
+func (c *Cluster) enrol(m *Member, delta int) {
+	change := index[string, string].add
+	if delta < 0 {
+		change = index[string, string].remove
+	}
+	change(c.pools, m.Pool, m.Name)
+	for _, loser := range m.Outbids {
+		change(c.outbid, loser, m.Name)
+	}
+	c.changes.Pools.Insert(m.Outbids...)
+}
+
+// SetDeclaredPool replaces a NodePool's declaration.
+func (c *Cluster) SetDeclaredPool(key types.NamespacedName, record Stored[Declaration[v1alpha1.NodePool]]) {
+	before, fault := c.PoolSpec(key.Name), c.declaredPools[key.Name].Fault
+	setStored(c.declaredPools, key.Name, record)
+	c.changes.Pools.Insert(key.Name)
+	c.groupsChanged()
+
+	c.selectors = slices.DeleteFunc(c.selectors, func(s poolSelector) bool { return s.pool.Name == key.Name })
+	after := c.PoolSpec(key.Name)
+	if after.NodeSelector != nil {
+		c.selectors = append(c.selectors, poolSelector{shape.Selector(after.NodeSelector), &record.Value.Object})
+		slices.SortFunc(c.selectors, func(a, b poolSelector) int {
+			return cmp.Or(a.pool.CreationTimestamp.Compare(b.pool.CreationTimestamp.Time), cmp.Compare(a.pool.Name, b.pool.Name))
+		})
+	}
+	affected := c.PoolMembers(key.Name)
+	if fault != record.Fault || !equality.Semantic.DeepEqual(before.NodeSelector, after.NodeSelector) {
+		affected = slices.Collect(maps.Values(c.members))
+	}
+	for _, m := range affected {
+		c.SetNode(m.Node, m.Node)
+	}
+}
+
+// DeclaredPool returns a NodePool's declaration.
+func (c *Cluster) DeclaredPool(key types.NamespacedName) Stored[Declaration[v1alpha1.NodePool]] {
+	return c.declaredPools[key.Name]
+}
+
+// PoolSpec returns what is declared about a pool, which may be nothing.
+func (c *Cluster) PoolSpec(name string) *v1alpha1.NodePoolSpec {
+	if declaration := c.declaredPools[name].Value; declaration != nil {
+		return &declaration.Object.Spec
+	}
+	return &v1alpha1.NodePoolSpec{}
+}
+
+// PoolsReadable reports whether every pool's declaration can be read.
+func (c *Cluster) PoolsReadable() bool {
+	for _, record := range c.declaredPools {
+		if record.Fault != "" {
+			return false
+		}
+	}
+	return true
+}
+
+// PoolNames returns the names of the pools that have nodes or a declaration.
+func (c *Cluster) PoolNames() sets.Set[string] {
+	names := sets.KeySet(c.pools)
+	for name, record := range c.declaredPools {
+		if record.Value != nil {
+			names.Insert(name)
+		}
+	}
+	return names
+}
+
+// PoolMembers returns a pool's nodes, in no order.
+func (c *Cluster) PoolMembers(pool string) []*Member { return c.named(c.pools[pool]) }
+
+// Outbid returns the nodes that a pool selects but an older pool has, in no order.
+func (c *Cluster) Outbid(pool string) []*Member { return c.named(c.outbid[pool]) }
+
+func (c *Cluster) named(names sets.Set[string]) []*Member {
+	members := make([]*Member, 0, len(names))
+	for name := range names {
+		members = append(members, c.members[name])
+	}
+	return members
+}
+
+// YurtPool is what is kept of an OpenYurt NodePool.
+type YurtPool struct {
+	Name string
+	Type v1alpha1.PoolType
+}
+
+// NewYurtPool compacts an OpenYurt NodePool.
+func NewYurtPool(pool *unstructured.Unstructured) *YurtPool {
+	if kind, _, _ := unstructured.NestedString(pool.Object, "spec", "type"); kind == string(v1alpha1.PoolCloud) {
+		return &YurtPool{pool.GetName(), v1alpha1.PoolCloud}
+	}
+	return &YurtPool{pool.GetName(), v1alpha1.PoolEdge}
+}
+
+// SetYurtPool replaces one OpenYurt record.
+func (c *Cluster) SetYurtPool(before, after *YurtPool) {
+	setOrDelete(c.yurtPools, cmp.Or(after, before).Name, after)
+	c.changes.Pools.Insert(cmp.Or(after, before).Name)
+}
+
+// YurtType returns the type of one of OpenYurt's pools.
+func (c *Cluster) YurtType(name string) v1alpha1.PoolType {
+	return cmp.Or(c.yurtPools[name], &YurtPool{Type: v1alpha1.PoolEdge}).Type
+}
