@@ -3,10 +3,26 @@ export CGO_ENABLED := 0
 
 GOLANGCI_LINT ?= go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.12.2
 
-.PHONY: build demo test test-unit test-api test-race agreement bench-plan controlplane generate verify
+VERSION ?= $(shell git describe --tags --always --dirty)
+ARCH ?= $(shell go env GOARCH)
+NODES ?= 500
+
+.PHONY: image dist bench bench-ipam build demo test test-unit test-api test-race agreement bench-plan controlplane generate verify
 
 build: ## Build the programs into _output/bin.
 	go build -ldflags='-s -w' -o _output/bin/ ./cmd/...
+
+image: ## Build an OCI image into _output/image.tar. It needs no Docker.
+	hack/release.sh image $(VERSION) $(ARCH)
+
+dist: ## Build the release archives and a krew manifest into _output/dist.
+	hack/release.sh dist $(VERSION)
+
+bench: controlplane ## Measure Headroom beside its baselines. NODES=5000 is the full size.
+	go run ./hack/bench -nodes=$(NODES)
+
+bench-ipam: controlplane ## Time joining nodes under Headroom's allocator and kube-controller-manager's.
+	go run ./hack/bench -nodes=$(NODES) -ipam
 
 demo: controlplane ## Run a control plane with Headroom and a simulated fleet.
 	go build -o _output/bin/demo ./hack/demo

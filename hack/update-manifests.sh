@@ -9,3 +9,9 @@ go build -ldflags='-s -w' -o _output/bin/ ./cmd/apiserver
 for controller in scale-intent-controller node-pool-controller node-ipam-controller pod-binding-controller; do
   _output/bin/apiserver roles --controllers=$controller >"$out/rbac/$controller.yaml"
 done
+
+# The chart takes its RBAC from the same files.
+mkdir -p "$out/chart/files"
+for file in "$out"/rbac/{server,users,*-controller}.yaml; do
+  cp "$file" "$out/chart/files/"
+done

@@ -1,10 +1,5 @@
 # The account that Headroom runs as, and all that it needs to serve.
 apiVersion: v1
-kind: Namespace
-metadata:
-  name: headroom-system
----
-apiVersion: v1
 kind: ServiceAccount
 metadata:
   name: headroom
@@ -55,6 +50,15 @@ rules:
   - apiGroups: [cluster.x-k8s.io]
     resources: [machinedeployments, machinesets, machinepools]
     verbs: [list, watch]
+  # To keep caBundle right.
+  - apiGroups: [apiregistration.k8s.io]
+    resources: [apiservices]
+    resourceNames: [v1alpha1.headroom.dev]
+    verbs: [get, update]
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [validatingwebhookconfigurations]
+    resourceNames: [headroom]
+    verbs: [get, update]
   # The host's admission rules, which an aggregated server has to enforce itself.
   - apiGroups: [admissionregistration.k8s.io]
     resources:
@@ -86,6 +90,18 @@ rules:
   - apiGroups: [""]
     resources: [configmaps]
     verbs: [get, list, watch, create, update, delete]
+  # RBAC cannot limit "create" to a name.
+  - apiGroups: ["", coordination.k8s.io]
+    resources: [secrets, leases]
+    verbs: [create]
+  - apiGroups: [""]
+    resources: [secrets]
+    resourceNames: [headroom-ca]
+    verbs: [get, update]
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    resourceNames: [headroom]
+    verbs: [get, update]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

@@ -175,8 +175,7 @@ func (d *Declarations[T, P]) strip(w write[T, P], object runtime.Object) P {
 	stripped.GetObjectKind().SetGroupVersionKind(schema.GroupVersionKind{})
 	stripped.SetResourceVersion("")
 	maps.DeleteFunc(stripped.GetLabels(), func(label, _ string) bool {
-		return label == v1alpha1.LabelDeclared || label == v1alpha1.LabelPlatform || label == v1alpha1.LabelTargetKind ||
-			label == bookkeeping.ExcludeFromBackup && w.published != nil && !declared.Is(w.published)
+		return v1alpha1.ComputedLabel(label) || label == bookkeeping.ExcludeFromBackup && w.published != nil && !declared.Is(w.published)
 	})
 	return stripped
 }

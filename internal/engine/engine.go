@@ -2,7 +2,7 @@
 //
 //	feeds -> Update -> model notes what is touched -> flush derives just that -> stores
 //
-// One goroutine flushes, at most every flushGap, so a burst of changes to a pool
+// One goroutine flushes, a few times a second at most, so a burst of changes to a pool
 // makes one event. Readers go to the stores and never wait for any of this.
 package engine
 
@@ -25,9 +25,12 @@ import (
 )
 
 const (
-	flushGap   = 100 * time.Millisecond
-	retryAfter = time.Second
-	dueEvery   = 250 * time.Millisecond
+	// The gap between flushes grows with the watchers, each of whom is sent every event.
+	shortestGap   = 100 * time.Millisecond
+	longestGap    = 600 * time.Millisecond
+	gapPerWatcher = 1200 * time.Microsecond
+	retryAfter    = time.Second
+	dueEvery      = 250 * time.Millisecond
 	// history covers a change to every node of the largest supported cluster, twice over.
 	history = 10_000
 )
@@ -38,6 +41,8 @@ type Config struct {
 	// ConfigMaps is Headroom's own namespace.
 	ConfigMaps corev1client.ConfigMapInterface
 	Clock      clock.Clock
+	// Current reports whether this replica leads, and its model is in step with the host.
+	Current func() bool
 }
 
 // Engine owns the model and the stores.
@@ -54,6 +59,8 @@ type Engine struct {
 	publishing sync.Mutex
 	mu         sync.Mutex
 	cluster    *model.Cluster
+	// unplanned is when the oldest change came that no plan has started on, and planning that of the plan under way.
+	unplanned, planning time.Time
 	// subscribers and deadlines are guarded by publishing.
 	deadlines   deadlines
 	subscribers []func(model.Changes)
@@ -107,7 +114,11 @@ func (e *Engine) Ready() <-chan struct{} { return e.ready }
 
 // Update changes the model.
 func (e *Engine) Update(change func(*model.Cluster)) {
-	e.settle(change)
+	e.settle(func(c *model.Cluster) {
+		if change(c); e.unplanned.IsZero() {
+			e.unplanned = e.Now()
+		}
+	})
 	e.outdated.raise()
 }
 
@@ -131,6 +142,25 @@ func (e *Engine) Subscribe(notify func(model.Changes)) {
 	e.publishing.Lock()
 	defer e.publishing.Unlock()
 	e.subscribers = append(e.subscribers, notify)
+}
+
+// Current reports whether it is safe to act on the model.
+func (e *Engine) Current() bool { return e.config.Current() }
+
+// StandBy waits until this replica has won the election or ctx ends, and reports which.
+func (e *Engine) StandBy(ctx context.Context, won <-chan struct{}) bool {
+	for {
+		// No flush takes the changes meanwhile, so those of objects that are gone would pile up.
+		select {
+		case <-e.config.Clock.After(time.Hour):
+			e.settle((*model.Cluster).Reconsider)
+		case <-won:
+			e.settle((*model.Cluster).Reconsider)
+			return true
+		case <-ctx.Done():
+			return false
+		}
+	}
 }
 
 // Run loads the tables and publishes until ctx ends. Call it once the feeds have filled the model.
@@ -169,7 +199,7 @@ func (e *Engine) Run(ctx context.Context) {
 		}
 	})
 	for e.await(ctx, e.changed) && e.persist(ctx, "Cannot publish", func(context.Context) error { return e.flush() }) {
-		e.pause(ctx, flushGap)
+		e.pause(ctx, min(max(time.Duration(e.Store("nodepools").Watchers())*gapPerWatcher, shortestGap), longestGap))
 	}
 }
 

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -26,9 +27,20 @@ const (
 // replan simulates a snapshot. The model is locked only to take that, and to hand the result back.
 func (e *Engine) replan() {
 	var input plan.Input
-	e.Read(func(c *model.Cluster) { input = plan.Gather(c, c.IntentKeys(), e.Now()) })
+	e.Read(func(c *model.Cluster) {
+		input, e.planning, e.unplanned = plan.Gather(c, c.IntentKeys(), e.Now()), e.unplanned, time.Time{}
+	})
 	made := input.Make()
-	e.settle(func(c *model.Cluster) { c.SetPlan(made, input.Number) })
+	e.settle(func(c *model.Cluster) {
+		c.SetPlan(made, input.Number)
+		e.planning = time.Time{}
+	})
+}
+
+// PlanAge returns how long the oldest change that the plan does not show has waited.
+func (e *Engine) PlanAge() (age time.Duration) {
+	e.Read(func(*model.Cluster) { age = e.config.Clock.Since(cmp.Or(e.planning, e.unplanned, e.Now())) })
+	return age
 }
 
 // keepPlanning plans again after each change, until ctx ends.

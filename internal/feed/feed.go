@@ -9,6 +9,7 @@ import (
 	"context"
 	"reflect"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -56,6 +57,8 @@ type feed[O object, R any] struct {
 	records map[cache.ObjectName]*R
 	synced  func()
 	failed  func()
+	// behind is set from a failure, or the start of a fresh list, until the feed follows the host again.
+	behind atomic.Bool
 }
 
 // runner is a feed without its types.
@@ -63,6 +66,7 @@ type runner interface {
 	// run follows the resource until ctx ends. It calls synced once the model
 	// holds all of it, and failed for each list that goes wrong.
 	run(ctx context.Context, update Updater, synced, failed func())
+	lagging() bool
 	// clear takes the records out of the model, after run has returned.
 	clear()
 }
@@ -88,7 +92,8 @@ func (f *feed[O, R]) run(ctx context.Context, update Updater, synced, failed fun
 	}).RunWithContext(ctx)
 }
 
-func (f *feed[O, R]) clear() { f.replace(nil) }
+func (f *feed[O, R]) lagging() bool { return f.behind.Load() }
+func (f *feed[O, R]) clear()        { f.replace(nil) }
 
 // item carries a record through the reflector, which needs an object with a name and a version.
 type item[R any] struct {
@@ -110,6 +115,7 @@ func (f *feed[O, R]) item(o O) *item[R] {
 // listCompact serves hosts that cannot stream a list. It ignores the version
 // asked for, since the host's cache would answer that with everything at once.
 func (f *feed[O, R]) listCompact(ctx context.Context, _ metav1.ListOptions) (runtime.Object, error) {
+	f.behind.Store(true)
 	all := &metainternalversion.List{}
 	opts := metav1.ListOptions{FieldSelector: f.only.fields, LabelSelector: f.only.labels, Limit: pageSize}
 	for {
@@ -136,7 +142,7 @@ func (f *feed[O, R]) listCompact(ctx context.Context, _ metav1.ListOptions) (run
 func (f *feed[O, R]) watchCompact(ctx context.Context, opts metav1.ListOptions) (watch.Interface, error) {
 	opts.FieldSelector, opts.LabelSelector = f.only.fields, f.only.labels
 	source, err := f.watch(ctx, opts)
-	if err != nil {
+	if f.behind.Store(err != nil || opts.SendInitialEvents != nil); err != nil {
 		return nil, err
 	}
 	events := make(chan watch.Event)
@@ -149,6 +155,9 @@ func (f *feed[O, R]) watchCompact(ctx context.Context, opts metav1.ListOptions) 
 			case event, open := <-source.ResultChan():
 				if !open {
 					return
+				}
+				if event.Type == watch.Error {
+					f.behind.Store(true)
 				}
 				if o, ok := event.Object.(O); ok && event.Type != watch.Bookmark && event.Type != watch.Error {
 					event.Object = f.item(o)
@@ -213,6 +222,7 @@ func (f *feed[O, R]) Replace(items []any, _ string) error {
 		records[i.name] = i.record
 	}
 	f.replace(records)
+	f.behind.Store(false)
 	f.synced()
 	return nil
 }

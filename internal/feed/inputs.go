@@ -2,7 +2,9 @@ package feed
 
 import (
 	"context"
+	"slices"
 	"sync"
+	"sync/atomic"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
@@ -12,6 +14,7 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/metadata"
 
+	"github.com/headroom-dev/headroom/internal/install"
 	"github.com/headroom-dev/headroom/internal/model"
 )
 
@@ -23,6 +26,16 @@ type Inputs struct {
 	Settings model.Settings
 	// AutoscalerStatus names Cluster Autoscaler's status ConfigMap.
 	AutoscalerStatus types.NamespacedName
+	// Namespace is Headroom's own.
+	Namespace string
+
+	running atomic.Pointer[[]runner]
+}
+
+// Lagging reports whether the model may be behind the host.
+func (in *Inputs) Lagging() bool {
+	feeds := in.running.Load()
+	return feeds == nil || slices.ContainsFunc(*feeds, runner.lagging)
 }
 
 func named(name string) selection {
@@ -30,7 +43,7 @@ func named(name string) selection {
 }
 
 // required lists the inputs without which an answer could be wrong.
-func (in Inputs) required() []runner {
+func (in *Inputs) required() []runner {
 	core, all := in.Kube.CoreV1(), selection{}
 	system := core.ConfigMaps(metav1.NamespaceSystem)
 	unfinished := selection{fields: "status.phase!=Succeeded,status.phase!=Failed"}
@@ -52,6 +65,7 @@ func (in Inputs) required() []runner {
 		newFeed("poddisruptionbudgets", in.Kube.PolicyV1().PodDisruptionBudgets(""), all, model.NewBudget, (*model.Cluster).SetBudget),
 		newFeed("runtimeclasses", in.Kube.NodeV1().RuntimeClasses(), all, model.NewRuntimeClass, (*model.Cluster).SetRuntimeClass),
 		newFeed("priorityclasses", in.Kube.SchedulingV1().PriorityClasses(), all, model.NewPriorityClass, (*model.Cluster).SetPriorityClass),
+		newFeed(install.Withdrawal, core.ConfigMaps(in.Namespace), named(install.Withdrawal), model.NewWithdrawal, (*model.Cluster).SetWithdrawal),
 		newFeed("servicecidrs", in.Kube.NetworkingV1().ServiceCIDRs(), all, model.NewServiceCIDR, (*model.Cluster).SetServiceCIDR),
 		newFeed(model.KubeadmConfig, system, named(model.KubeadmConfig), model.NewKubeadmHint, (*model.Cluster).SetHint),
 		newFeed(model.KubeProxyConfig, system, named(model.KubeProxyConfig), model.NewKubeProxyHint, (*model.Cluster).SetHint),
@@ -63,7 +77,7 @@ func (in Inputs) required() []runner {
 // Other products' objects count as complete after one failed try. A broken
 // conversion webhook of theirs must not keep Headroom unready, since that would
 // stop every namespace deletion in the cluster.
-func (in Inputs) Run(ctx context.Context, update Updater, synced func()) {
+func (in *Inputs) Run(ctx context.Context, update Updater, synced func()) {
 	var running, loading sync.WaitGroup
 	start := func(run func(loaded func())) {
 		loading.Add(1)
@@ -73,7 +87,9 @@ func (in Inputs) Run(ctx context.Context, update Updater, synced func()) {
 			run(loaded)
 		})
 	}
-	for _, r := range in.required() {
+	required := in.required()
+	in.running.Store(&required)
+	for _, r := range required {
 		start(func(loaded func()) { r.run(ctx, update, loaded, func() {}) })
 	}
 	status := newFeed(in.AutoscalerStatus.Name, in.Kube.CoreV1().ConfigMaps(in.AutoscalerStatus.Namespace),

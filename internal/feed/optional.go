@@ -54,7 +54,7 @@ type following struct {
 }
 
 // followOptional starts and stops feeds as their resources come and go in the host's discovery.
-func (in Inputs) followOptional(ctx context.Context, update Updater, loaded func()) {
+func (in *Inputs) followOptional(ctx context.Context, update Updater, loaded func()) {
 	feeds := make([]following, len(optionals))
 	defer time.AfterFunc(optionalPatience, loaded).Stop()
 	var running sync.WaitGroup

@@ -130,9 +130,11 @@ func (c *Cluster) StartControllerManager(args ...string) (err error) {
 	if c.ControllerManager != nil {
 		c.ControllerManager.Kill()
 	}
-	c.ControllerManager, err = c.startComponent("kube-controller-manager", append([]string{
-		"--controllers=*,-node-lifecycle-controller", "--horizontal-pod-autoscaler-sync-period=1s", "--flex-volume-plugin-dir=volume-plugins",
-	}, args...)...)
+	if !slices.ContainsFunc(args, func(arg string) bool { return strings.HasPrefix(arg, "--controllers=") }) {
+		args = append(slices.Clip(args), "--controllers=*,-node-lifecycle-controller")
+	}
+	c.ControllerManager, err = c.startComponent("kube-controller-manager",
+		append([]string{"--horizontal-pod-autoscaler-sync-period=1s", "--flex-volume-plugin-dir=volume-plugins"}, args...)...)
 	return err
 }
 

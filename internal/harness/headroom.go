@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/base64"
@@ -40,7 +41,7 @@ spec:
   groupPriorityMinimum: 100
   versionPriority: 100
   service: {name: headroom, namespace: headroom-system, port: %d}
-  caBundle: %s
+  caBundle: %q
 `
 
 // installRBAC installs the shipped RBAC, and gives Headroom a token of its own account.
@@ -58,11 +59,15 @@ func (c *Cluster) installRBAC(ctx context.Context) error {
 
 // SpawnHeadroom runs Headroom under its ServiceAccount, and does not wait for it.
 func (c *Cluster) SpawnHeadroom(args ...string) (*Process, error) {
-	return c.spawn("headroom", c.Headroom, append([]string{
+	return c.SpawnReplica(c.headroomPort, append([]string{"--tls-cert-file=headroom.crt", "--tls-private-key-file=headroom.key"}, args...)...)
+}
+
+// SpawnReplica runs a Headroom on any port. Unless args say otherwise, it makes its own certificate.
+func (c *Cluster) SpawnReplica(port int, args ...string) (*Process, error) {
+	// The last of a repeated flag wins, so args cannot move it off loopback.
+	return c.spawn("headroom", c.Headroom, slices.Concat([]string{
 		"--kubeconfig=headroom.kubeconfig", "--authentication-kubeconfig=headroom.kubeconfig", "--authorization-kubeconfig=headroom.kubeconfig",
-		"--bind-address=" + loopback, "--secure-port=" + strconv.Itoa(c.headroomPort),
-		"--tls-cert-file=headroom.crt", "--tls-private-key-file=headroom.key",
-	}, args...)...)
+	}, args, []string{"--bind-address=" + loopback, "--secure-port=" + strconv.Itoa(port)})...)
 }
 
 // Grant installs the role of a controller that is off by default.
@@ -91,23 +96,35 @@ func (c *Cluster) StartHeadroom(ctx context.Context, args ...string) (*Process, 
 	return p, c.AwaitHeadroom(ctx, p)
 }
 
+// AwaitReady waits until the Headroom on Port says that it is ready.
+func (c *Cluster) AwaitReady(ctx context.Context, p *Process) error {
+	direct := versioned.NewForConfigOrDie(c.Direct()).Discovery().RESTClient()
+	return p.await(ctx, func(ctx context.Context) error { return direct.Get().AbsPath("/readyz").Do(ctx).Error() })
+}
+
 // AwaitHeadroom waits until Headroom is ready and answers through the aggregator.
 func (c *Cluster) AwaitHeadroom(ctx context.Context, p *Process) error {
-	direct := versioned.NewForConfigOrDie(c.Direct()).Discovery().RESTClient()
-	if err := p.await(ctx, func(ctx context.Context) error { return direct.Get().AbsPath("/readyz").Do(ctx).Error() }); err != nil {
+	if err := c.AwaitReady(ctx, p); err != nil {
 		return err
 	}
 	if !c.registered {
 		ca, err := os.ReadFile(c.path("headroom.crt"))
-		if err != nil {
+		if err := cmp.Or(err, c.Register(ctx, ca)); err != nil {
 			return err
 		}
-		manifest := fmt.Sprintf(registration, c.headroomPort, base64.StdEncoding.EncodeToString(ca))
-		if _, err := c.Kubectl(ctx, manifest, "apply", "-f", "-"); err != nil {
-			return err
-		}
-		c.registered = true
 	}
+	return c.AwaitServed(ctx, p)
+}
+
+// Register points the aggregator at Port. With no bundle, it is for Headroom to supply one.
+func (c *Cluster) Register(ctx context.Context, caBundle []byte) error {
+	c.registered = true
+	_, err := c.Kubectl(ctx, fmt.Sprintf(registration, c.headroomPort, base64.StdEncoding.EncodeToString(caBundle)), "apply", "-f", "-")
+	return err
+}
+
+// AwaitServed waits until Headroom answers through the aggregator, and gives up if p exits.
+func (c *Cluster) AwaitServed(ctx context.Context, p *Process) error {
 	return p.await(ctx, func(ctx context.Context) error {
 		err := c.served(ctx)
 		if err != nil {

@@ -16,7 +16,7 @@ import (
 
 const (
 	stopPatience  = 15 * time.Second
-	startPatience = 2 * time.Minute
+	startPatience = 5 * time.Minute
 )
 
 // Process is a program that the harness started.
@@ -51,6 +51,12 @@ func (c *Cluster) spawn(name, program string, args ...string) (*Process, error) 
 
 // Signal sends a signal, unless the process has exited.
 func (p *Process) Signal(signal syscall.Signal) { _ = p.command.Process.Signal(signal) }
+
+// PID returns the process's ID.
+func (p *Process) PID() int { return p.command.Process.Pid }
+
+// Exited is closed when the process has ended.
+func (p *Process) Exited() <-chan struct{} { return p.exited }
 
 // Kill ends the process at once, as kill -9 does.
 func (p *Process) Kill() {

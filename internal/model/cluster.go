@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 
@@ -74,6 +75,7 @@ type Cluster struct {
 	catalog   Catalog
 	fits      map[types.NamespacedName]*Fit
 	poolPlans map[string]*PoolPlan
+	withdrawn bool
 	snapshots uint64
 
 	membership
@@ -182,3 +184,28 @@ func (c *Cluster) Unbound() []*Pod { return c.unbound.UnsortedList() }
 
 // NodeNames returns the names of all nodes.
 func (c *Cluster) NodeNames() sets.Set[string] { return sets.KeySet(c.members) }
+
+// Reconsider replaces the noted changes by all that exists now.
+func (c *Cluster) Reconsider() {
+	c.changes = noChanges()
+	c.changes.Pools, c.changes.Nodes, c.changes.Intents = c.PoolNames(), c.NodeNames(), c.IntentKeys()
+	c.networkChanged()
+}
+
+// Withdrawal is the request to undo all that the controllers have done.
+type Withdrawal struct{}
+
+// NewWithdrawal compacts the ConfigMap that stands for that request.
+func NewWithdrawal(*corev1.ConfigMap) *Withdrawal { return &Withdrawal{} }
+
+// SetWithdrawal starts or ends a withdrawal.
+func (c *Cluster) SetWithdrawal(_, after *Withdrawal) {
+	c.withdrawn = after != nil
+	for _, m := range slices.Collect(c.Members()) {
+		c.SetNode(m.Node, m.Node)
+	}
+	c.changes.Intents = c.changes.Intents.Union(c.IntentKeys())
+}
+
+// Withdrawn reports whether Headroom is being uninstalled, so that no declaration or annotation is in force.
+func (c *Cluster) Withdrawn() bool { return c.withdrawn }

@@ -70,15 +70,22 @@ func (c *Cluster) Assign(node *Node) Member {
 	}
 	m.Pool = cmp.Or(m.Pool, v1alpha1.UnassignedPool)
 
-	spec := c.PoolSpec(m.Pool)
-	m.Autonomous = ptr.Deref(spec.Autonomy, false) || node.Annotations[yurtBinding] == "true"
+	m.Autonomous = !c.withdrawn && (ptr.Deref(c.PoolSpec(m.Pool).Autonomy, false) || node.Annotations[yurtBinding] == "true")
 	// A declaration that cannot be read has not been withdrawn.
 	m.Frozen = cmp.Or(node.RecordFault, c.declaredPools[m.Pool].Fault, c.declaredPools[node.Record.Pool].Fault)
-	if wanted := noderecord.Wanted(spec); !wanted.Empty() || node.Record.Format != 0 {
+	if wanted := c.Wanted(m.Pool); !wanted.Empty() || node.Record.Format != 0 {
 		marks := noderecord.Marks{Labels: node.Labels, Annotations: node.Annotations, Taints: node.Taints}
 		m.Outdated = !node.Record.Apply(marks, m.Pool, wanted).Equal(marks)
 	}
 	return m
+}
+
+// Wanted returns what a pool's members are to carry.
+func (c *Cluster) Wanted(pool string) noderecord.Marks {
+	if c.withdrawn {
+		return noderecord.Marks{}
+	}
+	return noderecord.Wanted(c.PoolSpec(pool))
 }
 
 // enrol adds a member to the indexes, or with a delta of -1 takes it out.

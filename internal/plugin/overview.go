@@ -36,7 +36,7 @@ func (s *session) overview(ctx context.Context) error {
 		if apierrors.IsForbidden(err) && (poolsErr == nil || intentsErr == nil) {
 			fmt.Fprintln(s.ErrOut, "Warning:", err)
 		} else if apierrors.IsNotFound(err) || apierrors.IsServiceUnavailable(err) {
-			return errors.New(`the cluster does not serve headroom.dev; see "kubectl get apiservice v1alpha1.headroom.dev"`)
+			return errors.New(`the cluster does not serve headroom.dev; see "kubectl headroom doctor"`)
 		} else if err != nil {
 			return err
 		}

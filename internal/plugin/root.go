@@ -10,9 +10,11 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"k8s.io/cli-runtime/pkg/genericiooptions"
+	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 
+	"github.com/headroom-dev/headroom/internal/version"
 	"github.com/headroom-dev/headroom/pkg/generated/clientset/versioned"
 	headroomclient "github.com/headroom-dev/headroom/pkg/generated/clientset/versioned/typed/headroom/v1alpha1"
 )
@@ -34,6 +36,7 @@ type session struct {
 	// connect sets the rest.
 	config    *rest.Config
 	kube      kubernetes.Interface
+	dynamic   dynamic.Interface
 	api       headroomclient.HeadroomV1alpha1Interface
 	namespace string
 }
@@ -47,13 +50,15 @@ func Run(args []string, streams genericiooptions.IOStreams) int {
 		Annotations:   map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl headroom"},
 		Args:          cobra.NoArgs,
 		RunE:          s.connected(func(command *cobra.Command, _ []string) error { return s.overview(command.Context()) }),
+		Version:       version.String(),
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
 	s.flags.AddFlags(root.PersistentFlags())
 	root.PersistentFlags().VarP(&s.output, "output", "o", "Print json or yaml in place of text.")
 	cobra.CheckErr(root.RegisterFlagCompletionFunc("output", cobra.FixedCompletions([]string{"json", "yaml"}, cobra.ShellCompDirectiveNoFileComp)))
-	root.AddCommand(s.scaleCommand(), s.historyCommand(), s.undoCommand(), s.annotationsCommand(), s.whyCommand(), s.fitCommand())
+	root.AddCommand(s.scaleCommand(), s.historyCommand(), s.undoCommand(), s.annotationsCommand(), s.whyCommand(), s.fitCommand(),
+		s.exportCommand(), s.uninstallCommand(), s.doctorCommand())
 
 	// kubectl asks a program of this name for completions, so a link to the plugin is all that it takes.
 	if args = append([]string(nil), args...); strings.HasPrefix(filepath.Base(args[0]), "kubectl_complete-") {
@@ -85,6 +90,9 @@ func (s *session) connect() (err error) {
 		return err
 	}
 	if s.kube, err = kubernetes.NewForConfig(s.config); err != nil {
+		return err
+	}
+	if s.dynamic, err = dynamic.NewForConfig(s.config); err != nil {
 		return err
 	}
 	s.api = client.HeadroomV1alpha1()

@@ -5,6 +5,7 @@ import (
 	cliflag "k8s.io/component-base/cli/flag"
 	_ "k8s.io/component-base/logs/json/register" // --logging-format=json
 
+	"github.com/headroom-dev/headroom/internal/version"
 	"github.com/headroom-dev/headroom/pkg/controller"
 )
 
@@ -15,7 +16,7 @@ func NewCommand(registry controller.Registry) *cobra.Command {
 		Use: "apiserver",
 		Long: "Headroom serves node pools, pod ranges and scaling bounds as Kubernetes resources.\n" +
 			`"apiserver roles" prints the RBAC that the controllers picked by --controllers need.`,
-		Args: cobra.NoArgs,
+		Args: cobra.NoArgs, Version: version.String(),
 		RunE: func(command *cobra.Command, _ []string) error { return options.Run(command.Context()) },
 	}
 	sections := options.Flags()

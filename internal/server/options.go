@@ -7,6 +7,7 @@ import (
 	"net"
 	"slices"
 	"strings"
+	"time"
 
 	"k8s.io/apimachinery/pkg/api/validate/content"
 	"k8s.io/apimachinery/pkg/types"
@@ -18,6 +19,7 @@ import (
 
 	"github.com/headroom-dev/headroom/internal/annotation"
 	"github.com/headroom-dev/headroom/internal/cidr"
+	"github.com/headroom-dev/headroom/internal/install"
 	"github.com/headroom-dev/headroom/internal/model"
 	"github.com/headroom-dev/headroom/pkg/controller"
 	"github.com/headroom-dev/headroom/pkg/expander"
@@ -39,6 +41,8 @@ type Options struct {
 	clusterCIDR      string
 	serviceCIDR      string
 	qps              float32
+	advertise        net.IP
+	shutdownDelay    time.Duration
 	burst            int
 	masks            cidr.Masks
 }
@@ -58,7 +62,7 @@ func NewOptions(registry controller.Registry) *Options {
 		registry:         registry,
 		generic:          generic,
 		logs:             logs.NewOptions(),
-		namespace:        "headroom-system",
+		namespace:        install.Namespace,
 		autoscalerStatus: "kube-system/cluster-autoscaler-status",
 	}
 }
@@ -67,7 +71,7 @@ func NewOptions(registry controller.Registry) *Options {
 func (o *Options) Flags() cliflag.NamedFlagSets {
 	var sections cliflag.NamedFlagSets
 	fs := sections.FlagSet("headroom")
-	fs.StringVar(&o.namespace, "namespace", o.namespace, "The namespace in which Headroom keeps its own ConfigMaps.")
+	fs.StringVar(&o.namespace, "namespace", o.namespace, "The namespace in which Headroom keeps its ConfigMaps, its Lease and its certificate authority.")
 	fs.StringVar(&o.annotationPrefix, "annotation-prefix", string(annotation.DefaultPrefix), "The domain in the keys PREFIX/hpa-scale and v2.PREFIX/hpa-scale.")
 	fs.Float32Var(&o.qps, "kube-api-qps", 200, "The most requests a second that each of Headroom's clients sends to the host.")
 	fs.IntVar(&o.burst, "kube-api-burst", 400, "The most requests that each sends in a burst.")
@@ -100,7 +104,10 @@ func (o *Options) Flags() cliflag.NamedFlagSets {
 			add(sections.FlagSet(name))
 		}
 	}
-	o.generic.AddFlags(sections.FlagSet("serving"))
+	fs = sections.FlagSet("serving")
+	fs.IPVar(&o.advertise, "advertise-address", nil, "The address at which other replicas reach this one. It defaults to --bind-address, or the machine's own if that is 0.0.0.0.")
+	fs.DurationVar(&o.shutdownDelay, "shutdown-delay-duration", 0, "How long to go on serving after a SIGTERM, while the Service drops this replica. The Lease is handed over at once.")
+	o.generic.AddFlags(fs)
 	logsapi.AddFlags(o.logs, sections.FlagSet("logging"))
 	return sections
 }

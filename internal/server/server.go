@@ -3,30 +3,47 @@ package server
 
 import (
 	"context"
+	"fmt"
+	"net"
+	"strconv"
+	"time"
 
 	"golang.org/x/sync/errgroup"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	utilnet "k8s.io/apimachinery/pkg/util/net"
 	"k8s.io/apimachinery/pkg/util/sets"
-	"k8s.io/apiserver/pkg/authorization/authorizer"
-	"k8s.io/apiserver/pkg/registry/rest"
+	"k8s.io/apimachinery/pkg/util/wait"
 	genericapiserver "k8s.io/apiserver/pkg/server"
-	"k8s.io/client-go/dynamic"
-	"k8s.io/client-go/kubernetes"
-	"k8s.io/client-go/metadata"
 	logsapi "k8s.io/component-base/logs/api/v1"
+	"k8s.io/component-base/metrics/legacyregistry"
+	"k8s.io/klog/v2"
 	"k8s.io/utils/clock"
 
+	"github.com/headroom-dev/headroom/internal/certs"
 	"github.com/headroom-dev/headroom/internal/engine"
 	"github.com/headroom-dev/headroom/internal/feed"
-	"github.com/headroom-dev/headroom/internal/scheme"
-	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
+	"github.com/headroom-dev/headroom/internal/monitor"
+	"github.com/headroom-dev/headroom/internal/replica"
 	"github.com/headroom-dev/headroom/pkg/controller"
-	"github.com/headroom-dev/headroom/pkg/registry/fitreview"
-	"github.com/headroom-dev/headroom/pkg/registry/ipamallocation"
-	"github.com/headroom-dev/headroom/pkg/registry/ipamrange"
-	"github.com/headroom-dev/headroom/pkg/registry/nodepool"
-	"github.com/headroom-dev/headroom/pkg/registry/scaleintent"
 )
+
+const (
+	// certsEvery is how long a cleared caBundle stays so.
+	certsEvery = 2 * time.Second
+	// resignTime bounds the handing over of the Lease.
+	resignTime = 5 * time.Second
+)
+
+// parts are the pieces of a running replica.
+type parts struct {
+	// host may write at any time. Only the Lease and the certificates use it so.
+	host        *clients
+	certs       *certs.Manager
+	election    *replica.Election
+	inputs      *feed.Inputs
+	engine      *engine.Engine
+	controllers controllers
+	server      *genericapiserver.GenericAPIServer
+}
 
 // Run serves until ctx ends.
 func (o *Options) Run(ctx context.Context) error {
@@ -37,74 +54,109 @@ func (o *Options) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	host, err := o.hostConfig()
-	if err != nil {
-		return err
-	}
-	inputs := feed.Inputs{Settings: flags.settings, AutoscalerStatus: flags.autoscalerStatus}
-	if inputs.Kube, err = kubernetes.NewForConfig(host); err != nil {
-		return err
-	}
-	if inputs.Dynamic, err = dynamic.NewForConfig(host); err != nil {
-		return err
-	}
-
-	if inputs.Metadata, err = metadata.NewForConfig(host); err != nil {
-		return err
-	}
-
-	objects := engine.New(engine.Config{Settings: flags.settings, ConfigMaps: inputs.Kube.CoreV1().ConfigMaps(o.namespace), Clock: clock.RealClock{}})
-	ready := readiness(objects.Ready())
-	config, err := o.genericConfig(ctx, inputs.Kube, ready.guard)
-	if err != nil {
-		return err
-	}
-	config.AddReadyzChecks(ready)
-	server, err := config.Complete().New("headroom", genericapiserver.NewEmptyDelegate())
-	if err != nil {
-		return err
-	}
-	if err := server.InstallAPIGroup(apiGroup(objects, config.Authorization.Authorizer)); err != nil {
-		return err
-	}
-
-	// The engine outlives ctx, so that requests still being served get current answers.
-	background, stop := context.WithCancel(engine.NewContext(context.WithoutCancel(ctx), objects))
+	// The background outlives ctx, so that requests still being served get current answers.
+	background, stop := context.WithCancel(context.WithoutCancel(ctx))
 	defer stop()
-	enabled, err := newControllers(background, o.registry, sets.List(flags.settings.Controllers), controller.Context{Config: host, Kube: inputs.Kube}, server)
+	p, err := o.assemble(ctx, background, flags)
 	if err != nil {
 		return err
 	}
+
 	running, ctx := errgroup.WithContext(ctx)
 	running.Go(func() error {
-		inputs.Run(background, objects.Update, func() { objects.Run(background) })
+		wait.UntilWithContext(background, func(ctx context.Context) { o.keepCertificates(ctx, p) }, certsEvery)
 		return nil
 	})
 	running.Go(func() error {
-		select {
-		case <-ready:
-			return enabled.run(ctx)
-		case <-ctx.Done():
-			return nil
-		}
+		p.inputs.Run(background, p.engine.Update, func() {
+			running.Go(func() error { return p.election.Run(background) })
+			if p.engine.StandBy(background, p.election.Won()) {
+				p.engine.Run(background)
+			}
+		})
+		return nil
+	})
+	resigned, served := make(chan struct{}), make(chan struct{})
+	running.Go(func() error {
+		defer close(resigned)
+		return p.lead(ctx, background)
 	})
 	running.Go(func() error {
-		defer stop()
-		return server.PrepareRun().RunWithContext(ctx)
+		go func() { <-served; <-resigned; stop() }()
+		defer close(served)
+		return p.server.PrepareRun().RunWithContext(ctx)
 	})
 	return running.Wait()
 }
 
-func apiGroup(objects *engine.Engine, access authorizer.Authorizer) *genericapiserver.APIGroupInfo {
-	group := genericapiserver.NewDefaultAPIGroupInfo(v1alpha1.GroupName, scheme.Scheme, metav1.ParameterCodec, scheme.Codecs)
-	group.NegotiatedSerializer = scheme.WithoutProtobuf{NegotiatedSerializer: group.NegotiatedSerializer}
-	group.VersionedResourcesStorageMap[v1alpha1.SchemeGroupVersion.Version] = map[string]rest.Storage{
-		"nodepools":       nodepool.NewREST(objects),
-		"nodepools/nodes": nodepool.NewNodesREST(objects),
-		"fitreviews":      fitreview.NewREST(objects, access),
-		"ipamallocations": ipamallocation.NewREST(objects),
-		"ipamranges":      ipamrange.NewREST(objects),
-		"scaleintents":    scaleintent.NewREST(objects),
+func (o *Options) assemble(ctx, background context.Context, flags parsed) (p *parts, err error) {
+	p = &parts{}
+	if p.host, err = o.connect(nil); err != nil {
+		return nil, err
 	}
-	return &group
+	p.certs = certs.NewManager(p.host.kube.CoreV1(), o.namespace, clock.RealClock{})
+	if err := p.certs.Sync(ctx); err != nil {
+		return nil, fmt.Errorf("does the namespace %s exist, with Headroom's RBAC? %w", o.namespace, err)
+	}
+	address, err := utilnet.ResolveBindAddress(o.generic.SecureServing.BindAddress)
+	if o.advertise != nil {
+		address, err = o.advertise, nil
+	}
+	if err != nil {
+		return nil, fmt.Errorf("pass --advertise-address: %w", err)
+	}
+	peerAddress := net.JoinHostPort(address.String(), strconv.Itoa(o.generic.SecureServing.BindPort))
+	if p.election, err = replica.NewElection(p.host.kube.CoordinationV1(), o.namespace, peerAddress, clock.RealClock{}); err != nil {
+		return nil, err
+	}
+	fenced, err := o.connect(p.election.Fence)
+	if err != nil {
+		return nil, err
+	}
+
+	p.inputs = &feed.Inputs{Kube: fenced.kube, Dynamic: fenced.dynamic, Metadata: fenced.metadata,
+		Settings: flags.settings, Namespace: o.namespace, AutoscalerStatus: flags.autoscalerStatus}
+	p.engine = engine.New(engine.Config{Settings: flags.settings, ConfigMaps: fenced.kube.CoreV1().ConfigMaps(o.namespace), Clock: clock.RealClock{},
+		Current: func() bool {
+			_, cutOff := p.election.CutOff()
+			return p.election.Leads() && !cutOff && !p.inputs.Lagging()
+		}})
+	router := replica.NewRouter(p.election, struct {
+		*engine.Engine
+		*feed.Inputs
+	}{p.engine, p.inputs}, p.certs)
+	if p.server, err = o.newServer(ctx, p, router); err != nil {
+		return nil, err
+	}
+	names := sets.List(flags.settings.Controllers)
+	legacyregistry.CustomMustRegister(monitor.NewCollector(p.engine, monitor.Replica{Leads: p.election.Leads, Stale: router.Stale, Controllers: names}))
+	p.controllers, err = newControllers(engine.NewContext(background, p.engine), o.registry, names, controller.Context{Config: fenced.config, Kube: fenced.kube}, p.server)
+	return p, err
+}
+
+// lead runs the controllers once this replica leads, and hands the Lease over when ctx ends.
+func (p *parts) lead(ctx, background context.Context) (err error) {
+	select {
+	case <-p.engine.Ready():
+		if err = p.controllers.run(ctx); err == nil {
+			<-ctx.Done()
+		}
+	case <-ctx.Done():
+	}
+	resigning, cancel := context.WithTimeout(background, resignTime)
+	defer cancel()
+	if err := p.election.Resign(resigning); err != nil {
+		klog.FromContext(ctx).Error(err, "Cannot hand the Lease over; it will run out")
+	}
+	return err
+}
+
+func (o *Options) keepCertificates(ctx context.Context, p *parts) {
+	err := p.certs.Sync(ctx)
+	if err == nil && !o.ownCertificate() {
+		err = p.certs.Publish(ctx, p.host.dynamic, o.namespace)
+	}
+	if err != nil && ctx.Err() == nil {
+		klog.FromContext(ctx).Error(err, "Cannot check the certificates")
+	}
 }

@@ -4,8 +4,11 @@ import "sort"
 
 // change is one write. An absent side has a nil object.
 type change struct {
-	version       uint64
-	before, after entry
+	// serial counts the store's own changes. Versions have gaps, since stores share them.
+	version, serial uint64
+	before, after   entry
+	// shared is set only in the copy that a watcher takes.
+	shared *sharedObject
 }
 
 // history holds every change after version floor, oldest first.

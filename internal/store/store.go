@@ -47,10 +47,15 @@ type Store struct {
 	config    Config
 	versioner storage.APIObjectVersioner
 
-	mu       sync.Mutex
-	objects  *tree
-	version  uint64
-	history  history
+	mu      sync.Mutex
+	objects *tree
+	version uint64
+	serial  uint64
+	history history
+	shared  [sharedEvents]struct {
+		*sharedObject
+		serial uint64
+	}
 	pages    map[uint64]pinned
 	watchers map[*watcher]struct{}
 }

@@ -15,7 +15,7 @@ import (
 
 const (
 	// readAhead is how many events are copied while the client is still being sent earlier ones.
-	readAhead     = 16
+	readAhead     = 64
 	bookmarkEvery = time.Minute
 	// A last bookmark this long before a watch times out lets the client resume from a fresh version.
 	bookmarkLead = 2 * time.Second
@@ -120,8 +120,9 @@ func (w *watcher) take() (c change, cursor uint64, ok bool) {
 	if len(pending) == 0 || w.cursor < w.store.history.floor {
 		return change{}, w.cursor, false
 	}
-	w.cursor = pending[0].version
-	return pending[0], w.cursor, true
+	c = pending[0]
+	w.cursor, c.shared = c.version, w.store.shareLocked(c)
+	return c, w.cursor, true
 }
 
 func (w *watcher) follow(ctx context.Context) {
@@ -177,6 +178,8 @@ func (w *watcher) sendInitial(ctx context.Context, objects *tree) bool {
 // sendChange reports an object that enters or leaves the selector as added or deleted.
 func (w *watcher) sendChange(ctx context.Context, c change) bool {
 	switch was, is := w.matches(c.before), w.matches(c.after); {
+	case is && c.shared != nil:
+		return w.deliver(ctx, watch.Event{Type: map[bool]watch.EventType{true: watch.Modified, false: watch.Added}[was], Object: c.shared})
 	case was && is:
 		return w.send(ctx, watch.Modified, c.after.object.DeepCopyObject(), c.version)
 	case is:
@@ -201,11 +204,15 @@ func (w *watcher) sendBookmark(ctx context.Context, version uint64, endsInitialE
 
 // send reports whether the watch is still open.
 func (w *watcher) send(ctx context.Context, kind watch.EventType, object runtime.Object, version uint64) bool {
-	if ctx.Err() != nil || w.store.versioner.UpdateObject(object, version) != nil {
+	return w.store.versioner.UpdateObject(object, version) == nil && w.deliver(ctx, watch.Event{Type: kind, Object: object})
+}
+
+func (w *watcher) deliver(ctx context.Context, event watch.Event) bool {
+	if ctx.Err() != nil {
 		return false
 	}
 	select {
-	case w.events <- watch.Event{Type: kind, Object: object}:
+	case w.events <- event:
 		return true
 	case <-ctx.Done():
 		return false

@@ -51,7 +51,8 @@ func (s *Store) swap(key string, before entry, object runtime.Object) (uint64, e
 	}
 	put(s.objects, after)
 	s.version = version
-	s.history.changes = append(s.history.changes, change{version: version, before: before, after: after})
+	s.serial++
+	s.history.changes = append(s.history.changes, change{version: version, serial: s.serial, before: before, after: after})
 	if len(s.history.changes) > s.config.History {
 		s.history.forget(s.history.changes[0].version)
 	}

@@ -80,7 +80,6 @@ func TestBothFamiliesOrNeither(t *testing.T) {
 	patch(t, "node/leaving", `{"metadata":{"finalizers":null}}`)
 	expect(t, "node/next", podCIDRs, "fd00::/64 10.0.2.0/24")
 
-	t.Cleanup(func() { awaitNoPools(t) })
 	_, err := cluster.Kubectl(t.Context(), rangeYAML("vast", "{ipv6: {cidr: 'fd80::/9'}}"), "create", "-f", "-")
 	check(t, err)
 	create(t, fixture.Node("last", ""))

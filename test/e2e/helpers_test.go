@@ -70,6 +70,7 @@ var resources = map[string]string{
 	"pool": "nodepools.v1alpha1.headroom.dev", "ipam": "ipamallocations.v1alpha1.headroom.dev",
 	"range": "ipamranges.v1alpha1.headroom.dev", "intent": "scaleintents.v1alpha1.headroom.dev",
 	"node": "nodes.v1.", "pod": "pods.v1.", "namespace": "namespaces.v1.", "configmap": "configmaps.v1.", "quota": "resourcequotas.v1.",
+	"apiservice": "apiservices.v1.apiregistration.k8s.io", "lease": "leases.v1.coordination.k8s.io",
 	"hpa": "horizontalpodautoscalers.v2.autoscaling", "deployment": "deployments.v1.apps", "pdb": "poddisruptionbudgets.v1.policy",
 }
 

@@ -14,6 +14,8 @@ import (
 
 const marks = "{.metadata.labels.tier} {.metadata.labels.rack} {.metadata.annotations.owner} [{.spec.taints[*].key}]"
 
+const poolRecord = `{.metadata.annotations.headroom\.dev/pool-record}`
+
 // throughProxy returns the flag that puts a proxy between Headroom and the host until the test ends.
 func throughProxy(t *testing.T, intercept func(w http.ResponseWriter, r *http.Request, host http.Handler)) string {
 	t.Helper()
@@ -42,12 +44,12 @@ func TestPoolMarksItsNodesReversibly(t *testing.T) {
 	patch(t, "pool/web", `{"spec":{"labels":{"rack":"any"}}}`)
 	expect(t, "node/n", marks, " any shop []")
 	restart(t, func() { patch(t, "node/n", `{"metadata":{"labels":{"eks.amazonaws.com/nodegroup":"other"}}}`) })
-	expect(t, "node/n", marks+"{.metadata.annotations}", " r7  []")
+	expect(t, "node/n", marks+poolRecord, " r7  []")
 
 	patch(t, "node/n", `{"metadata":{"labels":{"eks.amazonaws.com/nodegroup":"web"}}}`)
 	expect(t, "node/n", marks, " any shop []")
 	restart(t, func() { kubectl(t, "delete configmap -n headroom-system "+recordsOf(t, "/web")[0]) })
-	expect(t, "node/n", marks+"{.metadata.annotations}", " r7  []")
+	expect(t, "node/n", marks+poolRecord, " r7  []")
 	equal(t, "the other pool's node", read(t, "node/bystander", "{.metadata.resourceVersion}"), untouched)
 }
 
@@ -124,9 +126,9 @@ func TestRolloutShowsItsProgress(t *testing.T) {
 }
 
 func TestOtherProductsRangesAndTypes(t *testing.T) {
-	define(t, "apps.openyurt.io", "v1beta2", "NodePool", "nodepools", "Cluster")
-	define(t, "crd.projectcalico.org", "v1", "BlockAffinity", "blockaffinities", "Cluster")
-	define(t, "cilium.io", "v2", "CiliumNode", "ciliumnodes", "Cluster")
+	define(t, "apps.openyurt.io", "v1beta2", "NodePool", "Cluster")
+	define(t, "crd.projectcalico.org", "v1", "BlockAffinity", "Cluster")
+	define(t, "cilium.io", "v2", "CiliumNode", "Cluster")
 	create(t, fixture.Node("calico", "apps.openyurt.io/nodepool=far", fixture.PodCIDRs("10.244.0.0/24")), fixture.Node("cilium", "apps.openyurt.io/nodepool=near"),
 		fixture.Node("mirrored", "", fixture.PodCIDRs("10.244.1.0/24")),
 		fixture.Node("ovn", "", func(n *corev1.Node) {

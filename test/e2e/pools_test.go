@@ -111,25 +111,11 @@ func TestSizeFromClusterAutoscaler(t *testing.T) {
 }
 
 // define installs a custom resource that takes any content, until the test ends.
-func define(t *testing.T, group, version, kind, plural, scope string) {
+func define(t *testing.T, group, version, kind, scope string) {
 	t.Helper()
-	apply(t, fmt.Sprintf(`
-apiVersion: apiextensions.k8s.io/v1
-kind: CustomResourceDefinition
-metadata: {name: %[4]s.%[1]s, annotations: {api-approved.kubernetes.io: unapproved}}
-spec:
-  group: %[1]s
-  scope: %[5]s
-  names: {kind: %[3]s, plural: %[4]s}
-  versions:
-  - name: %[2]s
-    served: true
-    storage: true
-    subresources: {scale: {specReplicasPath: .spec.replicas, statusReplicasPath: .status.replicas}}
-    schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}
-`, group, version, kind, plural, scope))
+	apply(t, fixture.Definition(group, version, kind, scope))
 	eventually(t, func() error {
-		_, err := cluster.Kubectl(t.Context(), "", "get", plural+"."+group)
+		_, err := cluster.Kubectl(t.Context(), "", "get", kind+"."+group)
 		return err
 	})
 }
@@ -141,8 +127,8 @@ func TestSizeFromProductsInstalledLater(t *testing.T) {
 	expect(t, "pool/burst", conditionOf("SizeKnown"), "False KarpenterPoolNotFound")
 	expect(t, "pool/workers", poolSize, "..")
 
-	define(t, "karpenter.sh", "v1", "NodePool", "nodepools", "Cluster")
-	define(t, "cluster.x-k8s.io", "v1beta2", "MachineDeployment", "machinedeployments", "Namespaced")
+	define(t, "karpenter.sh", "v1", "NodePool", "Cluster")
+	define(t, "cluster.x-k8s.io", "v1beta2", "MachineDeployment", "Namespaced")
 	apply(t, `
 {apiVersion: karpenter.sh/v1, kind: NodePool, metadata: {name: burst}, spec: {limits: {nodes: "12"}}}
 ---

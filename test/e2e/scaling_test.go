@@ -132,7 +132,7 @@ func TestAutoscalersThatAreNeverWritten(t *testing.T) {
 
 func TestAutoscalerIsCreatedAndRetired(t *testing.T) {
 	ns := namespace(t)
-	define(t, "example.com", "v1", "Widget", "widgets", "Namespaced")
+	define(t, "example.com", "v1", "Widget", "Namespaced")
 	apply(t, "{apiVersion: example.com/v1, kind: Widget, metadata: {name: w, namespace: "+ns+"}, spec: {replicas: 4}}")
 	create(t, fixture.Deployment(ns, "web", 3, "", "never=scheduled"), fixture.Deployment(ns, "idle", 0, "", ""), fixture.Deployment(ns, "late", 1, "", ""))
 	declare(t, ns, "widget:w", "{maxReplicas: 9}")

@@ -72,7 +72,7 @@ func (c *poolController) sync(ctx context.Context, name string) error {
 		record := model.NewNode(node)
 		c.engine.Read(func(cluster *model.Cluster) {
 			live = cluster.Assign(record)
-			wanted = noderecord.Wanted(cluster.PoolSpec(live.Pool))
+			wanted = cluster.Wanted(live.Pool)
 		})
 		if live.Frozen == "" {
 			marks := live.Record.Apply(noderecord.Marks{Labels: node.Labels, Annotations: node.Annotations, Taints: node.Spec.Taints}, live.Pool, wanted)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/headroom-dev/headroom/internal/annotation"
 	"github.com/headroom-dev/headroom/internal/derive/condition"
+	"github.com/headroom-dev/headroom/internal/install"
 	"github.com/headroom-dev/headroom/internal/model"
 	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
 )
@@ -97,6 +98,8 @@ func appliedCondition(s Situation) metav1.Condition {
 		return condition.False(kind, s.State.Refusal.Reason, s.State.Refusal.Message)
 	case !s.Asks() && override != nil:
 		return condition.False(kind, "Restoring", "the baseline is being restored")
+	case s.Withdrawn:
+		return condition.False(kind, "Uninstalling", "Headroom is being uninstalled; to call that off, delete the ConfigMap "+install.Withdrawal+" in its namespace")
 	case !s.Asks():
 		return condition.True(kind, "Idle", "no bounds are asked for now, so the workload has its own")
 	case s.Contested() != nil:

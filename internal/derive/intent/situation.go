@@ -28,8 +28,8 @@ type Situation struct {
 	// Fit is nil until it has been worked out for the max that is asked for now.
 	Fit *model.Fit
 	// Unreadable says why the declaration or the state cannot be read.
-	Unreadable                    string
-	NamespaceActive, ControllerOn bool
+	Unreadable                               string
+	NamespaceActive, ControllerOn, Withdrawn bool
 	Request
 }
 
@@ -69,6 +69,9 @@ func Assess(c *model.Cluster, key types.NamespacedName, now time.Time) Situation
 	if a := s.Annotations(); a != nil && a.Key != "" && (s.Expired || !setsBounds(s.Spec)) {
 		s.Request = requestAt(a.Spec, now)
 		s.Source, s.Manager = v1alpha1.IntentSourceAnnotation, s.Workload.Annotator
+	}
+	if s.Withdrawn = c.Withdrawn(); s.Withdrawn {
+		s.Request = Request{Source: s.Source, Spec: &v1alpha1.ScaleIntentSpec{}}
 	}
 	if largest, known := s.LargestMax(); known && c.Fit(key) != nil && c.Fit(key).Replicas == largest {
 		s.Fit = c.Fit(key)

@@ -68,3 +68,8 @@ const (
 	// ConditionScalingLimited repeats the HorizontalPodAutoscaler's condition of that name.
 	ConditionScalingLimited = "ScalingLimited"
 )
+
+// ComputedLabel reports whether Headroom keeps a label on its writable objects itself, so that it is no part of a declaration.
+func ComputedLabel(key string) bool {
+	return key == LabelDeclared || key == LabelPlatform || key == LabelTargetKind
+}

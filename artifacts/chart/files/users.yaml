@@ -1,0 +1,48 @@
+# What the built-in view, edit and admin roles gain. As ever, a RoleBinding grants
+# only the namespaced resources; the others take a ClusterRoleBinding.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: headroom:view
+  labels:
+    rbac.authorization.k8s.io/aggregate-to-view: "true"
+    rbac.authorization.k8s.io/aggregate-to-edit: "true"
+    rbac.authorization.k8s.io/aggregate-to-admin: "true"
+rules:
+  - apiGroups: [headroom.dev]
+    resources: [nodepools, ipamallocations, ipamranges, scaleintents]
+    verbs: [get, list, watch]
+  # A review stores nothing.
+  - apiGroups: [headroom.dev]
+    resources: [fitreviews]
+    verbs: [create]
+---
+# Whoever may edit a HorizontalPodAutoscaler may override it.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: headroom:edit
+  labels:
+    rbac.authorization.k8s.io/aggregate-to-edit: "true"
+    rbac.authorization.k8s.io/aggregate-to-admin: "true"
+rules:
+  - apiGroups: [headroom.dev]
+    resources: [scaleintents]
+    verbs: [create, update, patch, delete, deletecollection]
+---
+# For those who run the nodes. It is part of no built-in role: pools and ranges
+# affect every namespace, and nodepools/nodes names pods in all of them.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: headroom:pool-admin
+rules:
+  - apiGroups: [headroom.dev]
+    resources: [nodepools, ipamranges]
+    verbs: [get, list, watch, create, update, patch, delete, deletecollection]
+  - apiGroups: [headroom.dev]
+    resources: [nodepools/nodes]
+    verbs: [get]
+  - apiGroups: [headroom.dev]
+    resources: [ipamallocations]
+    verbs: [get, list, watch]

@@ -1,0 +1,90 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/headroom-dev/headroom/internal/fixture"
+	"github.com/headroom-dev/headroom/internal/harness"
+	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
+)
+
+const (
+	watchers  = 500
+	perSecond = 100
+	changes   = 30 * perSecond
+)
+
+// churn binds pods in every pool in turn, while each watcher follows all pools through the aggregator.
+// One of them decodes what it gets, and notes when each pod shows in its pool's count.
+func (b *bench) churn(ctx context.Context, server *harness.Process) error {
+	ctx, cancel := context.WithTimeout(ctx, 3*time.Minute)
+	defer cancel()
+	client := b.Client.HeadroomV1alpha1()
+	list, err := client.NodePools().List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return err
+	}
+	for range watchers - 1 {
+		stream, err := client.RESTClient().Get().Resource("nodepools").Param("watch", "true").Param("resourceVersion", list.ResourceVersion).Stream(ctx)
+		if err != nil {
+			return err
+		}
+		go func() { _, _ = io.Copy(io.Discard, stream) }() // It ends with ctx.
+	}
+	events, err := client.NodePools().Watch(ctx, metav1.ListOptions{ResourceVersion: list.ResourceVersion})
+	if err != nil {
+		return err
+	}
+	defer events.Stop()
+
+	var mu sync.Mutex
+	sent, shown := map[string][]time.Time{}, map[string]int64{}
+	for _, pool := range list.Items {
+		shown[pool.Name] = pool.Status.Requested.Pods().Value()
+	}
+	cpuBefore, beforeErr := cpuSeconds(server)
+	began := time.Now()
+	var creating errgroup.Group
+	creating.Go(func() error {
+		tick := time.NewTicker(time.Second / perSecond)
+		defer tick.Stop()
+		for i := 0; i < changes && ctx.Err() == nil; i++ {
+			<-tick.C
+			mu.Lock()
+			pool := fmt.Sprint("pool-", i%pools)
+			sent[pool] = append(sent[pool], time.Now())
+			mu.Unlock()
+			creating.Go(func() error {
+				return b.Create(ctx, fixture.Pod("default", fmt.Sprint("churn-", i), nodeName(i%b.nodes), "cpu=10m"))
+			})
+		}
+		return nil
+	})
+
+	var latencies []time.Duration
+	for len(latencies) < changes {
+		pool, ok := (<-events.ResultChan()).Object.(*v1alpha1.NodePool)
+		if !ok {
+			cancel()
+			return errors.Join(fmt.Errorf("the watch ended after %d of %d pods", len(latencies), changes), creating.Wait())
+		}
+		mu.Lock()
+		for ; shown[pool.Name] < pool.Status.Requested.Pods().Value(); shown[pool.Name]++ {
+			latencies, sent[pool.Name] = append(latencies, time.Since(sent[pool.Name][0])), sent[pool.Name][1:]
+		}
+		mu.Unlock()
+	}
+	cpuAfter, afterErr := cpuSeconds(server)
+	took := time.Since(began).Seconds()
+	report("Pod bound to pool event", "p50 %d ms, p99 %d ms, using %.2f cores, at %.0f pods a second with %d watchers",
+		percentile(latencies, 50).Milliseconds(), percentile(latencies, 99).Milliseconds(), (cpuAfter-cpuBefore)/took, changes/took, watchers)
+	return errors.Join(beforeErr, afterErr, creating.Wait())
+}

@@ -1,0 +1,82 @@
+// Command bench loads a fleet into a real control plane, and measures Headroom beside its baselines. It needs Linux.
+package main
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"syscall"
+
+	"github.com/go-logr/logr"
+	"k8s.io/klog/v2"
+
+	"github.com/headroom-dev/headroom/internal/harness"
+)
+
+// auditPolicy has the host log every write that Headroom sends.
+const auditPolicy = `
+apiVersion: audit.k8s.io/v1
+kind: Policy
+omitStages: [RequestReceived]
+rules:
+  - {level: Metadata, users: ["system:serviceaccount:headroom-system:headroom"], verbs: [create, update, patch, delete, deletecollection]}
+`
+
+var auditFlags = []string{"--audit-policy-file=audit.yaml", "--audit-log-path=audit.log"}
+
+// bench is a control plane to measure in.
+type bench struct {
+	*harness.Cluster
+	nodes int
+}
+
+func main() {
+	nodes := flag.Int("nodes", 500, "the number of nodes; each has 30 pods")
+	ipam := flag.Bool("ipam", false, "time joining nodes under each allocator, and nothing else")
+	flag.Parse()
+	klog.SetLogger(logr.Discard())
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	var err error
+	if *ipam {
+		err = compareAllocators(ctx, *nodes)
+	} else {
+		err = withBench(ctx, *nodes, (*bench).measure)
+	}
+	if stop(); err != nil {
+		log.Fatal(err)
+	}
+}
+
+func withBench(ctx context.Context, nodes int, run func(*bench, context.Context) error) error {
+	binaries, err := harness.Build(ctx)
+	if err != nil {
+		return err
+	}
+	dir, err := os.MkdirTemp("", "headroom-bench-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	if err := os.WriteFile(filepath.Join(dir, "audit.yaml"), []byte(auditPolicy), 0o600); err != nil {
+		return err
+	}
+	cluster, err := harness.Start(ctx, binaries, dir, auditFlags...)
+	defer cluster.Stop()
+	for _, controller := range []string{"node-ipam-controller", "pod-binding-controller"} {
+		if err == nil {
+			err = cluster.Grant(ctx, controller)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	return run(&bench{cluster, nodes}, ctx)
+}
+
+func report(what, format string, args ...any) {
+	fmt.Printf("| %s | %s |\n", what, fmt.Sprintf(format, args...))
+}

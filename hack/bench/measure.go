@@ -1,0 +1,155 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/prometheus/procfs"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	auditv1 "k8s.io/apiserver/pkg/apis/audit/v1"
+	"k8s.io/client-go/informers"
+
+	"github.com/headroom-dev/headroom/internal/harness"
+)
+
+var everything = []string{clusterCIDR, "--controllers=*,nodeipam,podbinding", "--allocate-node-cidrs"}
+
+func (b *bench) measure(ctx context.Context) error {
+	log.Printf("Loading %d nodes and %d pods", b.nodes, b.nodes*podsPerNode)
+	if err := errors.Join(b.load(ctx), b.loadCustom(ctx, "Few", pools), b.loadCustom(ctx, "Lot", b.nodes)); err != nil {
+		return err
+	}
+	bare := b.bareInformers(ctx)
+	server, took, err := b.start(ctx)
+	if err != nil {
+		return err
+	}
+	report("Start to ready", "%.1f s; bare compact informers %.1f s; ratio %.2f", took.Seconds(), bare.Seconds(), took.Seconds()/bare.Seconds())
+
+	get := func(resource string) func() error {
+		return func() error { _, err := b.Kubectl(ctx, "", "get", resource); return err }
+	}
+	list := func(path string) func() error {
+		return func() error {
+			return b.Kube.Discovery().RESTClient().Get().AbsPath(path).SetHeader("Accept", "application/json").Do(ctx).Error()
+		}
+	}
+	if err := errors.Join(compare("kubectl get nodepools", 41, get("nodepools"), get("fews")),
+		compare("Listing all allocations", 15, list("/apis/headroom.dev/v1alpha1/ipamallocations"), list("/apis/example.com/v1/lots")),
+		b.churn(ctx, server), b.writes()); err != nil {
+		return err
+	}
+	if err := reportMemory("Peak resident memory, with WatchList", server); err != nil {
+		return err
+	}
+
+	log.Print("Restarting the host without WatchList")
+	server.Kill()
+	b.Host.Kill()
+	if err := b.StartHost(ctx, "--feature-gates=WatchList=false"); err != nil {
+		return err
+	}
+	if server, took, err = b.start(ctx); err != nil {
+		return err
+	}
+	report("Start to ready, without WatchList", "%.1f s", took.Seconds())
+	return reportMemory("Peak resident memory to ready, without WatchList", server)
+}
+
+func (b *bench) start(ctx context.Context) (server *harness.Process, took time.Duration, err error) {
+	began := time.Now()
+	if server, err = b.SpawnHeadroom(everything...); err == nil {
+		err = b.AwaitReady(ctx, server)
+	}
+	if took = time.Since(began); err == nil {
+		err = b.AwaitHeadroom(ctx, server)
+	}
+	return server, took, err
+}
+
+// bareInformers times client-go's informers on nodes and pods, keeping next to nothing of each.
+func (b *bench) bareInformers(ctx context.Context) time.Duration {
+	ctx, cancel := context.WithCancel(ctx)
+	factory := informers.NewSharedInformerFactoryWithOptions(b.Kube, 0, informers.WithTransform(func(object any) (any, error) {
+		o := object.(metav1.Object)
+		return &metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{Namespace: o.GetNamespace(), Name: o.GetName(), ResourceVersion: o.GetResourceVersion()}}, nil
+	}))
+	defer factory.Shutdown()
+	defer cancel()
+	factory.Core().V1().Pods().Informer()
+	factory.Core().V1().Nodes().Informer()
+	began := time.Now()
+	factory.Start(ctx.Done())
+	factory.WaitForCacheSync(ctx.Done())
+	return time.Since(began)
+}
+
+// compare reports the medians of two calls, taken in turn.
+func compare(what string, runs int, ours, baseline func() error) error {
+	var times [2][]time.Duration
+	for range runs {
+		for i, call := range []func() error{ours, baseline} {
+			began := time.Now()
+			if err := call(); err != nil {
+				return err
+			}
+			times[i] = append(times[i], time.Since(began))
+		}
+	}
+	a, b := percentile(times[0], 50), percentile(times[1], 50)
+	report(what, "%d ms; custom resources %d ms; ratio %.2f", a.Milliseconds(), b.Milliseconds(), a.Seconds()/b.Seconds())
+	return nil
+}
+
+func percentile(times []time.Duration, p int) time.Duration {
+	slices.Sort(times)
+	return times[len(times)*p/100]
+}
+
+func reportMemory(what string, server *harness.Process) error {
+	process, err := procfs.NewProc(server.PID())
+	if err != nil {
+		return err
+	}
+	status, err := process.NewStatus()
+	report(what, "%d MiB", status.VmHWM>>20)
+	return err
+}
+
+func cpuSeconds(server *harness.Process) (float64, error) {
+	process, err := procfs.NewProc(server.PID())
+	if err != nil {
+		return 0, err
+	}
+	stat, err := process.Stat()
+	return stat.CPUTime(), err
+}
+
+// writes counts what the host's audit log has from Headroom.
+func (b *bench) writes() error {
+	text, err := os.ReadFile(filepath.Join(b.Dir, "audit.log"))
+	if err != nil {
+		return err
+	}
+	counts := map[string]int{}
+	for line := range strings.Lines(string(text)) {
+		var event auditv1.Event
+		if err := json.Unmarshal([]byte(line), &event); err != nil {
+			return err
+		}
+		// Reviews of callers store nothing.
+		if ref := event.ObjectRef; !strings.HasSuffix(ref.Resource, "reviews") {
+			counts[ref.Namespace+"/"+ref.Resource]++
+		}
+	}
+	report("Writes to the host", "%s", fmt.Sprint(counts)[len("map"):])
+	return nil
+}

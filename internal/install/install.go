@@ -1,0 +1,21 @@
+// Package install names the objects that an installation consists of.
+package install
+
+import "k8s.io/apimachinery/pkg/runtime/schema"
+
+const (
+	// Name is that of the Deployment, its Service and account, the Lease and the webhook.
+	Name = "headroom"
+	// Namespace is the default for --namespace.
+	Namespace = "headroom-system"
+	// APIServiceName registers Headroom with the aggregator.
+	APIServiceName = "v1alpha1.headroom.dev"
+	// Withdrawal is a ConfigMap that, while it exists, has the controllers undo all that they have done.
+	Withdrawal = "headroom-uninstall"
+)
+
+// The cluster-scoped resources that point at Headroom's Service.
+var (
+	APIServices = schema.GroupVersionResource{Group: "apiregistration.k8s.io", Version: "v1", Resource: "apiservices"}
+	Webhooks    = schema.GroupVersionResource{Group: "admissionregistration.k8s.io", Version: "v1", Resource: "validatingwebhookconfigurations"}
+)

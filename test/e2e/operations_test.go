@@ -1,0 +1,77 @@
+package e2e
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/headroom-dev/headroom/internal/fixture"
+	"github.com/headroom-dev/headroom/pkg/generated/clientset/versioned"
+)
+
+// expectMetrics waits until /metrics holds every phrase, and returns it.
+func expectMetrics(t *testing.T, phrases ...string) (text string) {
+	t.Helper()
+	eventually(t, func() error {
+		body, err := versioned.NewForConfigOrDie(cluster.Direct()).Discovery().RESTClient().Get().AbsPath("/metrics").DoRaw(t.Context())
+		text = string(body)
+		for _, phrase := range phrases {
+			if err == nil && !strings.Contains(text, phrase) {
+				err = fmt.Errorf("the metrics lack %s", phrase)
+			}
+		}
+		return err
+	})
+	return text
+}
+
+func TestAlertsAndDashboardUseRealMetrics(t *testing.T) {
+	useFlags(t, "--cluster-cidr=10.244.0.0/22")
+	ns, _ := tightService(t)
+	declare(t, ns, "web", "{maxReplicas: 9}")
+	metrics := expectMetrics(t, `headroom_intent_replicas_short{intent="web",limited_by="cpu",namespace="`+ns+`"} 5`, `headroom_range_nodes_left{range="default"} 3`,
+		`headroom_pool_resource{amount="free",pool="`+ns+`",resource="cpu"} 2`, `workqueue_depth{name="scale-intent-controller"}`)
+	for _, name := range regexp.MustCompile(`(headroom|workqueue)_\w+`).FindAllString(shipped(t, "monitoring/alerts.yaml")+shipped(t, "monitoring/dashboard.json"), -1) {
+		if !strings.Contains(metrics, "# TYPE "+name+" ") {
+			t.Errorf("there is no metric %s", name)
+		}
+	}
+}
+
+func TestDoctor(t *testing.T) {
+	mentions(t, kubectl(t, "headroom doctor"), "APIService ok", "Leader ok", "ipamranges warning default: no usable pod range")
+	restart(t, func() { mentions(t, refused(t, "", "headroom doctor"), "nodepools failed") })
+}
+
+func TestExportReplays(t *testing.T) {
+	ns, intent, hpa := service(t)
+	create(t, fixture.HPA(ns, "derived", "Deployment/derived", 1, 2))
+	apply(t, poolYAML(ns, "{maxSize: 7}"))
+	apply(t, rangeYAML("extra", "{ipv4: {cidr: 10.7.0.0/16}}"))
+	declare(t, ns, "web", `{maxReplicas: 20, schedules: [{name: a, start: "01:00", end: "02:00", maxReplicas: 20}]}`)
+	expect(t, hpa, hpaBounds, "2..20")
+	export := func() (ours string) {
+		for item := range strings.SplitSeq(kubectl(t, "headroom export"), "\n- ") {
+			if strings.Contains(item, ns) || strings.Contains(item, "extra") {
+				ours += strings.Split(item, "\nkind: List")[0]
+			}
+		}
+		return ours
+	}
+	whole, before := kubectl(t, "headroom export"), export()
+	equal(t, "the number of objects exported", strings.Count(before, "apiVersion"), 3)
+
+	for _, withSources := range []bool{true, false} {
+		kubectl(t, "delete pools,ipamranges,intents -A -l headroom.dev/declared")
+		if !withSources {
+			remove(t, fixture.Node(ns, ""), fixture.Deployment(ns, "web", 0, "", ""), fixture.HPA(ns, "web", "", 0, 0))
+			expect(t, intent, "", gone)
+			expect(t, "pool/"+ns, "", gone)
+		}
+		// Other tests' namespaces may have gone since.
+		_, _ = cluster.Kubectl(t.Context(), whole, "apply", "-f", "-")
+		equal(t, "the export after a replay", export(), before)
+	}
+	equal(t, "the derived intent's source", read(t, "intent/"+ns+"/derived", "{.status.source}"), "HPA")
+}

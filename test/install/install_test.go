@@ -1,0 +1,184 @@
+// Package install tests what is shipped: the manifests, the chart, the image and the archives.
+package install
+
+import (
+	"context"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"sigs.k8s.io/yaml"
+
+	"github.com/headroom-dev/headroom/internal/fixture"
+	"github.com/headroom-dev/headroom/internal/harness"
+)
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+// shell runs a script at the top of the source tree, and returns its output.
+func shell(t *testing.T, script string, env ...string) string {
+	t.Helper()
+	command := exec.CommandContext(t.Context(), "bash", "-euo", "pipefail", "-c", script)
+	command.Dir, command.Env, command.Stderr = "../..", append(os.Environ(), env...), t.Output()
+	out, err := command.Output()
+	if err != nil {
+		t.Fatalf("%s: %v", script, err)
+	}
+	return strings.TrimSpace(string(out))
+}
+
+// objects reads manifests, by kind and name. Helm makes the namespace itself.
+func objects(manifests string) map[string]*unstructured.Unstructured {
+	all := map[string]*unstructured.Unstructured{}
+	for document := range strings.SplitSeq("\n"+manifests, "\n---") {
+		object := &unstructured.Unstructured{}
+		if must(0, yaml.Unmarshal([]byte(document), &object.Object)); object.Object != nil && object.GetKind() != "Namespace" {
+			all[object.GetKind()+"/"+object.GetName()] = object
+		}
+	}
+	return all
+}
+
+func TestChartEqualsTheManifests(t *testing.T) {
+	if _, err := exec.LookPath("helm"); err != nil && os.Getenv("CI") == "" {
+		t.Skip("helm is not installed")
+	}
+	kubectl := must(harness.Build(t.Context())).Kubernetes("kubectl")
+	const helm = "helm template headroom artifacts/chart --namespace=headroom-system --kube-version=1.34.0 "
+	for dir, values := range map[string]string{"deploy": "", "read-only": "--set=readOnly=true"} {
+		if diff := cmp.Diff(objects(shell(t, kubectl+" kustomize artifacts/"+dir)), objects(shell(t, helm+values))); diff != "" {
+			t.Errorf("%s: -manifests +chart:\n%s", dir, diff)
+		}
+	}
+	chosen := shell(t, helm+"--set=controllers.node-ipam-controller=true,controllers.node-pool-controller=false,tls.secretName=own")
+	if all := objects(chosen); all["ClusterRole/headroom:node-ipam-controller"] == nil || all["ClusterRole/headroom:node-pool-controller"] != nil ||
+		!strings.Contains(chosen, "--controllers=*,node-ipam-controller,-node-pool-controller") || !strings.Contains(chosen, "--tls-cert-file") {
+		t.Errorf("the roles and flags do not follow the values:\n%s", chosen)
+	}
+}
+
+func TestGoInstall(t *testing.T) {
+	// It installs the last commit. Its dependencies come from the module cache.
+	bin := t.TempDir()
+	got := shell(t, `root=$PWD; cd "$GOBIN"
+export GIT_CONFIG_COUNT=1 GIT_CONFIG_KEY_0="url.file://$root.insteadOf" GIT_CONFIG_VALUE_0=https://github.com/headroom-dev/headroom
+export GOPROXY=file://$(go env GOMODCACHE)/cache/download GONOPROXY=github.com/headroom-dev GOSUMDB=off CGO_ENABLED=0
+go install github.com/headroom-dev/headroom/cmd/kubectl-headroom@$(git -C "$root" rev-parse HEAD)
+./kubectl-headroom --version`, "GOBIN="+bin)
+	if !strings.Contains(got, "version v") {
+		t.Errorf("the installed plugin says %q", got)
+	}
+}
+
+func TestDist(t *testing.T) {
+	got := shell(t, `make -s dist VERSION=v1.2.3 >/dev/null; cd _output/dist
+grep -q "$(sha256sum <headroom_v1.2.3_*.tar.gz | cut -d' ' -f1)" headroom.yaml
+tar -C "$DIR" -xf headroom_v1.2.3_*.tar.gz; "$DIR/kubectl-headroom" --version`, "PLATFORMS="+runtime.GOOS+"/"+runtime.GOARCH, "DIR="+t.TempDir())
+	if !strings.HasSuffix(got, "version v1.2.3") {
+		t.Errorf("the archived plugin says %q", got)
+	}
+}
+
+// installation is a control plane that runs the image's own binary, with the arguments and RBAC of some manifests.
+type installation struct {
+	*harness.Cluster
+	t *testing.T
+}
+
+func install(t *testing.T, dir string) installation {
+	if runtime.GOOS != "linux" {
+		t.Skip("the image's binary is for Linux")
+	}
+	cluster, err := harness.Start(t.Context(), must(harness.Build(t.Context())), t.TempDir())
+	t.Cleanup(cluster.Stop)
+	must(0, err)
+	i := installation{cluster, t}
+	i.kubectl("delete clusterrolebinding headroom:scale-intent-controller headroom:node-pool-controller")
+
+	// The APIService would send the host to a ClusterIP, so it and its Service are only checked, and the harness's own are used.
+	if out := i.kubectl("apply --dry-run=server -k artifacts/" + dir); strings.Contains(out, "PodSecurity") {
+		t.Errorf("the pod is not restricted: %s", out)
+	}
+	all := objects(i.kubectl("kustomize artifacts/" + dir))
+	for name, object := range all {
+		if !strings.HasPrefix(name, "APIService/") && !strings.HasPrefix(name, "Service/") {
+			must(cluster.Kubectl(t.Context(), string(must(object.MarshalJSON())), "apply", "-f", "-"))
+		}
+	}
+	shell(t, `make -s image; cd "$DIR"; tar -xf "$OLDPWD/_output/image.tar"; tar -xf "blobs/sha256/$(ls -S blobs/sha256 | head -1)"`, "DIR="+cluster.Dir)
+	args := strings.NewReplacer("$(POD_IP)", "127.0.0.1", "$(POD_NAMESPACE)", harness.Namespace).Replace(
+		i.kubectl("get deployment headroom -n headroom-system -o jsonpath={.spec.template.spec.containers[0].args[*]}"))
+	built := cluster.Headroom
+	cluster.Headroom = filepath.Join(cluster.Dir, "apiserver")
+	server := must(cluster.SpawnReplica(cluster.Port(), strings.Fields(args)...))
+	cluster.Headroom = built
+	must(0, cluster.Register(t.Context(), nil))
+	must(0, cluster.AwaitServed(t.Context(), server))
+	t.Cleanup(func() {
+		if t.Failed() {
+			t.Log(server.Log())
+		}
+	})
+
+	must(0, cluster.Create(t.Context(), fixture.Node("n", "agentpool=web,rack=r7"), fixture.HPA("default", "web", "Deployment/web", 2, 10),
+		fixture.HPA("default", "api", "Deployment/api", 1, 2), fixture.Deployment("default", "api", 1, "", "")))
+	i.kubectl(`annotate deployment api headroom.dev/hpa-scale={"max":4}`)
+	must(cluster.Kubectl(t.Context(), `
+{apiVersion: headroom.dev/v1alpha1, kind: NodePool, metadata: {name: web}, spec: {labels: {rack: any}}}
+---
+{apiVersion: headroom.dev/v1alpha1, kind: ScaleIntent, metadata: {name: web}, spec: {maxReplicas: 20}}`, "apply", "-f", "-"))
+	return i
+}
+
+func (i installation) kubectl(line string) string {
+	return must(i.Kubectl(i.t.Context(), "", strings.Fields(line)...))
+}
+
+func (i installation) expect(line, want string) {
+	i.t.Helper()
+	var got string
+	if wait.PollUntilContextTimeout(i.t.Context(), 100*time.Millisecond, time.Minute, true, func(ctx context.Context) (bool, error) {
+		got, _ = i.Kubectl(ctx, "", strings.Fields(line)...)
+		return strings.TrimSpace(got) == want, nil
+	}) != nil {
+		i.t.Fatalf("kubectl %s gives %q, want %q", line, got, want)
+	}
+}
+
+const state = "get hpa,nodes -o jsonpath={.items[*].spec.maxReplicas}/{.items[*].metadata.labels.rack}"
+
+func TestInstallAndUninstall(t *testing.T) {
+	i := install(t, "deploy")
+	i.expect(state, "4 20/any")
+	out := i.kubectl("headroom uninstall")
+	if first := strings.Index(out, "Deleting "); !strings.HasPrefix(out[max(first, 0):], "Deleting apiservices/") {
+		t.Errorf("the APIService did not go first:\n%s", out)
+	}
+	i.expect(state, "2 10/r7")
+	if left := i.kubectl("get apiservices,clusterroles,clusterrolebindings,roles,rolebindings,deployments,secrets -A -o name"); strings.Contains(left, "headroom") {
+		t.Errorf("something is left:\n%s", left)
+	}
+}
+
+func TestReadOnlyMode(t *testing.T) {
+	i := install(t, "read-only")
+	i.expect(`get intent web -o jsonpath={.status.conditions[?(@.type=="Applied")].reason}`, "ControllerDisabled")
+	i.expect(state, "2 10/r7")
+	for _, resource := range []string{"nodes", "pods", "horizontalpodautoscalers"} {
+		for _, verb := range []string{"create", "update", "patch", "delete"} {
+			i.expect("auth can-i -A "+verb+" "+resource+" --as=system:serviceaccount:headroom-system:headroom", "no")
+		}
+	}
+}
