@@ -27,3 +27,9 @@ func TestBadFlagsAreAllReported(t *testing.T) {
 		}
 	})
 }
+
+func TestReplicaOnLoopbackAdvertisesLoopback(t *testing.T) {
+	if address, err := NewOptions(nil).peerAddress(); address != "127.0.0.1:8443" {
+		t.Errorf("got %q and %v", address, err)
+	}
+}

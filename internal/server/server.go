@@ -98,14 +98,10 @@ func (o *Options) assemble(ctx, background context.Context, flags parsed) (p *pa
 	if err := p.certs.Sync(ctx); err != nil {
 		return nil, fmt.Errorf("does the namespace %s exist, with Headroom's RBAC? %w", o.namespace, err)
 	}
-	address, err := utilnet.ResolveBindAddress(o.generic.SecureServing.BindAddress)
-	if o.advertise != nil {
-		address, err = o.advertise, nil
-	}
+	peerAddress, err := o.peerAddress()
 	if err != nil {
-		return nil, fmt.Errorf("pass --advertise-address: %w", err)
+		return nil, err
 	}
-	peerAddress := net.JoinHostPort(address.String(), strconv.Itoa(o.generic.SecureServing.BindPort))
 	if p.election, err = replica.NewElection(p.host.kube.CoordinationV1(), o.namespace, peerAddress, clock.RealClock{}); err != nil {
 		return nil, err
 	}
@@ -132,6 +128,19 @@ func (o *Options) assemble(ctx, background context.Context, flags parsed) (p *pa
 	legacyregistry.CustomMustRegister(monitor.NewCollector(p.engine, monitor.Replica{Leads: p.election.Leads, Stale: router.Stale, Controllers: names}))
 	p.controllers, err = newControllers(engine.NewContext(background, p.engine), o.registry, names, controller.Context{Config: fenced.config, Kube: fenced.kube}, p.server)
 	return p, err
+}
+
+// peerAddress returns where other replicas reach this one. A replica on loopback stays on loopback.
+func (o *Options) peerAddress() (_ string, err error) {
+	address := o.generic.SecureServing.BindAddress
+	if o.advertise != nil {
+		address = o.advertise
+	} else if address.IsUnspecified() {
+		if address, err = utilnet.ResolveBindAddress(address); err != nil {
+			return "", fmt.Errorf("pass --advertise-address: %w", err)
+		}
+	}
+	return net.JoinHostPort(address.String(), strconv.Itoa(o.generic.SecureServing.BindPort)), nil
 }
 
 // lead runs the controllers once this replica leads, and hands the Lease over when ctx ends.
