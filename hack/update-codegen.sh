@@ -20,7 +20,7 @@ rm -rf pkg/generated pkg/apis/headroom/v1alpha1/zz_generated.*
 
 gen deepcopy --output-file zz_generated.deepcopy.go "$api"
 
-borrowed=(k8s.io/apimachinery/pkg/{apis/meta/v1,runtime,version,api/resource,util/intstr} k8s.io/api/core/v1)
+borrowed=(k8s.io/apimachinery/pkg/{apis/meta/v1,runtime,version,api/resource,util/intstr} k8s.io/api/{core,autoscaling}/v1)
 gen openapi $(into openapi) --output-file zz_generated.openapi.go \
   --output-model-name-file zz_generated.model_name.go --report-filename "$work/violations" \
   "${borrowed[@]/#/--readonly-pkg=}" "${borrowed[@]}" "$api"
@@ -37,3 +37,5 @@ gen client $(into clientset) --clientset-name versioned --input-base "$module/pk
 gen lister $(into listers) "$api"
 gen informer $(into informers) --listers-package "$module/pkg/generated/listers" \
   --versioned-clientset-package "$module/pkg/generated/clientset/versioned" "$api"
+
+go -C hack/tools run ./protogen "$PWD/pkg/provider/externalgrpc/internal/wire/wire.proto"

@@ -6,12 +6,13 @@ export CGO_ENABLED=0
 out=${1:-artifacts}
 
 go build -ldflags='-s -w' -o _output/bin/ ./cmd/apiserver
-for controller in scale-intent-controller node-pool-controller node-ipam-controller pod-binding-controller; do
+for controller in scale-intent-controller node-pool-controller node-ipam-controller pod-binding-controller pool-autoscaler \
+  cloud-node-lifecycle-controller; do
   _output/bin/apiserver roles --controllers=$controller >"$out/rbac/$controller.yaml"
 done
 
 # The chart takes its RBAC from the same files.
 mkdir -p "$out/chart/files"
-for file in "$out"/rbac/{server,users,*-controller}.yaml; do
+for file in "$out"/rbac/{server,users,*-controller,*-provider,pool-autoscaler}.yaml; do
   cp "$file" "$out/chart/files/"
 done

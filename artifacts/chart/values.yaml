@@ -11,6 +11,12 @@ controllers:
   node-pool-controller: true
   node-ipam-controller: false
   pod-binding-controller: false
+  pool-autoscaler: false
+# With a provider, cloud-node-lifecycle-controller runs too, unless it is set to false above.
+cloud:
+  provider: ""
+  # A Secret that is mounted at /cloud. Its key config.yaml is passed as --cloud-config.
+  secretName: ""
 # More flags, such as --cluster-cidr=10.244.0.0/16.
 args: []
 resources:

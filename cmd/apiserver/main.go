@@ -7,6 +7,9 @@ import (
 	genericapiserver "k8s.io/apiserver/pkg/server"
 	"k8s.io/component-base/cli"
 
+	_ "github.com/headroom-dev/headroom/pkg/provider/clusterapi"
+	_ "github.com/headroom-dev/headroom/pkg/provider/externalgrpc"
+	_ "github.com/headroom-dev/headroom/pkg/provider/simulated"
 	"github.com/headroom-dev/headroom/pkg/server"
 )
 

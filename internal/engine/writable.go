@@ -17,10 +17,11 @@ import (
 
 // Tables holds all that Headroom stores about objects.
 type Tables struct {
-	Intents      *Declarations[v1alpha1.ScaleIntent, *v1alpha1.ScaleIntent]
-	Pools        *Declarations[v1alpha1.NodePool, *v1alpha1.NodePool]
-	Ranges       *Declarations[v1alpha1.IPAMRange, *v1alpha1.IPAMRange]
-	IntentStates *records.Table[model.IntentState]
+	Intents       *Declarations[v1alpha1.ScaleIntent, *v1alpha1.ScaleIntent]
+	Pools         *Declarations[v1alpha1.NodePool, *v1alpha1.NodePool]
+	Ranges        *Declarations[v1alpha1.IPAMRange, *v1alpha1.IPAMRange]
+	IntentStates  *records.Table[model.IntentState]
+	ScalingStates *records.Table[model.ScalingState]
 }
 
 func (e *Engine) newTables() Tables {
@@ -38,7 +39,8 @@ func (e *Engine) newTables() Tables {
 			get: (*model.Cluster).DeclaredRange, set: (*model.Cluster).SetDeclaredRange, warn: ipam.Warnings, serial: &sync.Mutex{},
 			clearStatus: func(o *v1alpha1.IPAMRange) { o.Status = v1alpha1.IPAMRangeStatus{} },
 		}).open(e, "ipamranges"),
-		IntentStates: newTable(e, "baseline", (*model.Cluster).SetIntentState),
+		IntentStates:  newTable(e, "baseline", (*model.Cluster).SetIntentState),
+		ScalingStates: newTable(e, "scaling", (*model.Cluster).SetScalingState),
 	}
 }
 

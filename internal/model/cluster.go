@@ -5,6 +5,7 @@ import (
 	"iter"
 	"maps"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -25,16 +26,20 @@ type Settings struct {
 	// AnnotationPrefix is where workloads' annotations are read.
 	AnnotationPrefix annotation.Prefix
 	Expanders        expander.Chain
+	// LeadTime is how long before a window opens its min counts as demand.
+	LeadTime time.Duration
 	// Controllers holds the names of those that are on.
 	Controllers sets.Set[string]
 }
 
 // The names of the built-in controllers.
 const (
-	ScaleIntentController = "scale-intent-controller"
-	NodePoolController    = "node-pool-controller"
-	NodeIPAMController    = "node-ipam-controller"
-	PodBindingController  = "pod-binding-controller"
+	ScaleIntentController   = "scale-intent-controller"
+	NodePoolController      = "node-pool-controller"
+	NodeIPAMController      = "node-ipam-controller"
+	PodBindingController    = "pod-binding-controller"
+	PoolAutoscaler          = "pool-autoscaler"
+	NodeLifecycleController = "cloud-node-lifecycle-controller"
 )
 
 // FieldManager is the name under which Headroom writes to the host's objects.
@@ -76,7 +81,11 @@ type Cluster struct {
 	fits      map[types.NamespacedName]*Fit
 	poolPlans map[string]*PoolPlan
 	withdrawn bool
-	snapshots uint64
+	cloud     *Cloud
+	// planned is the Cloud that the plan is from.
+	planned       *Cloud
+	scalingStates map[string]Stored[ScalingState]
+	snapshots     uint64
 
 	membership
 	bounds
@@ -87,16 +96,17 @@ type Cluster struct {
 // NewCluster returns an empty cluster.
 func NewCluster(settings Settings) *Cluster {
 	c := &Cluster{
-		settings:   settings,
-		membership: newMembership(settings),
-		changes:    noChanges(),
-		members:    map[string]*Member{},
-		pods:       map[string][]*Pod{},
-		unbound:    sets.New[*Pod](),
-		fits:       map[types.NamespacedName]*Fit{},
-		bounds:     newBounds(),
-		network:    newNetwork(),
-		scaling:    newScaling(),
+		settings:      settings,
+		membership:    newMembership(settings),
+		changes:       noChanges(),
+		members:       map[string]*Member{},
+		pods:          map[string][]*Pod{},
+		unbound:       sets.New[*Pod](),
+		fits:          map[types.NamespacedName]*Fit{},
+		scalingStates: map[string]Stored[ScalingState]{},
+		bounds:        newBounds(),
+		network:       newNetwork(),
+		scaling:       newScaling(),
 	}
 	c.networkChanged()
 	return c

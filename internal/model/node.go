@@ -20,17 +20,21 @@ import (
 // ScaleDownDisabled is the annotation that keeps a node autoscaler from removing a node.
 const ScaleDownDisabled = "cluster-autoscaler.kubernetes.io/scale-down-disabled"
 
+// Draining is the annotation that says that a node's deletion taint is Headroom's, and not another autoscaler's.
+const Draining = "headroom.dev/draining"
+
 // yurtBinding is the annotation by which OpenYurt marks a node as autonomous.
 const yurtBinding = "apps.openyurt.io/binding"
 
-var nodeAnnotations = append([]string{ScaleDownDisabled, yurtBinding, noderecord.Key}, platform.Annotations...)
+var nodeAnnotations = append([]string{ScaleDownDisabled, Draining, yurtBinding, noderecord.Key}, platform.Annotations...)
 
 // Node is what is kept of a Node. A heartbeat does not change it.
 type Node struct {
-	Name    string
-	UID     types.UID
-	Created metav1.Time
-	Labels  map[string]string
+	Name       string
+	UID        types.UID
+	ProviderID string
+	Created    metav1.Time
+	Labels     map[string]string
 	// Annotations holds only the keys that Headroom reads or has written.
 	Annotations           map[string]string
 	Ready                 bool
@@ -57,6 +61,7 @@ func NewNode(node *corev1.Node) *Node {
 		fault = err.Error()
 	}
 	return &Node{
+		ProviderID:  node.Spec.ProviderID,
 		Record:      record,
 		RecordFault: fault,
 		OVNRanges:   ovnRanges(node.Annotations),

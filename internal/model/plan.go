@@ -13,6 +13,7 @@ import (
 type Plan struct {
 	Fits  map[types.NamespacedName]*Fit
 	Pools map[string]*PoolPlan
+	Cloud *Cloud
 }
 
 // Fit is the answer for one ScaleIntent.
@@ -66,11 +67,11 @@ func (c *Cluster) SetPlan(plan *Plan, snapshot uint64) {
 		}
 	}
 	for name, after := range plan.Pools {
-		if before := c.poolPlans[name]; before == nil || before.ScaleUp != after.ScaleUp || before.ScaleDown != after.ScaleDown {
+		if before := c.poolPlans[name]; before == nil || c.planned != plan.Cloud || before.ScaleUp != after.ScaleUp || before.ScaleDown != after.ScaleDown {
 			c.changes.Pools.Insert(name)
 		}
 	}
-	c.poolPlans = plan.Pools
+	c.poolPlans, c.planned = plan.Pools, plan.Cloud
 }
 
 // SetFit replaces one ScaleIntent's fit. It may be nil.
@@ -86,3 +87,6 @@ func (c *Cluster) Fit(key types.NamespacedName) *Fit { return c.fits[key] }
 
 // PoolPlan returns a pool's part of the latest plan, or nil.
 func (c *Cluster) PoolPlan(name string) *PoolPlan { return c.poolPlans[name] }
+
+// PlanKnowsCloud reports whether the plan has taken in every order. If not, to act on it could order twice.
+func (c *Cluster) PlanKnowsCloud() bool { return c.planned == c.cloud }

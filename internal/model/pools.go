@@ -197,3 +197,14 @@ func (c *Cluster) SetYurtPool(before, after *YurtPool) {
 func (c *Cluster) YurtType(name string) v1alpha1.PoolType {
 	return cmp.Or(c.yurtPools[name], &YurtPool{Type: v1alpha1.PoolEdge}).Type
 }
+
+// Declarations returns the generation of each declared pool.
+func (c *Cluster) Declarations() map[string]int64 {
+	generations := map[string]int64{}
+	for name, record := range c.declaredPools {
+		if record.Value != nil {
+			generations[name] = record.Value.Object.Generation
+		}
+	}
+	return generations
+}

@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"slices"
 
+	autoscalingv1 "k8s.io/api/autoscaling/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -34,6 +35,10 @@ func init() {
 		}
 	}
 	utilruntime.Must(Scheme.AddFieldLabelConversionFunc(v1alpha1.SchemeGroupVersion.WithKind("IPAMAllocation"), allocationField))
+
+	Scheme.AddKnownTypes(autoscalingv1.SchemeGroupVersion, &autoscalingv1.Scale{})
+	Scheme.AddKnownTypes(schema.GroupVersion{Group: autoscalingv1.GroupName, Version: runtime.APIVersionInternal}, &autoscalingv1.Scale{})
+	metav1.AddToGroupVersion(Scheme, autoscalingv1.SchemeGroupVersion)
 
 	core := schema.GroupVersion{Version: "v1"}
 	metav1.AddToGroupVersion(Scheme, core)

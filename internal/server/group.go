@@ -19,8 +19,10 @@ import (
 func apiGroup(objects *engine.Engine, access authorizer.Authorizer) *genericapiserver.APIGroupInfo {
 	group := genericapiserver.NewDefaultAPIGroupInfo(v1alpha1.GroupName, scheme.Scheme, metav1.ParameterCodec, scheme.Codecs)
 	group.NegotiatedSerializer = scheme.WithoutProtobuf{NegotiatedSerializer: group.NegotiatedSerializer}
+	pools := nodepool.NewREST(objects)
 	group.VersionedResourcesStorageMap[v1alpha1.SchemeGroupVersion.Version] = map[string]rest.Storage{
-		"nodepools":       nodepool.NewREST(objects),
+		"nodepools":       pools,
+		"nodepools/scale": nodepool.NewScaleREST(pools),
 		"nodepools/nodes": nodepool.NewNodesREST(objects),
 		"fitreviews":      fitreview.NewREST(objects, access),
 		"ipamallocations": ipamallocation.NewREST(objects),

@@ -42,6 +42,7 @@ type Options struct {
 	serviceCIDR      string
 	qps              float32
 	advertise        net.IP
+	leadTime         time.Duration
 	shutdownDelay    time.Duration
 	burst            int
 	masks            cidr.Masks
@@ -89,6 +90,8 @@ func (o *Options) Flags() cliflag.NamedFlagSets {
 
 	fs.StringSliceVar(&o.expanders, "expander", []string{"least-waste"},
 		"How to choose among pools that could grow. Each breaks the ties of those before it. One or more of: "+strings.Join(expander.Names(), ", ")+".")
+
+	fs.DurationVar(&o.leadTime, "scale-up-lead-time", 10*time.Minute, "How long before a ScaleIntent's window opens the plan makes room for its min.")
 
 	fs = sections.FlagSet("pod ranges")
 	fs.StringVar(&o.clusterCIDR, "cluster-cidr", "",
@@ -157,6 +160,7 @@ func (o *Options) parse() (parsed, error) {
 	fault("--controllers", err)
 	p.settings.Controllers = sets.New(names...)
 
+	p.settings.LeadTime = o.leadTime
 	p.settings.Expanders, err = expander.NewChain(o.expanders)
 	fault("--expander", err)
 

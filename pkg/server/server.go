@@ -4,9 +4,12 @@ package server
 import (
 	"github.com/spf13/cobra"
 
+	"github.com/headroom-dev/headroom/internal/controllers/cloud"
 	"github.com/headroom-dev/headroom/internal/controllers/nodeipam"
+	"github.com/headroom-dev/headroom/internal/controllers/nodelifecycle"
 	"github.com/headroom-dev/headroom/internal/controllers/nodepool"
 	"github.com/headroom-dev/headroom/internal/controllers/podbinding"
+	"github.com/headroom-dev/headroom/internal/controllers/poolautoscaler"
 	"github.com/headroom-dev/headroom/internal/controllers/scaleintent"
 	"github.com/headroom-dev/headroom/internal/model"
 	"github.com/headroom-dev/headroom/internal/server"
@@ -15,11 +18,14 @@ import (
 
 // Controllers returns a new registry of the built-in controllers, for the caller to change.
 func Controllers() controller.Registry {
+	choice := &cloud.Flags{}
 	return controller.Registry{
-		model.ScaleIntentController: scaleintent.Definition(),
-		model.NodePoolController:    nodepool.Definition(),
-		model.NodeIPAMController:    nodeipam.Definition(),
-		model.PodBindingController:  podbinding.Definition(),
+		model.PoolAutoscaler:          poolautoscaler.Definition(choice),
+		model.NodeLifecycleController: nodelifecycle.Definition(choice),
+		model.ScaleIntentController:   scaleintent.Definition(),
+		model.NodePoolController:      nodepool.Definition(),
+		model.NodeIPAMController:      nodeipam.Definition(),
+		model.PodBindingController:    podbinding.Definition(),
 	}
 }
 

@@ -223,9 +223,11 @@ func TestFailoversLoseNothing(t *testing.T) {
 			r.spawn(old)
 			r.await(old)
 		}
+		logged := len(server.Log())
 		cluster.Host.Kill()
 		check(t, cluster.StartHost(t.Context()))
 		progress()
+		logOfHostRestart = server.Log()[logged:]
 	})
 
 	eventually(t, func() error {

@@ -1,6 +1,6 @@
 {{- $controllers := list "*" }}
 {{- range $name, $on := .Values.controllers }}
-{{- $default := has $name (list "scale-intent-controller" "node-pool-controller") }}
+{{- $default := has $name (list "scale-intent-controller" "node-pool-controller" "cloud-node-lifecycle-controller") }}
 {{- if ne $on $default }}{{ $controllers = append $controllers (ternary $name (print "-" $name) $on) }}{{ end }}
 {{- end }}
 apiVersion: apps/v1
@@ -43,6 +43,12 @@ spec:
             - --tls-cert-file=/tls/tls.crt
             - --tls-private-key-file=/tls/tls.key
             {{- end }}
+            {{- with .Values.cloud.provider }}
+            - --cloud-provider={{ . }}
+            {{- end }}
+            {{- if .Values.cloud.secretName }}
+            - --cloud-config=/cloud/config.yaml
+            {{- end }}
             {{- range .Values.args }}
             - {{ quote . }}
             {{- end }}
@@ -65,9 +71,14 @@ spec:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
             capabilities: {drop: [ALL]}
-      {{- with .Values.tls.secretName }}
-          volumeMounts: [{name: tls, mountPath: /tls, readOnly: true}]
-      volumes: [{name: tls, secret: {secretName: {{ quote . }} }}]
+      {{- $mounts := list }}{{ $volumes := list }}
+      {{- range $name := list "tls" "cloud" }}{{ with (get $.Values $name).secretName }}
+      {{- $mounts = append $mounts (dict "name" $name "mountPath" (print "/" $name) "readOnly" true) }}
+      {{- $volumes = append $volumes (dict "name" $name "secret" (dict "secretName" .)) }}
+      {{- end }}{{ end }}
+      {{- if $mounts }}
+          volumeMounts: {{ toJson $mounts }}
+      volumes: {{ toJson $volumes }}
       {{- end }}
 ---
 apiVersion: v1

@@ -101,3 +101,13 @@ func (w *workload) allowance(quotas *admit.Quotas) (int64, *admit.Refusal) {
 	}
 	return int64(w.Replicas), nil
 }
+
+// Missing returns the replicas that a workload would have to add, as far as it may.
+func Missing(sim *world.Simulation, q Question) world.Demand {
+	w := prepare(sim, q)
+	if w.admitted.Pod == nil {
+		return world.Demand{}
+	}
+	allowed, _ := w.allowance(sim.NewQuotas())
+	return world.Demand{Pod: w.pod, Count: allowed - w.running - w.pending, Name: q.Namespace + "/" + q.Target.String()}
+}

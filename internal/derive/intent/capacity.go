@@ -2,6 +2,7 @@ package intent
 
 import (
 	"cmp"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
@@ -102,4 +103,18 @@ func maxReplicasFit(s Situation) metav1.Condition {
 	default:
 		return condition.True(kind, string(s.Fit.Verdict), s.Fit.Message)
 	}
+}
+
+// ScheduledMin returns the highest min that a window asks for between two times, or 0.
+func (s Situation) ScheduledMin(from, to time.Time) (highest int32) {
+	if s.Obstacle() != nil {
+		return 0
+	}
+	for at := from; !at.IsZero() && !at.After(to); {
+		r := requestAt(s.Spec, at)
+		if at = r.NextChange; r.Schedule != "" {
+			highest = max(highest, ptr.Deref(r.Min, 0))
+		}
+	}
+	return highest
 }

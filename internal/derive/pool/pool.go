@@ -59,6 +59,12 @@ func Derive(c *model.Cluster, name string) *v1alpha1.NodePool {
 	status.Size, sizeKnown = Size(c, name, members)
 	status.Nodes, capacityKnown = count(members)
 	status.Conditions = slices.Concat([]metav1.Condition{sizeKnown, capacityKnown}, rollout(c, pool, members), overlap(c, pool, members), declared.Readable(declaration.Fault))
+	if c.Cloud() != nil {
+		status.Conditions = append(status.Conditions, Autoscaled(c, name, members))
+	}
+	if state := c.ScalingState(name).Value; state != nil {
+		status.Actions = state.Actions
+	}
 	return pool
 }
 

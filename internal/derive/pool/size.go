@@ -21,11 +21,11 @@ const sizeKnown = v1alpha1.ConditionSizeKnown
 func Size(c *model.Cluster, name string, members []*model.Member) (*v1alpha1.PoolSize, metav1.Condition) {
 	found, known := autoscalerSize(c, name, namerOf(members))
 	spec := c.PoolSpec(name)
-	if spec.MinSize == nil && spec.MaxSize == nil {
+	if spec.MinSize == nil && spec.MaxSize == nil && spec.Replicas == nil {
 		return found, known
 	}
 	size := ptr.Deref(found, v1alpha1.PoolSize{})
-	size.Min, size.Max = cmp.Or(spec.MinSize, size.Min, new(int32(0))), cmp.Or(spec.MaxSize, size.Max)
+	size.Min, size.Max = cmp.Or(spec.Replicas, spec.MinSize, size.Min, new(int32(0))), cmp.Or(spec.Replicas, spec.MaxSize, size.Max)
 	if size.Max == nil {
 		return &size, known
 	}
@@ -42,11 +42,22 @@ func Fixed(c *model.Cluster, known metav1.Condition) bool {
 	return known.Reason == "NoAutoscaler" || known.Reason == "NoBounds" || known.Reason == "NoNodeGroup" && !c.AutoscalerGroups().Unmatched()
 }
 
+func ofKarpenter(c *model.Cluster, name string, namer *model.Member) bool {
+	return namer.Source != nil && namer.Source.Platform == platform.Karpenter || namer.Labels[platform.KarpenterPool] == name ||
+		namer.Name == "" && c.KarpenterPool(name) != nil
+}
+
 // autoscalerSize asks the pool's own controller first, then Cluster Autoscaler.
 func autoscalerSize(c *model.Cluster, name string, namer *model.Member) (*v1alpha1.PoolSize, metav1.Condition) {
-	if namer.Source != nil && namer.Source.Platform == platform.Karpenter || namer.Labels[platform.KarpenterPool] == name ||
-		namer.Name == "" && c.KarpenterPool(name) != nil {
+	if ofKarpenter(c, name, namer) {
 		return karpenterSize(c.KarpenterPool(name), name)
+	}
+	if provided := c.CloudPool(name); provided != nil && rival(c, name, namer) == "" {
+		size := &v1alpha1.PoolSize{Min: provided.Min, Max: provided.Max, Target: new(provided.Target)}
+		if size.Max == nil {
+			return size, condition.False(sizeKnown, "NoBounds", "the provider's groups have no max, so the pool counts as fixed; set spec.maxSize")
+		}
+		return size, condition.True(sizeKnown, "Provider", "from the provider's groups")
 	}
 	groups := c.AutoscalerGroups()
 	machines := machineGroup(c, name, namer)

@@ -40,7 +40,7 @@ func utilization(m *model.Member) float64 {
 }
 
 // nodeBlockers applies the rules about the node itself.
-func (p *planner) nodeBlockers(m *model.Member, utilization float64) []model.Blocker {
+func (p *planner) nodeBlockers(m *model.Member, pool *world.Pool, utilization float64) []model.Blocker {
 	var blockers []model.Blocker
 	block := func(reason, message string) {
 		blockers = append(blockers, model.Blocker{Reason: reason, Message: message})
@@ -57,7 +57,8 @@ func (p *planner) nodeBlockers(m *model.Member, utilization float64) []model.Blo
 	if p.Starting(m) {
 		block("NotUnreadyLongEnough", "the node has only just joined; wait until it is ready")
 	}
-	if utilization > maxUtilization {
+	// A pool that is held at a size shrinks to it if its pods can move at all.
+	if utilization > maxUtilization && pool.Spec.Replicas == nil {
 		block("NotUnderutilized", fmt.Sprintf("%.0f%% of the node is requested, which is more than %.0f%%; lower the requests or move pods away",
 			100*utilization, 100*maxUtilization))
 	}

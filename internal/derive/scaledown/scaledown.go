@@ -54,8 +54,9 @@ type planner struct {
 	cursors      map[shape.Pod]int
 }
 
-// Plan returns the verdicts for each pool's members. promised is room that must remain. It leaves the simulation unchanged.
-func Plan(sim *world.Simulation, promised map[*placement.Node][]world.Demand) map[string][]model.NodeVerdict {
+// Plan returns the verdicts for each pool's members. promised is room that must remain, and first
+// names a node to judge before the others, or is empty. It leaves the simulation unchanged.
+func Plan(sim *world.Simulation, promised map[*placement.Node][]world.Demand, first string) map[string][]model.NodeVerdict {
 	p := &planner{Simulation: sim, rulings: map[shape.Pod]*ruling{}, spent: map[*model.Budget]spending{}, left: map[*world.Pool]int32{},
 		candidates: map[*placement.Node]*candidate{}, destinations: map[string][]*candidate{}, cursors: map[shape.Pod]int{}}
 	verdicts := map[string][]model.NodeVerdict{}
@@ -64,7 +65,7 @@ func Plan(sim *world.Simulation, promised map[*placement.Node][]world.Demand) ma
 		verdicts[pool.Name], p.left[pool] = make([]model.NodeVerdict, len(pool.Members)), int32(len(pool.Members))
 		for i, m := range pool.Members {
 			c := &candidate{NodeVerdict: &verdicts[pool.Name][i], node: sim.Node(m.Name), pool: pool, utilization: utilization(m)}
-			c.Member, c.Blockers = m, p.nodeBlockers(m, c.utilization)
+			c.Member, c.Blockers = m, p.nodeBlockers(m, pool, c.utilization)
 			candidates = append(candidates, c)
 		}
 	}
@@ -72,6 +73,9 @@ func Plan(sim *world.Simulation, promised map[*placement.Node][]world.Demand) ma
 	rank := func(c *candidate) float64 {
 		if world.Leaving(c.Member) {
 			return -1
+		}
+		if c.Name == first {
+			return -0.5
 		}
 		return c.utilization + float64(len(c.Blockers))
 	}

@@ -75,7 +75,7 @@ func (p *planner) useWhatThereIs() {
 				starting++
 			}
 		}
-		p.ordered[pool] = max(int64(ptr.Deref(pool.Size.Target, 0))-int64(len(pool.Members)), 0)
+		p.ordered[pool] = pool.Ordered()
 		coming, variants := starting+p.supply.Take(pool.Name, p.ordered[pool]), p.Template(pool).Variants
 		for i := 0; i < int(min(coming, world.MaxNewNodes)) && len(variants) > 0; i++ {
 			nodes[pool.Name] = append(nodes[pool.Name], p.Open(&variants[i%len(variants)]))
@@ -101,7 +101,10 @@ func (p *planner) useWhatThereIs() {
 }
 
 func (p *planner) sort(size func(world.Demand) float64) {
-	slices.SortFunc(p.demands, func(a, b world.Demand) int { return cmp.Or(cmp.Compare(size(b), size(a)), cmp.Compare(a.Name, b.Name)) })
+	slices.SortFunc(p.demands, func(a, b world.Demand) int {
+		// Spare room is for pods to use, so it comes last.
+		return cmp.Or(cmp.Compare(a.Pool, b.Pool), cmp.Compare(size(b), size(a)), cmp.Compare(a.Name, b.Name))
+	})
 }
 
 func (p *planner) dropMet() {
@@ -110,6 +113,9 @@ func (p *planner) dropMet() {
 
 // room returns how many more nodes a pool may order. One whose max is not known is taken to have no limit.
 func (p *planner) room(pool *world.Pool) int64 {
+	if pool.Provided != nil && pool.Provided.BackedOff {
+		return 0
+	}
 	if pool.Size.Max == nil && !pool.Fixed {
 		return world.MaxNewNodes
 	}
@@ -192,6 +198,9 @@ func (p *planner) explain() {
 			added := int64(status.NodesNeeded) + p.ordered[pool]
 			if objection == "" && p.supply.Left(pool.Name, p.room(pool)-int64(status.NodesNeeded)) > 0 {
 				objection = "cannot help: on a new node, " + placement.TopologySpread.Explain()
+			}
+			if objection == "" && pool.Provided != nil && pool.Provided.BackedOff {
+				objection = "is backing off after a failure"
 			}
 			counts[cmp.Or(objection, pool.Ceiling(added))] += d.Count
 		}

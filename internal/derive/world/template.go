@@ -84,6 +84,12 @@ func (s *Simulation) Template(pool *Pool) *Template {
 func (s *Simulation) samples(pool *Pool, t *Template) []*model.Member {
 	if len(pool.Members) == 0 {
 		blank := &model.Node{Labels: map[string]string{corev1.LabelOSStable: "linux"}}
+		if pool.Provided != nil && pool.Provided.Template != nil {
+			*blank = *pool.Provided.Template
+			if blank.Labels = labels.Merge(blank.Labels, nil); blank.Allocatable.CPU == 0 {
+				blank.Allocatable, t.Estimate = blank.Capacity, true
+			}
+		}
 		for _, key := range s.Settings.PoolLabels[:min(len(s.Settings.PoolLabels), 1)] {
 			blank.Labels[key] = pool.Name
 		}
@@ -120,9 +126,9 @@ func (t *Template) overlay(v *Variant, declared *v1alpha1.NodeTemplate) {
 	slots := cmp.Or(v.Allocatable.Pods, defaultPodSlots)
 	switch capacity := resources.From(declared.Capacity); {
 	case len(declared.Allocatable) > 0:
-		v.Capacity, v.Allocatable = capacity, resources.From(declared.Allocatable)
+		v.Capacity, v.Allocatable, t.Estimate = capacity, resources.From(declared.Allocatable), false
 	case len(declared.Reserved) > 0:
-		v.Capacity, v.Allocatable = capacity, capacity.Minus(resources.From(declared.Reserved))
+		v.Capacity, v.Allocatable, t.Estimate = capacity, capacity.Minus(resources.From(declared.Reserved)), false
 	case len(declared.Capacity) > 0:
 		t.Estimate = t.Estimate || v.Capacity.CPU == 0
 		v.Capacity, v.Allocatable = capacity, capacity.Minus(v.Capacity.Minus(v.Allocatable))
@@ -140,10 +146,10 @@ func passing(taint corev1.Taint) bool {
 			"node.cluster.x-k8s.io/uninitialized", "node.cilium.io/agent-not-ready"}, taint.Key)
 }
 
-// Starting reports whether a member has only just joined and cannot take pods yet.
+// Starting reports whether a member has only just joined and cannot take pods yet, or lacks its pool's labels.
 func (s *Snapshot) Starting(m *model.Member) bool {
-	return s.Now.Sub(m.Created.Time) < ProvisionTime && !m.Unschedulable && !Leaving(m) &&
-		slices.ContainsFunc(m.Taints, func(t corev1.Taint) bool { return passing(t) && t.Effect != corev1.TaintEffectPreferNoSchedule })
+	return s.Now.Sub(m.Created.Time) < ProvisionTime && !m.Unschedulable && !Leaving(m) && (m.Outdated && m.Record.Format == 0 && s.Cloud != nil ||
+		slices.ContainsFunc(m.Taints, func(t corev1.Taint) bool { return passing(t) && t.Effect != corev1.TaintEffectPreferNoSchedule }))
 }
 
 // Leaving reports whether a member is being removed.

@@ -30,6 +30,7 @@ type Snapshot struct {
 	Supply  ipam.Supply
 	// HiddenGroups is set if an autoscaler can add nodes to something that is not a pool yet.
 	HiddenGroups bool
+	Cloud        *model.Cloud
 }
 
 // Pool is a pool in a snapshot.
@@ -41,17 +42,19 @@ type Pool struct {
 	Size    v1alpha1.PoolSize
 	// Fixed is set if nothing grows the pool. If it is not, and Size has no max, the ceiling is unknown.
 	Fixed bool
+	// Provided is nil unless pool-autoscaler's provider has groups for the pool.
+	Provided *model.CloudPool
 }
 
 // Take takes a snapshot. The work is one step for each node and workload, and none for a bound pod.
 func Take(c *model.Cluster, now time.Time) *Snapshot {
 	s := &Snapshot{
 		Number: c.NextSnapshot(), Now: now, Admission: admit.Admission{Catalog: c.Catalog(), Namespaces: c.Namespaces()},
-		Settings: c.Settings(), Workloads: c.Workloads(), Unbound: c.Unbound(), Supply: ipam.SupplyOf(c),
+		Settings: c.Settings(), Workloads: c.Workloads(), Unbound: c.Unbound(), Supply: ipam.SupplyOf(c), Cloud: c.Cloud(),
 	}
 	names := c.PoolNames()
 	for _, name := range sets.List(names) {
-		p := &Pool{Name: name, Spec: c.PoolSpec(name), Members: c.PoolMembers(name)}
+		p := &Pool{Name: name, Spec: c.PoolSpec(name), Members: c.PoolMembers(name), Provided: c.CloudPool(name)}
 		size, known := pool.Size(c, name, p.Members)
 		p.Size = ptr.Deref(size, p.Size)
 		p.Fixed = p.Size.Max == nil && pool.Fixed(c, known)
@@ -71,3 +74,12 @@ func (s *Snapshot) Pool(name string) *Pool {
 
 // Room returns how many nodes the pool is known to be allowed to add.
 func (p *Pool) Room() int64 { return max(int64(ptr.Deref(p.Size.Max, 0))-int64(len(p.Members)), 0) }
+
+// Ordered returns how many nodes the pool has asked for that have not joined.
+func (p *Pool) Ordered() int64 {
+	joined := int32(len(p.Members))
+	if p.Provided != nil {
+		joined -= p.Provided.Outside(p.Members)
+	}
+	return int64(max(ptr.Deref(p.Size.Target, 0)-joined, 0))
+}

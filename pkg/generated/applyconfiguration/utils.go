@@ -41,6 +41,8 @@ func ForKind(kind schema.GroupVersionKind) interface{} {
 		return &headroomv1alpha1.NodePoolStatusApplyConfiguration{}
 	case v1alpha1.SchemeGroupVersion.WithKind("NodeTemplate"):
 		return &headroomv1alpha1.NodeTemplateApplyConfiguration{}
+	case v1alpha1.SchemeGroupVersion.WithKind("PoolAction"):
+		return &headroomv1alpha1.PoolActionApplyConfiguration{}
 	case v1alpha1.SchemeGroupVersion.WithKind("PoolSize"):
 		return &headroomv1alpha1.PoolSizeApplyConfiguration{}
 	case v1alpha1.SchemeGroupVersion.WithKind("PoolSource"):
@@ -63,6 +65,8 @@ func ForKind(kind schema.GroupVersionKind) interface{} {
 		return &headroomv1alpha1.ScaleUpStatusApplyConfiguration{}
 	case v1alpha1.SchemeGroupVersion.WithKind("Schedule"):
 		return &headroomv1alpha1.ScheduleApplyConfiguration{}
+	case v1alpha1.SchemeGroupVersion.WithKind("Spare"):
+		return &headroomv1alpha1.SpareApplyConfiguration{}
 	case v1alpha1.SchemeGroupVersion.WithKind("TargetRef"):
 		return &headroomv1alpha1.TargetRefApplyConfiguration{}
 

@@ -69,6 +69,15 @@ type NodePoolSpec struct {
 	// +optional
 	MaxSize *int32 `json:"maxSize,omitempty"`
 
+	// replicas holds the pool at this many nodes, within minSize and maxSize, in place of
+	// scaling it by demand. "kubectl scale" sets it. It needs pool-autoscaler.
+	// +optional
+	Replicas *int32 `json:"replicas,omitempty"`
+
+	// spare is room to keep free, with no placeholder pods.
+	// +optional
+	Spare *Spare `json:"spare,omitempty"`
+
 	// template describes a new node. What it leaves out is copied from a member.
 	// +optional
 	Template *NodeTemplate `json:"template,omitempty"`
@@ -76,6 +85,34 @@ type NodePoolSpec struct {
 	// priority ranks the pool for the priority expander. The highest wins. It defaults to 0.
 	// +optional
 	Priority *int32 `json:"priority,omitempty"`
+}
+
+// Spare is room for pods that do not exist yet.
+type Spare struct {
+	// pods is how many to keep room for, up to 10,000.
+	Pods int32 `json:"pods"`
+
+	// requests is the size of each.
+	Requests corev1.ResourceList `json:"requests"`
+}
+
+// PoolAction is something that pool-autoscaler did.
+type PoolAction struct {
+	// time is when.
+	Time metav1.Time `json:"time"`
+
+	// action is ScaleUp, ScaleDown, ScaleUpFailed, ScaleDownFailed or GaveUp.
+	Action string `json:"action"`
+
+	// reason is PendingPods, ExpectedPods, MinSize, Unneeded, ProviderError, NeverArrived or DrainFailed.
+	Reason string `json:"reason"`
+
+	// message gives the detail.
+	Message string `json:"message"`
+
+	// dryRun is true if it was only reported, and not done.
+	// +optional
+	DryRun bool `json:"dryRun,omitempty"`
 }
 
 // PoolType says where a pool's nodes run.
@@ -160,7 +197,12 @@ type NodePoolStatus struct {
 	// +optional
 	ScaleDown *ScaleDownStatus `json:"scaleDown,omitempty"`
 
-	// conditions are SizeKnown and CapacityTypeKnown and, where they apply, NodesUpdated and SelectorOverlap.
+	// actions holds the last 10 things that pool-autoscaler did, oldest first.
+	// +optional
+	// +listType=atomic
+	Actions []PoolAction `json:"actions,omitempty"`
+
+	// conditions are SizeKnown and CapacityTypeKnown and, where they apply, NodesUpdated, SelectorOverlap and Autoscaled.
 	// +optional
 	// +listType=map
 	// +listMapKey=type
@@ -174,7 +216,8 @@ type ScaleUpStatus struct {
 	// pendingPods is the number of unschedulable pods that the pool's new nodes would take.
 	PendingPods int32 `json:"pendingPods"`
 
-	// nodesNeeded is the number of nodes to add, beyond those on order.
+	// nodesNeeded is the number of nodes to add, beyond those on order, for those
+	// pods, for spare room and for the replicas that schedules are about to ask for.
 	NodesNeeded int32 `json:"nodesNeeded"`
 
 	// estimate is true if the numbers rest on something that is not known; message says what.

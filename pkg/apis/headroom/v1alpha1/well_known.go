@@ -34,6 +34,8 @@ const (
 	ConditionSizeKnown = "SizeKnown"
 	// ConditionCapacityTypeKnown is True when every member says whether it is a spot node.
 	ConditionCapacityTypeKnown = "CapacityTypeKnown"
+	// ConditionAutoscaled is True when pool-autoscaler acts on the pool. It is absent while that is off.
+	ConditionAutoscaled = "Autoscaled"
 	// ConditionNodesUpdated is True when every member carries the pool's labels, annotations and taints.
 	ConditionNodesUpdated = "NodesUpdated"
 	// ConditionSelectorOverlap is True when another pool's selector matches a node that this pool's does.

@@ -119,6 +119,11 @@ func (in NodeTemplate) OpenAPIModelName() string {
 }
 
 // OpenAPIModelName returns the OpenAPI model name for this type.
+func (in PoolAction) OpenAPIModelName() string {
+	return "com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.PoolAction"
+}
+
+// OpenAPIModelName returns the OpenAPI model name for this type.
 func (in PoolGrowth) OpenAPIModelName() string {
 	return "com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.PoolGrowth"
 }
@@ -191,6 +196,11 @@ func (in ScaleUpStatus) OpenAPIModelName() string {
 // OpenAPIModelName returns the OpenAPI model name for this type.
 func (in Schedule) OpenAPIModelName() string {
 	return "com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.Schedule"
+}
+
+// OpenAPIModelName returns the OpenAPI model name for this type.
+func (in Spare) OpenAPIModelName() string {
+	return "com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.Spare"
 }
 
 // OpenAPIModelName returns the OpenAPI model name for this type.

@@ -10,10 +10,13 @@ import (
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
 	metav1validation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/utils/ptr"
 
 	"github.com/headroom-dev/headroom/internal/platform"
 	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
 )
+
+const maxSparePods = 10_000
 
 // ValidateNodePool checks a NodePool's name and spec.
 func ValidateNodePool(pool *v1alpha1.NodePool) field.ErrorList {
@@ -27,6 +30,18 @@ func ValidateNodePool(pool *v1alpha1.NodePool) field.ErrorList {
 	faults = append(faults, notNegative(spec.MaxSize, specPath.Child("maxSize"))...)
 	if spec.MinSize != nil && spec.MaxSize != nil && *spec.MaxSize < *spec.MinSize {
 		faults = append(faults, field.Invalid(specPath.Child("maxSize"), *spec.MaxSize, fmt.Sprintf("must be at least minSize, which is %d", *spec.MinSize)))
+	}
+	if n := spec.Replicas; n != nil && (*n < ptr.Deref(spec.MinSize, 0) || *n > ptr.Deref(spec.MaxSize, *n)) {
+		faults = append(faults, field.Invalid(specPath.Child("replicas"), *n, "must be from minSize, or 0, to maxSize; change those first"))
+	}
+	if spare := spec.Spare; spare != nil {
+		path := specPath.Child("spare")
+		if faults = append(faults, validateResources(spare.Requests, path.Child("requests"))...); spare.Pods < 0 || spare.Pods > maxSparePods {
+			faults = append(faults, field.Invalid(path.Child("pods"), spare.Pods, fmt.Sprintf("must be from 0 to %d", maxSparePods)))
+		}
+		if len(spare.Requests) == 0 {
+			faults = append(faults, field.Required(path.Child("requests"), "give the size of a pod"))
+		}
 	}
 	if spec.Template != nil {
 		faults = append(faults, validateNodeTemplate(spec.Template, specPath.Child("template"))...)

@@ -227,6 +227,12 @@ var schemaYAML = typed.YAMLObject(`types:
     - name: priority
       type:
         scalar: numeric
+    - name: replicas
+      type:
+        scalar: numeric
+    - name: spare
+      type:
+        namedType: com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.Spare
     - name: taints
       type:
         list:
@@ -242,6 +248,12 @@ var schemaYAML = typed.YAMLObject(`types:
 - name: com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.NodePoolStatus
   map:
     fields:
+    - name: actions
+      type:
+        list:
+          elementType:
+            namedType: com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.PoolAction
+          elementRelationship: atomic
     - name: allocatable
       type:
         map:
@@ -316,6 +328,27 @@ var schemaYAML = typed.YAMLObject(`types:
           elementType:
             namedType: io.k8s.api.core.v1.Taint
           elementRelationship: atomic
+- name: com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.PoolAction
+  map:
+    fields:
+    - name: action
+      type:
+        scalar: string
+      default: ""
+    - name: dryRun
+      type:
+        scalar: boolean
+    - name: message
+      type:
+        scalar: string
+      default: ""
+    - name: reason
+      type:
+        scalar: string
+      default: ""
+    - name: time
+      type:
+        namedType: io.k8s.apimachinery.pkg.apis.meta.v1.Time
 - name: com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.PoolSize
   map:
     fields:
@@ -573,6 +606,18 @@ var schemaYAML = typed.YAMLObject(`types:
     - name: timeZone
       type:
         scalar: string
+- name: com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.Spare
+  map:
+    fields:
+    - name: pods
+      type:
+        scalar: numeric
+      default: 0
+    - name: requests
+      type:
+        map:
+          elementType:
+            namedType: io.k8s.apimachinery.pkg.api.resource.Quantity
 - name: com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.TargetRef
   map:
     fields:

@@ -35,6 +35,11 @@ type NodePoolSpecApplyConfiguration struct {
 	MinSize *int32 `json:"minSize,omitempty"`
 	// maxSize is the most nodes to grow to. A pool with no maxSize and no autoscaler is fixed.
 	MaxSize *int32 `json:"maxSize,omitempty"`
+	// replicas holds the pool at this many nodes, within minSize and maxSize, in place of
+	// scaling it by demand. "kubectl scale" sets it. It needs pool-autoscaler.
+	Replicas *int32 `json:"replicas,omitempty"`
+	// spare is room to keep free, with no placeholder pods.
+	Spare *SpareApplyConfiguration `json:"spare,omitempty"`
 	// template describes a new node. What it leaves out is copied from a member.
 	Template *NodeTemplateApplyConfiguration `json:"template,omitempty"`
 	// priority ranks the pool for the priority expander. The highest wins. It defaults to 0.
@@ -122,6 +127,22 @@ func (b *NodePoolSpecApplyConfiguration) WithMinSize(value int32) *NodePoolSpecA
 // If called multiple times, the MaxSize field is set to the value of the last call.
 func (b *NodePoolSpecApplyConfiguration) WithMaxSize(value int32) *NodePoolSpecApplyConfiguration {
 	b.MaxSize = &value
+	return b
+}
+
+// WithReplicas sets the Replicas field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the Replicas field is set to the value of the last call.
+func (b *NodePoolSpecApplyConfiguration) WithReplicas(value int32) *NodePoolSpecApplyConfiguration {
+	b.Replicas = &value
+	return b
+}
+
+// WithSpare sets the Spare field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the Spare field is set to the value of the last call.
+func (b *NodePoolSpecApplyConfiguration) WithSpare(value *SpareApplyConfiguration) *NodePoolSpecApplyConfiguration {
+	b.Spare = value
 	return b
 }
 

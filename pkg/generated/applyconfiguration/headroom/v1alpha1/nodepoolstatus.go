@@ -38,7 +38,9 @@ type NodePoolStatusApplyConfiguration struct {
 	ScaleUp *ScaleUpStatusApplyConfiguration `json:"scaleUp,omitempty"`
 	// scaleDown counts the members that could go. The nodes subresource says why the others cannot.
 	ScaleDown *ScaleDownStatusApplyConfiguration `json:"scaleDown,omitempty"`
-	// conditions are SizeKnown and CapacityTypeKnown and, where they apply, NodesUpdated and SelectorOverlap.
+	// actions holds the last 10 things that pool-autoscaler did, oldest first.
+	Actions []PoolActionApplyConfiguration `json:"actions,omitempty"`
+	// conditions are SizeKnown and CapacityTypeKnown and, where they apply, NodesUpdated, SelectorOverlap and Autoscaled.
 	Conditions []metav1.ConditionApplyConfiguration `json:"conditions,omitempty"`
 }
 
@@ -117,6 +119,19 @@ func (b *NodePoolStatusApplyConfiguration) WithScaleUp(value *ScaleUpStatusApply
 // If called multiple times, the ScaleDown field is set to the value of the last call.
 func (b *NodePoolStatusApplyConfiguration) WithScaleDown(value *ScaleDownStatusApplyConfiguration) *NodePoolStatusApplyConfiguration {
 	b.ScaleDown = value
+	return b
+}
+
+// WithActions adds the given value to the Actions field in the declarative configuration
+// and returns the receiver, so that objects can be build by chaining "With" function invocations.
+// If called multiple times, values provided by each call will be appended to the Actions field.
+func (b *NodePoolStatusApplyConfiguration) WithActions(values ...*PoolActionApplyConfiguration) *NodePoolStatusApplyConfiguration {
+	for i := range values {
+		if values[i] == nil {
+			panic("nil value passed to WithActions")
+		}
+		b.Actions = append(b.Actions, *values[i])
+	}
 	return b
 }
 

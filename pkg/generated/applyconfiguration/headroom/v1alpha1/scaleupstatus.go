@@ -12,7 +12,8 @@ package v1alpha1
 type ScaleUpStatusApplyConfiguration struct {
 	// pendingPods is the number of unschedulable pods that the pool's new nodes would take.
 	PendingPods *int32 `json:"pendingPods,omitempty"`
-	// nodesNeeded is the number of nodes to add, beyond those on order.
+	// nodesNeeded is the number of nodes to add, beyond those on order, for those
+	// pods, for spare room and for the replicas that schedules are about to ask for.
 	NodesNeeded *int32 `json:"nodesNeeded,omitempty"`
 	// estimate is true if the numbers rest on something that is not known; message says what.
 	Estimate *bool `json:"estimate,omitempty"`

@@ -1,0 +1,163 @@
+package poolautoscaler
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/util/retry"
+	"k8s.io/klog/v2"
+	"k8s.io/utils/ptr"
+
+	"github.com/headroom-dev/headroom/internal/derive/plan"
+	"github.com/headroom-dev/headroom/internal/derive/world"
+	"github.com/headroom-dev/headroom/internal/kube"
+	"github.com/headroom-dev/headroom/internal/model"
+	"github.com/headroom-dev/headroom/pkg/provider"
+)
+
+const drainPoll = 250 * time.Millisecond
+
+// shrink starts the removal of one node that has been unneeded for long enough, unless one is under way.
+func (a *autoscaler) shrink(ctx context.Context, views []view) {
+	now, unneeded := a.engine.Now(), map[types.UID]time.Time{}
+	for _, v := range views {
+		var started bool
+		for _, verdict := range v.plan.Nodes {
+			i := slices.IndexFunc(a.groups[v.name], func(g provider.Group) bool {
+				return g.Target > ptr.Deref(g.Min, 0) && slices.Contains(g.Instances, provider.Instance{ID: verdict.ProviderID})
+			})
+			if !ptr.Deref(verdict.Removable, false) || i < 0 {
+				continue
+			}
+			group := a.groups[v.name][i]
+			unneeded[verdict.UID] = cmp.Or(a.unneeded[verdict.UID], now)
+			rested := now.Sub(unneeded[verdict.UID]) >= a.unneededTime && now.Sub(v.state.Groups[group.ID].Grown.Time) >= a.afterAdd
+			if (rested || v.spec.Replicas != nil) && !started && a.scaleDown && a.draining == "" && now.Sub(a.lastFailure) >= a.afterFailure {
+				started = true
+				a.start(ctx, verdict.Member, group.ID)
+			}
+		}
+	}
+	a.unneeded = unneeded
+}
+
+func (a *autoscaler) start(ctx context.Context, m *model.Member, group string) {
+	report := func(what action) {
+		if err := a.record(ctx, m.Pool, what); err != nil && ctx.Err() == nil {
+			klog.FromContext(ctx).Error(err, "Cannot store an action", "pool", m.Pool)
+		}
+	}
+	removal := action{"ScaleDown", "Unneeded", "node " + m.Name + " of group " + group + " is removed"}
+	if a.dryRun {
+		report(removal)
+		return
+	}
+	a.draining = m.Name
+	a.running.Go(func() {
+		err := a.remove(ctx, m, group)
+		if err == nil {
+			report(removal)
+		} else if ctx.Err() == nil {
+			report(action{"ScaleDownFailed", "DrainFailed", fmt.Sprintf("node %s stays: %.300s", m.Name, err)})
+		}
+		a.drained <- err
+	})
+}
+
+func (a *autoscaler) setTaint(ctx context.Context, name string, on bool) error {
+	return retry.RetryOnConflict(retry.DefaultBackoff, func() error {
+		return kube.Edit(ctx, a.Kube.CoreV1().Nodes(), name, func(node *corev1.Node) error {
+			node.Spec.Taints = slices.DeleteFunc(node.Spec.Taints, func(t corev1.Taint) bool { return t.Key == world.DeletionTaint })
+			if delete(node.Annotations, model.Draining); on {
+				metav1.SetMetaDataAnnotation(&node.ObjectMeta, model.Draining, "true")
+				node.Spec.Taints = append(node.Spec.Taints, corev1.Taint{Key: world.DeletionTaint, Value: fmt.Sprint(a.engine.Now().Unix()), Effect: corev1.TaintEffectNoSchedule})
+			}
+			return nil
+		})
+	})
+}
+
+// remove taints a node, checks again, evicts its pods and deletes its instance. Until the last step
+// the taint is all that it has done, and refresh takes that off a node whose instance lives on.
+func (a *autoscaler) remove(ctx context.Context, m *model.Member, group string) error {
+	if err := a.setTaint(ctx, m.Name, true); err != nil {
+		return err
+	}
+	err := a.empty(ctx, m)
+	var node *corev1.Node
+	if err == nil {
+		node, err = a.Kube.CoreV1().Nodes().Get(ctx, m.Name, metav1.GetOptions{})
+	}
+	if err != nil {
+		return errors.Join(err, a.setTaint(ctx, m.Name, false))
+	}
+	return a.call(ctx, func(ctx context.Context) error { return a.provider.DeleteInstance(ctx, group, m.ProviderID, node) })
+}
+
+// evictable returns the pods on a node, as the host has them, that must leave before it does.
+func (a *autoscaler) evictable(ctx context.Context, node string) ([]corev1.Pod, error) {
+	pods, err := a.Kube.CoreV1().Pods("").List(ctx, metav1.ListOptions{FieldSelector: "spec.nodeName=" + node})
+	if err != nil {
+		return nil, err
+	}
+	return slices.DeleteFunc(pods.Items, func(pod corev1.Pod) bool {
+		record := model.NewPod(&pod)
+		return record == nil || record.Daemon || record.Mirror
+	}), nil
+}
+
+func (a *autoscaler) empty(ctx context.Context, m *model.Member) error {
+	// Pods may have come since the plan. The second look must see every one of them.
+	var input plan.Input
+	var pods []corev1.Pod
+	if err := wait.PollUntilContextTimeout(ctx, drainPoll, callTimeout, false, func(ctx context.Context) (seen bool, err error) {
+		pods, err = a.evictable(ctx, m.Name)
+		a.engine.Read(func(c *model.Cluster) {
+			now := c.Member(m.Name)
+			if seen = now != nil && now.UID == m.UID && world.Leaving(now) && !slices.ContainsFunc(pods, func(pod corev1.Pod) bool {
+				return !slices.ContainsFunc(now.Pods, func(known *model.Pod) bool { return known.Namespace == pod.Namespace && known.Name == pod.Name })
+			}); seen {
+				input = plan.Gather(c, c.IntentKeys(), a.engine.Now())
+			}
+		})
+		return seen && a.engine.Current(), err
+	}); err != nil {
+		return err
+	}
+	if verdict := input.Recheck(m.Name); !ptr.Deref(verdict.Removable, false) {
+		return fmt.Errorf("at a second look it is not removable (%s)", verdict.Blockers[0].Reason)
+	}
+
+	for _, pod := range pods {
+		var refusal error
+		if err := wait.PollUntilContextTimeout(ctx, drainPoll, a.longestForEviction, true, func(ctx context.Context) (bool, error) {
+			refusal = kube.IgnoreNotFound(a.Kube.PolicyV1().RESTClient().Post().AbsPath("/api/v1").Namespace(pod.Namespace).Resource("pods").Name(pod.Name).
+				SubResource("eviction").MaxRetries(0).Body(&policyv1.Eviction{ObjectMeta: metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name},
+				DeleteOptions: metav1.NewPreconditionDeleteOptions(string(pod.UID))}).Do(ctx).Error())
+			if apierrors.IsTooManyRequests(refusal) {
+				return false, nil
+			}
+			return true, refusal
+		}); err != nil {
+			// The pod is not named: the pool's status is open to more readers than pods are.
+			return fmt.Errorf("the eviction of a pod was refused (%s)", cmp.Or(apierrors.ReasonForError(refusal), "no answer"))
+		}
+	}
+	if wait.PollUntilContextTimeout(ctx, drainPoll, time.Duration(a.graceSeconds)*time.Second+drainPoll, true, func(ctx context.Context) (bool, error) {
+		left, err := a.evictable(ctx, m.Name)
+		return err == nil && len(left) == 0, nil
+	}) != nil {
+		return errors.New("its pods did not end in time")
+	}
+	return nil
+}

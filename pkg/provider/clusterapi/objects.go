@@ -1,0 +1,164 @@
+package clusterapi
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/dynamic"
+
+	"github.com/headroom-dev/headroom/internal/autoscaler"
+	"github.com/headroom-dev/headroom/internal/platform"
+	"github.com/headroom-dev/headroom/pkg/provider"
+)
+
+const apiGroup = "cluster.x-k8s.io"
+
+// object holds the fields that are read of a Machine or a group. They are the same in v1beta1 and v1beta2.
+type object struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata"`
+	Spec              struct {
+		ClusterName    string   `json:"clusterName"`
+		Replicas       int32    `json:"replicas"`
+		ProviderID     string   `json:"providerID"`
+		ProviderIDList []string `json:"providerIDList"`
+	} `json:"spec"`
+	Status struct {
+		Phase string `json:"phase"`
+	} `json:"status"`
+}
+
+// handle is an object with the way to write it.
+type handle struct {
+	object
+	client dynamic.ResourceInterface
+}
+
+type group struct {
+	provider.Group
+	object *handle
+	// machines is in the order of Instances. It is empty for a MachinePool that has no Machines.
+	machines []*handle
+}
+
+func (g *group) paused() bool {
+	_, paused := g.object.Annotations["cluster.x-k8s.io/paused"]
+	return paused
+}
+
+func (g *group) staying() int {
+	return len(slices.DeleteFunc(slices.Clone(g.Instances), func(i provider.Instance) bool { return i.Deleting }))
+}
+
+func (c *cloud) list(ctx context.Context, resource schema.GroupVersionResource) ([]*handle, error) {
+	list, err := c.client.Resource(resource).Namespace(c.Namespace).List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return nil, err
+	}
+	var objects []*handle
+	for _, item := range list.Items {
+		h := &handle{client: c.client.Resource(resource).Namespace(item.GetNamespace())}
+		if err := runtime.DefaultUnstructuredConverter.FromUnstructured(item.Object, &h.object); err != nil {
+			return nil, err
+		}
+		if c.ClusterName == "" || h.Spec.ClusterName == c.ClusterName {
+			objects = append(objects, h)
+		}
+	}
+	return objects, nil
+}
+
+func (c *cloud) read(ctx context.Context) (groups []*group, machines []*handle, _ error) {
+	var served metav1.APIGroup
+	if err := c.discovery.RESTClient().Get().AbsPath("/apis", apiGroup).Do(ctx).Into(&served); err != nil {
+		return nil, nil, fmt.Errorf("looking for %s: %w", apiGroup, err)
+	}
+	version := schema.GroupVersion{Group: apiGroup, Version: served.PreferredVersion.Version}
+	deployments, deploymentsErr := c.list(ctx, version.WithResource("machinedeployments"))
+	pools, poolsErr := c.list(ctx, version.WithResource("machinepools"))
+	if apierrors.IsNotFound(poolsErr) {
+		poolsErr = nil // They are optional.
+	}
+	machines, err := c.list(ctx, version.WithResource("machines"))
+	if err := errors.Join(deploymentsErr, poolsErr, err); err != nil {
+		return nil, nil, err
+	}
+	for _, o := range slices.Concat(deployments, pools) {
+		groups = append(groups, newGroup(o, machines))
+	}
+	return groups, machines, nil
+}
+
+func newGroup(o *handle, machines []*handle) *group {
+	const bounds = "cluster.x-k8s.io/cluster-api-autoscaler-node-group-"
+	g := &group{object: o, Group: provider.Group{ID: o.Kind + "/" + o.Namespace + "/" + o.Name, Pool: o.Name, Target: o.Spec.Replicas,
+		Min: autoscaler.ParseSize(o.Annotations[bounds+"min-size"]), Max: autoscaler.ParseSize(o.Annotations[bounds+"max-size"])}}
+	owner := map[string]string{"MachineDeployment": platform.ClusterAPIDeploy, "MachinePool": "cluster.x-k8s.io/pool-name"}[o.Kind]
+	surplus := -o.Spec.Replicas
+	for _, m := range machines {
+		if m.Namespace == o.Namespace && m.Labels[owner] == o.Name {
+			if g.machines = append(g.machines, m); m.DeletionTimestamp == nil {
+				surplus++
+			}
+		}
+	}
+	for _, m := range g.machines {
+		// A marked machine is going only if the replicas have been lowered too.
+		_, marked := m.Annotations[deleteAnnotation]
+		instance := provider.Instance{ID: cmp.Or(m.Spec.ProviderID, "machine://"+m.Namespace+"/"+m.Name), Deleting: m.DeletionTimestamp != nil || marked && surplus > 0}
+		if m.Status.Phase == "Failed" {
+			instance.Error = "Machine " + m.Name + " has failed"
+		}
+		g.Instances = append(g.Instances, instance)
+	}
+	for _, id := range o.Spec.ProviderIDList {
+		if len(g.machines) == 0 {
+			g.Instances = append(g.Instances, provider.Instance{ID: id})
+		}
+	}
+	return g
+}
+
+// templateFrom reads the annotations by which a group tells Cluster Autoscaler the size of its nodes.
+func templateFrom(annotations map[string]string) (*corev1.Node, error) {
+	const prefix = "capacity.cluster-autoscaler.kubernetes.io/"
+	if annotations[prefix+"cpu"] == "" || annotations[prefix+"memory"] == "" {
+		return nil, nil
+	}
+	node := &corev1.Node{Status: corev1.NodeStatus{Capacity: corev1.ResourceList{corev1.ResourcePods: resource.MustParse("110")}}}
+	for key, name := range map[string]corev1.ResourceName{"cpu": corev1.ResourceCPU, "memory": corev1.ResourceMemory, "maxPods": corev1.ResourcePods,
+		"ephemeral-disk": corev1.ResourceEphemeralStorage, "gpu-count": corev1.ResourceName(cmp.Or(annotations[prefix+"gpu-type"], "nvidia.com/gpu"))} {
+		if text := strings.TrimSpace(annotations[prefix+key]); text != "" {
+			quantity, err := resource.ParseQuantity(text)
+			if err != nil {
+				return nil, fmt.Errorf("the annotation %s: %w", prefix+key, err)
+			}
+			node.Status.Capacity[name] = quantity
+		}
+	}
+	own, err := labels.ConvertSelectorToLabelsMap(annotations[prefix+"labels"])
+	if err != nil {
+		return nil, fmt.Errorf("the annotation %slabels: %w", prefix, err)
+	}
+	node.Labels = labels.Merge(labels.Set{corev1.LabelOSStable: "linux"}, own)
+	for text := range strings.FieldsFuncSeq(annotations[prefix+"taints"], func(r rune) bool { return r == ',' || r == ' ' }) {
+		pair, effect, complete := strings.Cut(text, ":")
+		if !complete {
+			return nil, fmt.Errorf("the annotation %staints: write %q as KEY=VALUE:EFFECT", prefix, text)
+		}
+		key, value, _ := strings.Cut(pair, "=")
+		node.Spec.Taints = append(node.Spec.Taints, corev1.Taint{Key: key, Value: value, Effect: corev1.TaintEffect(effect)})
+	}
+	return node, nil
+}

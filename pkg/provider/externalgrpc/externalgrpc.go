@@ -1,0 +1,181 @@
+// Package externalgrpc is a provider that speaks Cluster Autoscaler's external gRPC protocol, over mutual TLS.
+package externalgrpc
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/credentials"
+	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/proto"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/transport"
+	"sigs.k8s.io/yaml"
+
+	"github.com/headroom-dev/headroom/pkg/provider"
+	"github.com/headroom-dev/headroom/pkg/provider/externalgrpc/internal/wire"
+)
+
+const service = "/clusterautoscaler.cloudprovider.v1.externalgrpc.CloudProvider/"
+
+// settings is the format of --cloud-config. All but clusterID are Cluster Autoscaler's own keys.
+type settings struct {
+	Address string          `json:"address"`
+	Key     string          `json:"key"`
+	Cert    string          `json:"cert"`
+	CACert  string          `json:"cacert"`
+	Timeout metav1.Duration `json:"grpc_timeout"`
+	// Cluster is the operator's word for it, since the protocol has none.
+	Cluster string `json:"clusterID"`
+}
+
+type cloud struct {
+	settings
+	connection *grpc.ClientConn
+}
+
+func init() {
+	provider.Register("externalgrpc", func(ctx context.Context, config provider.Config) (provider.Provider, error) {
+		c := &cloud{}
+		if err := yaml.UnmarshalStrict(config.File, &c.settings); err != nil || c.Address == "" || c.Key == "" || c.Cert == "" || c.CACert == "" {
+			return nil, errors.Join(errors.New("it needs address, key, cert and cacert, and takes clusterID and grpc_timeout"), err)
+		}
+		mutual, err := transport.TLSConfigFor(&transport.Config{TLS: transport.TLSConfig{CAFile: c.CACert, CertFile: c.Cert, KeyFile: c.Key}})
+		if err != nil {
+			return nil, err
+		}
+		if c.connection, err = grpc.NewClient(c.Address, grpc.WithTransportCredentials(credentials.NewTLS(mutual))); err != nil {
+			return nil, err
+		}
+		context.AfterFunc(ctx, func() { c.connection.Close() })
+		return c, nil
+	})
+}
+
+func (c *cloud) call(ctx context.Context, method string, request, response proto.Message) error {
+	ctx, cancel := context.WithTimeout(ctx, cmp.Or(c.Timeout.Duration, 5*time.Second))
+	defer cancel()
+	switch err := c.connection.Invoke(ctx, service+method, request, response); status.Code(err) {
+	case codes.OK:
+		return nil
+	case codes.DeadlineExceeded, codes.Canceled, codes.Unavailable: // The server may be at it still.
+		return fmt.Errorf("%s: %w: %w", method, context.DeadlineExceeded, err)
+	default:
+		return fmt.Errorf("%s: %w", method, err)
+	}
+}
+
+func (c *cloud) ClusterID() string { return c.Cluster }
+
+func (c *cloud) Groups(ctx context.Context) ([]provider.Group, error) {
+	var listed wire.GroupsResponse
+	if err := c.refresh(ctx); err != nil {
+		return nil, err
+	}
+	if err := c.call(ctx, "NodeGroups", &wire.Empty{}, &listed); err != nil {
+		return nil, err
+	}
+	var groups []provider.Group
+	for _, g := range listed.NodeGroups {
+		group, err := c.group(ctx, g.Id)
+		if err != nil {
+			return nil, err
+		}
+		group.Min, group.Max = &g.MinSize, &g.MaxSize
+		groups = append(groups, group)
+	}
+	return groups, nil
+}
+
+// refresh has the server drop what it has cached.
+func (c *cloud) refresh(ctx context.Context) error {
+	return c.call(ctx, "Refresh", &wire.Empty{}, &wire.Empty{})
+}
+
+func (c *cloud) group(ctx context.Context, id string) (provider.Group, error) {
+	var target wire.TargetResponse
+	var members wire.InstancesResponse
+	err := errors.Join(c.call(ctx, "NodeGroupTargetSize", &wire.GroupRequest{Id: id}, &target), c.call(ctx, "NodeGroupNodes", &wire.GroupRequest{Id: id}, &members))
+	group := provider.Group{ID: id, Target: target.TargetSize}
+	for _, member := range members.Instances {
+		instance := provider.Instance{ID: member.Id, Deleting: member.GetStatus().GetInstanceState() == wire.Instance_DELETING}
+		if fault := member.GetStatus().GetErrorInfo(); fault.GetErrorCode() != "" {
+			instance.Error = fault.ErrorCode + ": " + fault.ErrorMessage
+		}
+		group.Instances = append(group.Instances, instance)
+	}
+	return group, err
+}
+
+func (c *cloud) freshGroup(ctx context.Context, id string) (provider.Group, error) {
+	if err := c.refresh(ctx); err != nil {
+		return provider.Group{}, err
+	}
+	return c.group(ctx, id)
+}
+
+// Resize reads the target first, because the protocol takes a difference and has no request IDs.
+func (c *cloud) Resize(ctx context.Context, id string, from, to int32) error {
+	group, err := c.freshGroup(ctx, id)
+	staying := slices.DeleteFunc(group.Instances, func(i provider.Instance) bool { return i.Deleting })
+	switch {
+	case err != nil:
+		return err
+	case group.Target != from:
+		return provider.ErrTargetMoved
+	case to >= from:
+		return c.call(ctx, "NodeGroupIncreaseSize", &wire.ResizeRequest{Id: id, Delta: to - from}, &wire.Empty{})
+	case int(to) < len(staying):
+		return fmt.Errorf("%s has %d instances", id, len(staying))
+	default:
+		return c.call(ctx, "NodeGroupDecreaseTargetSize", &wire.ResizeRequest{Id: id, Delta: to - from}, &wire.Empty{})
+	}
+}
+
+func onWire(node *corev1.Node) *wire.Node {
+	return &wire.Node{ProviderID: node.Spec.ProviderID, Name: node.Name, Labels: node.Labels, Annotations: node.Annotations}
+}
+
+func (c *cloud) DeleteInstance(ctx context.Context, id, instance string, node *corev1.Node) error {
+	group, err := c.freshGroup(ctx, id)
+	if err != nil || !slices.ContainsFunc(group.Instances, func(i provider.Instance) bool { return i.ID == instance && !i.Deleting }) {
+		return err
+	}
+	node = cmp.Or(node, &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: instance}, Spec: corev1.NodeSpec{ProviderID: instance}})
+	return c.call(ctx, "NodeGroupDeleteNodes", &wire.DeleteRequest{Id: id, Nodes: []*wire.Node{onWire(node)}}, &wire.Empty{})
+}
+
+func (c *cloud) Template(ctx context.Context, id string) (*corev1.Node, error) {
+	var response wire.TemplateResponse
+	err := c.call(ctx, "NodeGroupTemplateNodeInfo", &wire.GroupRequest{Id: id}, &response)
+	encoded := response.NodeBytes
+	if len(encoded) == 0 {
+		encoded = response.NodeInfo
+	}
+	if status.Code(err) == codes.Unimplemented || err == nil && len(encoded) == 0 {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	node := &corev1.Node{}
+	return node, node.Unmarshal(encoded)
+}
+
+func (c *cloud) Exists(ctx context.Context, node *corev1.Node) (bool, error) {
+	var owner wire.GroupResponse
+	if err := c.call(ctx, "NodeGroupForNode", &wire.NodeRequest{Node: onWire(node)}, &owner); err != nil {
+		return false, err
+	}
+	if owner.GetNodeGroup().GetId() == "" {
+		return false, provider.ErrUnmanaged
+	}
+	group, err := c.freshGroup(ctx, owner.NodeGroup.Id)
+	return slices.ContainsFunc(group.Instances, func(i provider.Instance) bool { return i.ID == node.Spec.ProviderID }), err
+}
