@@ -5,7 +5,6 @@ package harness
 import (
 	"bytes"
 	"context"
-	"crypto/rand"
 	_ "embed"
 	"errors"
 	"fmt"
@@ -20,7 +19,6 @@ import (
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
-	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/headroom-dev/headroom/internal/fixture"
 	"github.com/headroom-dev/headroom/pkg/generated/clientset/versioned"
@@ -78,25 +76,6 @@ func Start(ctx context.Context, binaries Binaries, dir string, hostArgs ...strin
 		return c, err
 	}
 	return c, c.installRBAC(ctx)
-}
-
-func (c *Cluster) writeCredentials() error {
-	token := rand.Text()
-	err := errors.Join(
-		c.writeCertificate("host"), c.writeCertificate("front-proxy"), c.writeCertificate("accounts"),
-		c.writeCertificate("headroom", "headroom.headroom-system.svc"),
-		os.WriteFile(c.path("tokens.csv"), []byte(token+",admin,admin,system:masters\n"), 0o600),
-		c.writeKubeconfig(c.Kubeconfig, token))
-	if err != nil {
-		return err
-	}
-	if c.Config, err = clientcmd.BuildConfigFromFlags("", c.Kubeconfig); err != nil {
-		return err
-	}
-	c.Config.QPS = -1
-	c.Kube, c.Client = kubernetes.NewForConfigOrDie(c.Config), versioned.NewForConfigOrDie(c.Config)
-	c.Dynamic = dynamic.NewForConfigOrDie(c.Config)
-	return nil
 }
 
 // StartHost runs kube-apiserver, at first or after Host was stopped.

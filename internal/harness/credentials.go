@@ -1,43 +1,36 @@
 package harness
 
 import (
-	"crypto/ecdsa"
-	"crypto/elliptic"
 	"crypto/rand"
-	"crypto/x509"
-	"crypto/x509/pkix"
 	"errors"
-	"net"
 	"os"
-	"time"
 
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
-	certutil "k8s.io/client-go/util/cert"
-	"k8s.io/client-go/util/keyutil"
+
+	"github.com/headroom-dev/headroom/internal/fixture"
+	"github.com/headroom-dev/headroom/pkg/generated/clientset/versioned"
 )
 
-// writeCertificate makes NAME.crt and NAME.key. Each certificate is its own authority.
-func (c *Cluster) writeCertificate(name string, dnsNames ...string) error {
-	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+func (c *Cluster) writeCredentials() error {
+	token := rand.Text()
+	err := errors.Join(
+		fixture.WriteCertificate(c.path("host")), fixture.WriteCertificate(c.path("front-proxy")), fixture.WriteCertificate(c.path("accounts")),
+		fixture.WriteCertificate(c.path("headroom"), "headroom.headroom-system.svc"),
+		os.WriteFile(c.path("tokens.csv"), []byte(token+",admin,admin,system:masters\n"), 0o600),
+		c.writeKubeconfig(c.Kubeconfig, token))
 	if err != nil {
 		return err
 	}
-	template := &x509.Certificate{
-		Subject:   pkix.Name{CommonName: name},
-		NotBefore: time.Now().Add(-time.Hour), NotAfter: time.Now().AddDate(1, 0, 0),
-		DNSNames: append(dnsNames, "localhost"), IPAddresses: []net.IP{net.ParseIP(loopback)},
-		KeyUsage:    x509.KeyUsageDigitalSignature | x509.KeyUsageCertSign,
-		ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth, x509.ExtKeyUsageClientAuth},
-		IsCA:        true, BasicConstraintsValid: true,
-	}
-	der, err := x509.CreateCertificate(rand.Reader, template, template, key.Public(), key)
-	if err != nil {
+	if c.Config, err = clientcmd.BuildConfigFromFlags("", c.Kubeconfig); err != nil {
 		return err
 	}
-	certificate, certErr := certutil.EncodeCertificates(&x509.Certificate{Raw: der})
-	keyPEM, keyErr := keyutil.MarshalPrivateKeyToPEM(key)
-	return errors.Join(certErr, keyErr, os.WriteFile(c.path(name+".crt"), certificate, 0o600), os.WriteFile(c.path(name+".key"), keyPEM, 0o600))
+	c.Config.QPS = -1
+	c.Kube, c.Client = kubernetes.NewForConfigOrDie(c.Config), versioned.NewForConfigOrDie(c.Config)
+	c.Dynamic = dynamic.NewForConfigOrDie(c.Config)
+	return nil
 }
 
 func (c *Cluster) writeKubeconfig(path, token string) error {

@@ -44,5 +44,8 @@ rules:
     resources: [nodepools/nodes]
     verbs: [get]
   - apiGroups: [headroom.dev]
+    resources: [nodepools/scale]
+    verbs: [get, update, patch]
+  - apiGroups: [headroom.dev]
     resources: [ipamallocations]
     verbs: [get, list, watch]

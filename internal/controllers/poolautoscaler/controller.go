@@ -163,7 +163,10 @@ func (a *autoscaler) decide(ctx context.Context) (acted bool) {
 			views = append(views, view{name, c.PoolSpec(name), *size, members, c.PoolPlan(name),
 				ptr.Deref(c.ScalingState(name).Value, model.ScalingState{}), c.CloudPool(name), ptr.Deref(supply, ipam.Supply{})})
 		}
-		planned = planned && a.unhealthy(c) == ""
+		if a.unhealthy(c) != "" {
+			planned = false
+			clear(a.unneeded)
+		}
 	})
 	if !planned {
 		return false

@@ -1,0 +1,23 @@
+# What --cloud-provider=clusterapi needs in the management cluster.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: headroom:clusterapi-provider
+rules:
+  - apiGroups: [cluster.x-k8s.io]
+    resources: [machinedeployments, machinepools]
+    verbs: [list]
+  - apiGroups: [cluster.x-k8s.io]
+    resources: [machinedeployments/scale, machinepools/scale]
+    verbs: [patch]
+  - apiGroups: [cluster.x-k8s.io]
+    resources: [machines]
+    verbs: [list, patch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: headroom:clusterapi-provider
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: "headroom:clusterapi-provider"}
+subjects:
+  - {kind: ServiceAccount, name: headroom, namespace: headroom-system}
