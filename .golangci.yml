@@ -32,6 +32,8 @@ linters:
           files:
             - "**/internal/derive/**"
             - "**/internal/model/**"
+            - "**/internal/placement/**"
+            - "**/internal/shape/**"
             - "!$test"
           deny:
             - {pkg: k8s.io/client-go, desc: derivations call no one}

@@ -5,7 +5,7 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 copy=$(mktemp -d)
 trap 'rm -rf "$copy"' EXIT
-cp -R go.mod go.sum hack pkg "$copy"
+cp -R go.mod go.sum hack internal pkg "$copy"
 "$copy/hack/update-codegen.sh"
 if ! diff -ru pkg "$copy/pkg"; then
   echo "generated code is out of date: run hack/update-codegen.sh" >&2

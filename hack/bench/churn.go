@@ -5,11 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
+	"strings"
 	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/headroom-dev/headroom/internal/fixture"
 	"github.com/headroom-dev/headroom/internal/harness"
@@ -69,6 +72,18 @@ func (b *bench) churn(ctx context.Context, server *harness.Process) error {
 		return nil
 	})
 
+	if *profile != "" {
+		creating.Go(func() error {
+			data, err := b.direct(b.Port()).Get().AbsPath("/debug/pprof/profile").Param("seconds", "20").DoRaw(ctx)
+			return errors.Join(err, os.WriteFile(*profile, data, 0o600))
+		})
+	}
+	var planAge float64
+	creating.Go(func() (err error) {
+		planAge, err = b.oldestPlan(ctx, changes/perSecond*time.Second)
+		return err
+	})
+
 	var latencies []time.Duration
 	for len(latencies) < changes {
 		pool, ok := (<-events.ResultChan()).Object.(*v1alpha1.NodePool)
@@ -86,5 +101,27 @@ func (b *bench) churn(ctx context.Context, server *harness.Process) error {
 	took := time.Since(began).Seconds()
 	report("Pod bound to pool event", "p50 %d ms, p99 %d ms, using %.2f cores, at %.0f pods a second with %d watchers",
 		percentile(latencies, 50).Milliseconds(), percentile(latencies, 99).Milliseconds(), (cpuAfter-cpuBefore)/took, changes/took, watchers)
-	return errors.Join(beforeErr, afterErr, creating.Wait())
+	err = errors.Join(beforeErr, afterErr, creating.Wait())
+	report("Oldest plan meanwhile", "%.1f s", planAge)
+	return errors.Join(err, b.Kube.CoreV1().Pods("default").DeleteCollection(ctx, *metav1.NewDeleteOptions(0), metav1.ListOptions{}))
+}
+
+// oldestPlan returns the highest plan age, in seconds, that Headroom's metrics show over a period.
+func (b *bench) oldestPlan(ctx context.Context, period time.Duration) (oldest float64, _ error) {
+	client := b.direct(b.Port())
+	err := wait.PollUntilContextTimeout(ctx, 700*time.Millisecond, period, false, func(context.Context) (bool, error) {
+		text, err := client.Get().AbsPath("/metrics").DoRaw(ctx)
+		if err != nil {
+			return false, err
+		}
+		var age float64
+		_, value, _ := strings.Cut(string(text), "\nheadroom_plan_age_seconds ")
+		_, err = fmt.Sscan(value, &age)
+		oldest = max(oldest, age)
+		return false, err
+	})
+	if wait.Interrupted(err) {
+		err = nil
+	}
+	return oldest, err
 }

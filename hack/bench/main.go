@@ -28,6 +28,11 @@ rules:
 
 var auditFlags = []string{"--audit-policy-file=audit.yaml", "--audit-log-path=audit.log"}
 
+var (
+	again   = flag.Bool("again", false, "keep the fleet loaded, and measure again at each Enter")
+	profile = flag.String("profile", "", "write Headroom's CPU profile under churn to this file")
+)
+
 // bench is a control plane to measure in.
 type bench struct {
 	*harness.Cluster
@@ -66,10 +71,8 @@ func withBench(ctx context.Context, nodes int, run func(*bench, context.Context)
 	}
 	cluster, err := harness.Start(ctx, binaries, dir, auditFlags...)
 	defer cluster.Stop()
-	for _, controller := range []string{"node-ipam-controller", "pod-binding-controller"} {
-		if err == nil {
-			err = cluster.Grant(ctx, controller)
-		}
+	if err == nil {
+		err = cluster.Grant(ctx, "node-ipam-controller", "pod-binding-controller")
 	}
 	if err != nil {
 		return err

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bufio"
 	"context"
 	"encoding/json"
 	"errors"
@@ -20,55 +21,76 @@ import (
 	"github.com/headroom-dev/headroom/internal/harness"
 )
 
-var everything = []string{clusterCIDR, "--controllers=*,nodeipam,podbinding", "--allocate-node-cidrs"}
+var everything = []string{clusterCIDR, "--controllers=*,nodeipam,podbinding", "--allocate-node-cidrs", "--profiling"}
 
 func (b *bench) measure(ctx context.Context) error {
 	log.Printf("Loading %d nodes and %d pods", b.nodes, b.nodes*podsPerNode)
 	if err := errors.Join(b.load(ctx), b.loadCustom(ctx, "Few", pools), b.loadCustom(ctx, "Lot", b.nodes)); err != nil {
 		return err
 	}
-	bare := b.bareInformers(ctx)
-	server, took, err := b.start(ctx)
-	if err != nil {
-		return err
-	}
-	report("Start to ready", "%.1f s; bare compact informers %.1f s; ratio %.2f", took.Seconds(), bare.Seconds(), took.Seconds()/bare.Seconds())
-
-	get := func(resource string) func() error {
-		return func() error { _, err := b.Kubectl(ctx, "", "get", resource); return err }
-	}
-	list := func(path string) func() error {
-		return func() error {
-			return b.Kube.Discovery().RESTClient().Get().AbsPath(path).SetHeader("Accept", "application/json").Do(ctx).Error()
+	for input := bufio.NewScanner(os.Stdin); ; {
+		if err := b.round(ctx); err != nil {
+			return err
 		}
-	}
-	if err := errors.Join(compare("kubectl get nodepools", 41, get("nodepools"), get("fews")),
-		compare("Listing all allocations", 15, list("/apis/headroom.dev/v1alpha1/ipamallocations"), list("/apis/example.com/v1/lots")),
-		b.churn(ctx, server), b.writes()); err != nil {
-		return err
-	}
-	if err := reportMemory("Peak resident memory, with WatchList", server); err != nil {
-		return err
+		if !*again {
+			break
+		}
+		if log.Print("Enter rebuilds Headroom and measures again; Ctrl-D goes on"); !input.Scan() {
+			break
+		}
+		if _, err := b.Program(ctx, "cmd/apiserver"); err != nil {
+			return err
+		}
 	}
 
 	log.Print("Restarting the host without WatchList")
-	server.Kill()
 	b.Host.Kill()
 	if err := b.StartHost(ctx, "--feature-gates=WatchList=false"); err != nil {
 		return err
 	}
-	if server, took, err = b.start(ctx); err != nil {
+	server, took, err := b.start(ctx)
+	if err != nil {
 		return err
 	}
 	report("Start to ready, without WatchList", "%.1f s", took.Seconds())
 	return reportMemory("Peak resident memory to ready, without WatchList", server)
 }
 
+// round takes every figure for which the host has WatchList.
+func (b *bench) round(ctx context.Context) error {
+	if err := compare("Start to ready", "bare informers", 3, func() (time.Duration, error) {
+		server, took, err := b.start(ctx)
+		if err == nil {
+			server.Stop()
+		}
+		return took, err
+	}, func() (time.Duration, error) { return b.bareInformers(ctx), nil }); err != nil {
+		return err
+	}
+	server, _, err := b.start(ctx)
+	if err != nil {
+		return err
+	}
+
+	get := func(resource string) timing {
+		return timed(func() error { _, err := b.Kubectl(ctx, "", "get", resource); return err })
+	}
+	list := func(path string) timing {
+		return timed(func() error {
+			return b.Kube.Discovery().RESTClient().Get().AbsPath(path).SetHeader("Accept", "application/json").Do(ctx).Error()
+		})
+	}
+	return errors.Join(compare("kubectl get nodepools", "custom resources", 41, get("nodepools"), get("fews")),
+		compare("Listing all allocations", "custom resources", 15, list("/apis/headroom.dev/v1alpha1/ipamallocations"), list("/apis/example.com/v1/lots")),
+		b.churn(ctx, server), b.writes(), reportMemory("Peak resident memory, with WatchList", server), b.failOver(ctx, server))
+}
+
 func (b *bench) start(ctx context.Context) (server *harness.Process, took time.Duration, err error) {
 	began := time.Now()
-	if server, err = b.SpawnHeadroom(everything...); err == nil {
-		err = b.AwaitReady(ctx, server)
+	if server, err = b.SpawnHeadroom(everything...); err != nil {
+		return nil, 0, err
 	}
+	err = b.AwaitReady(ctx, server)
 	if took = time.Since(began); err == nil {
 		err = b.AwaitHeadroom(ctx, server)
 	}
@@ -92,20 +114,31 @@ func (b *bench) bareInformers(ctx context.Context) time.Duration {
 	return time.Since(began)
 }
 
-// compare reports the medians of two calls, taken in turn.
-func compare(what string, runs int, ours, baseline func() error) error {
+// timing takes one measurement.
+type timing func() (time.Duration, error)
+
+func timed(call func() error) timing {
+	return func() (time.Duration, error) {
+		began := time.Now()
+		err := call()
+		return time.Since(began), err
+	}
+}
+
+// compare reports the medians of two timings, taken in turn.
+func compare(what, against string, runs int, ours, baseline timing) error {
 	var times [2][]time.Duration
 	for range runs {
-		for i, call := range []func() error{ours, baseline} {
-			began := time.Now()
-			if err := call(); err != nil {
+		for i, measure := range []timing{ours, baseline} {
+			took, err := measure()
+			if err != nil {
 				return err
 			}
-			times[i] = append(times[i], time.Since(began))
+			times[i] = append(times[i], took)
 		}
 	}
 	a, b := percentile(times[0], 50), percentile(times[1], 50)
-	report(what, "%d ms; custom resources %d ms; ratio %.2f", a.Milliseconds(), b.Milliseconds(), a.Seconds()/b.Seconds())
+	report(what, "%d ms; %s %d ms; ratio %.2f", a.Milliseconds(), against, b.Milliseconds(), a.Seconds()/b.Seconds())
 	return nil
 }
 

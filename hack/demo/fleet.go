@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -13,20 +14,28 @@ import (
 	"github.com/headroom-dev/headroom/internal/fixture"
 	"github.com/headroom-dev/headroom/internal/harness"
 	"github.com/headroom-dev/headroom/internal/platform"
+	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
 )
 
 // clusterCIDR has 16 blocks, and the fleet has 13 nodes.
 const clusterCIDR = "10.244.0.0/20"
 
+// pools are Cluster Autoscaler's, going by its status ConfigMap.
 var pools = []struct {
 	name, instanceType, capacityType, allocatable string
 	nodes, min, max                               int
 }{
 	{"system", "m6i.large", "ON_DEMAND", "cpu=1930m,memory=7Gi,pods=29", 2, 2, 3},
 	{"web", "m6i.xlarge", "ON_DEMAND", "cpu=3920m,memory=14Gi,pods=58", 5, 3, 52},
-	{"batch", "c6i.2xlarge", "SPOT", "cpu=7910m,memory=14Gi,pods=58", 4, 0, 20},
+	{"batch", "c6i.2xlarge", "SPOT", "cpu=7910m,memory=14Gi,pods=58", 3, 0, 20},
 	{"gpu", "g5.2xlarge", "ON_DEMAND", "cpu=7910m,memory=30Gi,pods=58,nvidia.com/gpu=1", 2, 0, 4},
 }
+
+// autoscaled is the pool that Headroom grows and shrinks itself. It starts with one node.
+var autoscaled = &v1alpha1.NodePool{ObjectMeta: metav1.ObjectMeta{Name: "search"}, Spec: v1alpha1.NodePoolSpec{
+	MinSize: new(int32(1)), MaxSize: new(int32(4)), Labels: map[string]string{"tier": "search"},
+	Template: &v1alpha1.NodeTemplate{Labels: map[string]string{platform.EKSGroup: "search", "eks.amazonaws.com/capacityType": "ON_DEMAND"}},
+}}
 
 // A workload with a max has an autoscaler, whose min is its replicas.
 var workloads = []struct {
@@ -36,6 +45,7 @@ var workloads = []struct {
 	{"kube-system", "coredns", "system", "cpu=100m,memory=70Mi", 2, 0},
 	{"shop", "storefront", "web", "cpu=900m,memory=2Gi", 12, 50},
 	{"shop", "checkout", "web", "cpu=900m,memory=1536Mi", 7, 12},
+	{"shop", "search", "search", "cpu=1,memory=2Gi", 2, 3},
 	{"batch", "render", "batch", "cpu=2,memory=3Gi", 5, 0},
 	{"ml", "inference", "gpu", "cpu=4,memory=16Gi,nvidia.com/gpu=1", 1, 4},
 }
@@ -56,6 +66,14 @@ func nodes() []harness.Object {
 	return append(objects, fixture.ConfigMap("cluster-autoscaler-status", "status", status))
 }
 
+func nodeCount() int64 {
+	count := int64(*autoscaled.Spec.MinSize)
+	for _, pool := range pools {
+		count += int64(pool.nodes)
+	}
+	return count
+}
+
 func apps() (objects []harness.Object, pods int64) {
 	for _, name := range []string{"shop", "batch", "ml"} {
 		objects = append(objects, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}})
@@ -68,9 +86,7 @@ func apps() (objects []harness.Object, pods int64) {
 		pods += int64(w.replicas)
 	}
 	agent := fixture.Deployment("kube-system", "log-agent", 0, "cpu=100m,memory=128Mi", "")
-	for _, pool := range pools {
-		pods += int64(pool.nodes)
-	}
+	pods += nodeCount()
 	return append(objects, &appsv1.DaemonSet{
 		ObjectMeta: agent.ObjectMeta, Spec: appsv1.DaemonSetSpec{Selector: agent.Spec.Selector, Template: agent.Spec.Template},
 	}), pods
@@ -95,13 +111,20 @@ func load(ctx context.Context, cluster *harness.Cluster) error {
 			return done(len(list.Items), addresses), nil
 		})
 	}
-	fleet := nodes()
-	if err := settle(fleet, func(allocated int, _ int64) bool { return allocated == len(fleet)-1 }); err != nil {
+	if _, err := client.NodePools().Create(ctx, autoscaled, metav1.CreateOptions{}); err != nil {
+		return err
+	}
+	if err := settle(nodes(), func(allocated int, _ int64) bool { return int64(allocated) == nodeCount() }); err != nil {
 		return fmt.Errorf("waiting for nodes to get pod ranges: %w", err)
 	}
 	objects, pods := apps()
 	if err := settle(objects, func(_ int, addresses int64) bool { return addresses == pods }); err != nil {
 		return fmt.Errorf("waiting for pods to start: %w", err)
 	}
-	return nil
+	return wait.PollUntilContextTimeout(ctx, 200*time.Millisecond, time.Minute, true, func(ctx context.Context) (bool, error) {
+		list, err := client.ScaleIntents("").List(ctx, metav1.ListOptions{})
+		return err == nil && !slices.ContainsFunc(list.Items, func(intent v1alpha1.ScaleIntent) bool {
+			return intent.Status.Fit == nil || intent.Status.CurrentReplicas == nil
+		}), err
+	})
 }

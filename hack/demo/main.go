@@ -20,11 +20,23 @@ The cluster runs until Ctrl-C. In another terminal:
 
   export KUBECONFIG=%s PATH=%s:%s:$PATH
 
-  kubectl get nodepools -o wide                # spot nodes and GPUs
-  kubectl get ipam --field-selector status.pool=web
-  kubectl explain nodepool.status.free
-  kubectl get pools --watch &
-  kubectl -n batch scale deployment render --replicas=9
+Look around:
+  kubectl headroom
+  kubectl get pools -o wide
+  kubectl headroom why intent storefront -n shop
+  kubectl headroom why node batch-1
+
+Add the pod ranges that storefront lacks:
+  kubectl apply -f artifacts/examples/range.yaml
+
+Label a pool's nodes:
+  kubectl apply -f artifacts/examples/pool.yaml
+  kubectl get nodes -L team
+
+Hold a one-minute sale, and watch the pool search grow to 3 nodes and shrink back:
+  kubectl headroom scale search -n shop --min 9 --max 9 --for 1m
+  kubectl headroom history search -n shop
+  kubectl get pool search --watch
 `
 
 func main() {
@@ -57,10 +69,11 @@ func run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := cluster.Grant(ctx, "node-ipam-controller"); err != nil {
+	if err := cluster.Grant(ctx, "node-ipam-controller", "pool-autoscaler", "cloud-node-lifecycle-controller", "simulated-provider"); err != nil {
 		return err
 	}
-	if _, err := cluster.StartHeadroom(ctx, "--cluster-cidr="+clusterCIDR, "--controllers=*,nodeipam", "--allocate-node-cidrs"); err != nil {
+	if _, err := cluster.StartHeadroom(ctx, "--cluster-cidr="+clusterCIDR, "--controllers=*,nodeipam,autoscaler", "--allocate-node-cidrs",
+		"--cloud-provider=simulated", "--scan-interval=2s", "--scale-down-unneeded-time=10s", "--scale-down-delay-after-add=10s"); err != nil {
 		return err
 	}
 	if err := cluster.StartWorkers(); err != nil {

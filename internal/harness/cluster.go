@@ -128,7 +128,7 @@ func (c *Cluster) startKubelets() error {
 	if err := os.WriteFile(c.path("kwok.yaml"), kwokStages, 0o600); err != nil {
 		return err
 	}
-	_, err := c.spawn("kwok", filepath.Join(c.built, "kwok"), "--kubeconfig="+c.Kubeconfig, "--config=kwok.yaml",
+	_, err := c.spawn("kwok", filepath.Join(c.built, "kwok"), "--kubeconfig="+c.Kubeconfig, "--config=kwok.yaml", "--cidr=198.18.0.0/16",
 		"--manage-nodes-with-annotation-selector="+fixture.SimulatedAnnotation+"=fake")
 	return err
 }

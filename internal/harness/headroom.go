@@ -57,9 +57,12 @@ func (c *Cluster) installRBAC(ctx context.Context) error {
 	return c.writeKubeconfig(c.path("headroom.kubeconfig"), token.Status.Token)
 }
 
+// OwnCertificate holds the flags that have a Headroom serve the certificate that Direct trusts.
+var OwnCertificate = []string{"--tls-cert-file=headroom.crt", "--tls-private-key-file=headroom.key"}
+
 // SpawnHeadroom runs Headroom under its ServiceAccount, and does not wait for it.
 func (c *Cluster) SpawnHeadroom(args ...string) (*Process, error) {
-	return c.SpawnReplica(c.headroomPort, append([]string{"--tls-cert-file=headroom.crt", "--tls-private-key-file=headroom.key"}, args...)...)
+	return c.SpawnReplica(c.headroomPort, slices.Concat(OwnCertificate, args)...)
 }
 
 // SpawnReplica runs a Headroom on any port. Unless args say otherwise, it makes its own certificate.
@@ -70,9 +73,13 @@ func (c *Cluster) SpawnReplica(port int, args ...string) (*Process, error) {
 	}, args, []string{"--bind-address=" + loopback, "--secure-port=" + strconv.Itoa(port)})...)
 }
 
-// Grant installs the role of a controller that is off by default.
-func (c *Cluster) Grant(ctx context.Context, controller string) error {
-	_, err := c.Kubectl(ctx, "", "apply", "-f", "artifacts/rbac/"+controller+".yaml")
+// Grant installs the roles of controllers and providers that are off by default.
+func (c *Cluster) Grant(ctx context.Context, roles ...string) error {
+	args := []string{"apply"}
+	for _, role := range roles {
+		args = append(args, "-f", "artifacts/rbac/"+role+".yaml")
+	}
+	_, err := c.Kubectl(ctx, "", args...)
 	return err
 }
 

@@ -1,4 +1,5 @@
 # A pod starts as soon as it is bound, and ends as soon as it is deleted.
+# On a node with no pod range it gets no address: kwok would take one from its --cidr.
 apiVersion: kwok.x-k8s.io/v1alpha1
 kind: Stage
 metadata:
@@ -16,7 +17,10 @@ spec:
       conditions:
         - {type: Ready, status: "True", lastTransitionTime: {{ Now | Quote }}}
       {{ if not .spec.hostNetwork }}
-      podIP: {{ PodIPWith .spec.nodeName false .metadata.uid .metadata.name .metadata.namespace | Quote }}
+      {{ $ip := PodIPWith .spec.nodeName false .metadata.uid .metadata.name .metadata.namespace }}
+      {{ if not (hasPrefix "198.18." $ip) }}
+      podIP: {{ $ip | Quote }}
+      {{ end }}
       {{ end }}
 ---
 apiVersion: kwok.x-k8s.io/v1alpha1

@@ -12,6 +12,7 @@ import (
 
 // Cloud is what pool-autoscaler last learned from its provider. It is immutable.
 type Cloud struct {
+	// Pools is nil until the provider has answered once.
 	Pools map[string]*CloudPool
 	// Halted says why nothing is being done, or is empty.
 	Halted string
@@ -41,17 +42,18 @@ func (p *CloudPool) Outside(members []*Member) (count int32) {
 	return count
 }
 
-// SetCloud replaces what is known from the provider, and reports whether that has changed.
-func (c *Cluster) SetCloud(cloud *Cloud) bool {
-	if reflect.DeepEqual(c.cloud, cloud) {
-		return false
+// SetCloud replaces what is known from the provider.
+func (c *Cluster) SetCloud(cloud *Cloud) {
+	if !reflect.DeepEqual(c.cloud, cloud) {
+		c.cloud = cloud
+		c.changes.Pools = c.changes.Pools.Union(c.PoolNames())
 	}
-	c.cloud = cloud
-	c.changes.Pools = c.changes.Pools.Union(c.PoolNames())
-	return true
 }
 
-// Cloud returns what is known from the provider. It is nil unless pool-autoscaler runs.
+// Autoscales reports whether pool-autoscaler is on.
+func (c *Cluster) Autoscales() bool { return c.settings.Controllers.Has(PoolAutoscaler) }
+
+// Cloud returns what is known from the provider. It is nil until pool-autoscaler has asked.
 func (c *Cluster) Cloud() *Cloud { return c.cloud }
 
 // CloudPool returns a pool's groups, or nil if it has none.
@@ -63,6 +65,8 @@ func (c *Cluster) CloudPool(name string) *CloudPool {
 }
 
 // ScalingState is what pool-autoscaler remembers about one pool. It is stored, so every later release must read it.
+//
+// Every pool with a group has one, if only a blank one. That keeps a pool with no nodes, and its UID, through a restart.
 type ScalingState struct {
 	Groups  map[string]GroupState `json:"groups,omitempty"`
 	Actions []v1alpha1.PoolAction `json:"actions,omitempty"`
@@ -86,3 +90,11 @@ func (c *Cluster) SetScalingState(key types.NamespacedName, record Stored[Scalin
 
 // ScalingState returns what is remembered about a pool.
 func (c *Cluster) ScalingState(pool string) Stored[ScalingState] { return c.scalingStates[pool] }
+
+// ScaledPools returns the names of the pools that pool-autoscaler remembers. There are none while it is off.
+func (c *Cluster) ScaledPools() sets.Set[string] {
+	if !c.Autoscales() {
+		return nil
+	}
+	return sets.KeySet(c.scalingStates)
+}

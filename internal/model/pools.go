@@ -148,9 +148,9 @@ func (c *Cluster) PoolsReadable() bool {
 	return true
 }
 
-// PoolNames returns the names of the pools that have nodes or a declaration.
+// PoolNames returns the names of the pools that have nodes, a declaration or a provider's group.
 func (c *Cluster) PoolNames() sets.Set[string] {
-	names := sets.KeySet(c.pools)
+	names := sets.KeySet(c.pools).Union(c.ScaledPools())
 	for name, record := range c.declaredPools {
 		if record.Value != nil {
 			names.Insert(name)

@@ -36,9 +36,7 @@ func autoscalerFlags(t *testing.T, provider, config string) []string {
 	if provider == "externalgrpc" {
 		roles = roles[:2]
 	}
-	for _, role := range roles {
-		check(t, cluster.Grant(t.Context(), role))
-	}
+	check(t, cluster.Grant(t.Context(), roles...))
 	file := filepath.Join(t.TempDir(), "cloud.yaml")
 	check(t, os.WriteFile(file, []byte(config), 0o600))
 	// This runs once the autoscaler has stopped, so that the next test finds no history.
@@ -143,7 +141,9 @@ func TestNodesAreOrderedOnTheEventAndOnlyOnce(t *testing.T) {
 	expectEvent(t, "default", "Normal ScaleUp PendingPods: group web goes from 0 to 1 nodes, for 1 pending pod")
 	expectMetrics(t, `headroom_autoscaler_actions_total{action="ScaleUp",reason="PendingPods"} 1`)
 
+	uid := read(t, "pool/web", "{.metadata.uid}")
 	restart(t, func() {})
+	equal(t, "the empty pool's UID after a restart", read(t, "pool/web", "{.metadata.uid}"), uid)
 	pending(t, ns, "b", "cpu=3", in("web"))
 	expectChanges(t, cloud, "web +1, web +1")
 	arrive(t, cloud, "web")
@@ -260,6 +260,20 @@ func TestKubectlScalesAPool(t *testing.T) {
 	mentions(t, refused(t, "", "scale pool web --current-replicas=3 --replicas=1"), "Expected replicas to be 3, was 2")
 	kubectl(t, "scale pool web --current-replicas=2 --replicas=1")
 	expect(t, "pool/web", "{.status.nodes.total}", "1")
+}
+
+func TestRecordGoesWithItsPool(t *testing.T) {
+	useAutoscaler(t, "simulated", "")
+	apply(t, poolYAML("web", "{maxSize: 4}"))
+	expect(t, "pool/web", autoscaled, "Autoscaled")
+	kubectl(t, "delete pool web")
+	expect(t, "pool/web", "", gone)
+	eventually(t, func() error {
+		if left := kubectl(t, "get configmaps -n headroom-system -l headroom.dev/record=scaling -o name"); left != "" {
+			return fmt.Errorf("%s is left", left)
+		}
+		return nil
+	})
 }
 
 func TestNodeIsDeletedOnlyOnceItsInstanceIsKnownToBeGone(t *testing.T) {

@@ -3,6 +3,7 @@ package poolautoscaler
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"strings"
 	"sync"
@@ -10,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/component-base/metrics"
 	"k8s.io/component-base/metrics/legacyregistry"
 	"k8s.io/klog/v2"
@@ -36,6 +38,18 @@ func (a *autoscaler) edit(ctx context.Context, pool string, change func(*model.S
 		}
 		return nil
 	})
+}
+
+// keepRecords starts a record for each pool that was found, and deletes those of the pools that were lost.
+func (a *autoscaler) keepRecords(ctx context.Context, found, lost sets.Set[string]) (err error) {
+	for pool := range found {
+		err = errors.Join(err, a.edit(ctx, pool, func(*model.ScalingState) bool { return true }))
+	}
+	for pool := range lost {
+		err = errors.Join(err, a.engine.ScalingStates.Edit(ctx, types.NamespacedName{Name: pool},
+			func(_ *model.ScalingState, save records.Save[model.ScalingState]) error { return save(nil) }))
+	}
+	return err
 }
 
 func (a *autoscaler) remember(ctx context.Context, pool, group string, change func(*model.GroupState)) error {

@@ -5,9 +5,11 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"path"
 	"slices"
 	"time"
 
+	"k8s.io/apimachinery/pkg/api/validate/content"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/klog/v2"
 	"k8s.io/utils/ptr"
@@ -46,10 +48,14 @@ func (a *autoscaler) refresh(ctx context.Context) {
 		}
 	}
 	var leftover []string
+	var found, lost sets.Set[string]
 	a.engine.Update(func(c *model.Cluster) {
 		cloud := &model.Cloud{Pools: map[string]*model.CloudPool{}, Halted: a.unhealthy(c)}
 		if a.groups, a.known = a.assign(c, groups), c.Declarations(); err != nil {
-			cloud.Pools, cloud.Halted = ptr.Deref(c.Cloud(), *cloud).Pools, fmt.Sprintf("the provider cannot be read: %.300s", err)
+			cloud.Pools, cloud.Halted = ptr.Deref(c.Cloud(), model.Cloud{}).Pools, fmt.Sprintf("the provider cannot be read: %.300s", err)
+			a.groups = nil
+		} else {
+			found, lost = sets.KeySet(a.groups).Difference(c.ScaledPools()), a.lostPools(c)
 		}
 		running := sets.New[string]()
 		for name, groups := range a.groups {
@@ -63,12 +69,24 @@ func (a *autoscaler) refresh(ctx context.Context) {
 			}
 		}
 	})
+	if err := a.keepRecords(ctx, found, lost); err != nil && ctx.Err() == nil {
+		klog.FromContext(ctx).Error(err, "Cannot store which pools have groups")
+	}
 	// These are from a drain that failed, or that an earlier leader did not finish.
 	for _, node := range leftover {
 		if err := a.setTaint(ctx, node, false); err != nil {
 			klog.FromContext(ctx).Error(err, "Cannot make the node usable again", "node", node)
 		}
 	}
+}
+
+// lostPools returns the remembered pools that have no group, no node and no declaration left.
+func (a *autoscaler) lostPools(c *model.Cluster) sets.Set[string] {
+	lost := c.ScaledPools().Difference(sets.KeySet(a.groups)).Difference(sets.KeySet(a.known))
+	maps.DeleteFunc(lost, func(name string, _ sets.Empty) bool {
+		return len(c.PoolMembers(name)) > 0 || c.ScalingState(name).Fault != ""
+	})
+	return lost
 }
 
 // unknownPools reports whether a pool's declaration has changed since the provider was read, which may have given it a group.
@@ -95,8 +113,10 @@ func (a *autoscaler) assign(c *model.Cluster, groups []provider.Group) map[strin
 		// A group whose nodes are in several pools cannot grow one of them.
 		if pools.Delete("").Len() <= 1 {
 			found, _ := pools.PopAny()
-			name = cmp.Or(found, name, group.ID)
-			byPool[name] = append(byPool[name], group)
+			// Some clouds' IDs are URLs.
+			if name = cmp.Or(found, name, path.Base(group.ID)); len(content.IsPathSegmentName(name)) == 0 {
+				byPool[name] = append(byPool[name], group)
+			}
 		}
 	}
 	return byPool

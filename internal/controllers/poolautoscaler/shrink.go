@@ -139,18 +139,9 @@ func (a *autoscaler) empty(ctx context.Context, m *model.Member) error {
 	}
 
 	for _, pod := range pods {
-		var refusal error
-		if err := wait.PollUntilContextTimeout(ctx, drainPoll, a.longestForEviction, true, func(ctx context.Context) (bool, error) {
-			refusal = kube.IgnoreNotFound(a.Kube.PolicyV1().RESTClient().Post().AbsPath("/api/v1").Namespace(pod.Namespace).Resource("pods").Name(pod.Name).
-				SubResource("eviction").MaxRetries(0).Body(&policyv1.Eviction{ObjectMeta: metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name},
-				DeleteOptions: metav1.NewPreconditionDeleteOptions(string(pod.UID))}).Do(ctx).Error())
-			if apierrors.IsTooManyRequests(refusal) {
-				return false, nil
-			}
-			return true, refusal
-		}); err != nil {
+		if err := a.evict(ctx, &pod); err != nil {
 			// The pod is not named: the pool's status is open to more readers than pods are.
-			return fmt.Errorf("the eviction of a pod was refused (%s)", cmp.Or(apierrors.ReasonForError(refusal), "no answer"))
+			return fmt.Errorf("the eviction of a pod was refused (%s)", cmp.Or(apierrors.ReasonForError(err), "no answer"))
 		}
 	}
 	if wait.PollUntilContextTimeout(ctx, drainPoll, time.Duration(a.graceSeconds)*time.Second+drainPoll, true, func(ctx context.Context) (bool, error) {
@@ -160,4 +151,17 @@ func (a *autoscaler) empty(ctx context.Context, m *model.Member) error {
 		return errors.New("its pods did not end in time")
 	}
 	return nil
+}
+
+// evict tries for as long as a disruption budget refuses, up to --max-pod-eviction-time, and returns the last answer.
+func (a *autoscaler) evict(ctx context.Context, pod *corev1.Pod) (answer error) {
+	eviction := &policyv1.Eviction{ObjectMeta: metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name},
+		DeleteOptions: metav1.NewPreconditionDeleteOptions(string(pod.UID))}
+	err := wait.PollUntilContextTimeout(ctx, drainPoll, a.longestForEviction, true, func(context.Context) (bool, error) {
+		// The typed client would wait out each Retry-After by itself, for 100 seconds in all.
+		answer = kube.IgnoreNotFound(a.Kube.PolicyV1().RESTClient().Post().AbsPath("/api/v1").Namespace(pod.Namespace).Resource("pods").Name(pod.Name).
+			SubResource("eviction").MaxRetries(0).Timeout(callTimeout).Body(eviction).Do(ctx).Error())
+		return !apierrors.IsTooManyRequests(answer), nil
+	})
+	return cmp.Or(answer, err)
 }

@@ -28,6 +28,9 @@ type Input struct {
 // Gather takes a snapshot, with the questions that some ScaleIntents ask.
 func Gather(c *model.Cluster, intents sets.Set[types.NamespacedName], now time.Time) Input {
 	in := Input{Snapshot: world.Take(c, now), questions: map[types.NamespacedName]fit.Question{}}
+	if c.Autoscales() && c.Cloud() == nil {
+		return in // Fits from before the provider has been asked would change a moment later, and HPAs with them.
+	}
 	for key := range intents {
 		s := intent.Assess(c, key, now)
 		if replicas, known := s.LargestMax(); known {

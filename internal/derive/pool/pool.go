@@ -28,9 +28,9 @@ func Derive(c *model.Cluster, name string) *v1alpha1.NodePool {
 	case declaration.Value != nil:
 		pool = declaration.Value.Object.DeepCopy()
 		declared.Mark(pool)
-	case len(members) == 0:
+	case len(members) == 0 && !c.ScaledPools().Has(name):
 		return nil
-	default:
+	case len(members) > 0:
 		pool.CreationTimestamp = slices.MinFunc(members, func(a, b *model.Member) int { return a.Created.Compare(b.Created.Time) }).Created
 	}
 	var allocatable, requested, free resources.List

@@ -52,6 +52,9 @@ func autoscalerSize(c *model.Cluster, name string, namer *model.Member) (*v1alph
 	if ofKarpenter(c, name, namer) {
 		return karpenterSize(c.KarpenterPool(name), name)
 	}
+	if c.Autoscales() && ptr.Deref(c.Cloud(), model.Cloud{}).Pools == nil && rival(c, name, namer) == "" {
+		return nil, condition.False(sizeKnown, "ProviderNotRead", "the provider has not answered yet; if this lasts, see the Autoscaled condition")
+	}
 	if provided := c.CloudPool(name); provided != nil && rival(c, name, namer) == "" {
 		size := &v1alpha1.PoolSize{Min: provided.Min, Max: provided.Max, Target: new(provided.Target)}
 		if size.Max == nil {

@@ -27,7 +27,7 @@ func Warnings(c *model.Cluster, key types.NamespacedName, _ time.Time) []string 
 	if controllers := c.Settings().Controllers; ptr.Deref(spec.Autonomy, false) && !controllers.Has(model.PodBindingController) {
 		warnings = append(warnings, "spec.autonomy does nothing until "+model.PodBindingController+" is added to Headroom's --controllers")
 	}
-	if spec.Replicas != nil && c.Cloud() == nil {
+	if spec.Replicas != nil && !c.Autoscales() {
 		warnings = append(warnings, "spec.replicas changes no nodes until "+model.PoolAutoscaler+" is added to Headroom's --controllers")
 	} else if spec.Replicas != nil {
 		warnings = append(warnings, fmt.Sprintf("the pool is held at %d nodes; remove spec.replicas to have it follow demand again", *spec.Replicas))
