@@ -58,6 +58,9 @@ func runLoop(t *testing.T, start func()) {
 	check(t, err)
 	for _, node := range nodes.Items {
 		expect(t, "node/"+node.Name, "{.metadata.labels.tier} "+taints, "gold dedicated")
+		// One pod on each node outlasts the others, so that shrinking takes evictions.
+		pod := kubectl(t, "get pods -o jsonpath={.items[0].metadata.name} -n "+ns+" --field-selector=spec.nodeName="+node.Name)
+		patch(t, "pod/"+ns+"/"+pod, fmt.Sprintf(`{"metadata":{"annotations":{%q:"1"}}}`, corev1.PodDeletionCost))
 	}
 
 	// With no metrics the autoscaler only holds its bounds, so the load falls to the baseline's max.
