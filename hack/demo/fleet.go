@@ -8,6 +8,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
 
@@ -34,7 +35,10 @@ var pools = []struct {
 // autoscaled is the pool that Headroom grows and shrinks itself. It starts with one node.
 var autoscaled = &v1alpha1.NodePool{ObjectMeta: metav1.ObjectMeta{Name: "search"}, Spec: v1alpha1.NodePoolSpec{
 	MinSize: new(int32(1)), MaxSize: new(int32(4)), Labels: map[string]string{"tier": "search"},
-	Template: &v1alpha1.NodeTemplate{Labels: map[string]string{platform.EKSGroup: "search", "eks.amazonaws.com/capacityType": "ON_DEMAND"}},
+	Template: &v1alpha1.NodeTemplate{
+		Labels:      map[string]string{platform.EKSGroup: "search", "eks.amazonaws.com/capacityType": "ON_DEMAND"},
+		Allocatable: corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("3920m"), corev1.ResourceMemory: resource.MustParse("14Gi")},
+	},
 }}
 
 // A workload with a max has an autoscaler, whose min is its replicas.

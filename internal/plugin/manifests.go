@@ -95,6 +95,8 @@ func (c *chart) add(object *unstructured.Unstructured, namespace string, prefix 
 	}
 
 	switch spec := &m.Spec; {
+	case spec.Template != nil && m.Name+m.GenerateName == "":
+		return errors.New("it has no metadata.name")
 	case spec.Template != nil:
 		target := v1alpha1.TargetRef{APIVersion: m.APIVersion, Kind: kind, Name: cmp.Or(m.Name, m.GenerateName)}
 		if len(spec.Claims) > 0 {
