@@ -14,11 +14,14 @@ import (
 	"time"
 
 	"github.com/prometheus/procfs"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	auditv1 "k8s.io/apiserver/pkg/apis/audit/v1"
 	"k8s.io/client-go/informers"
 
 	"github.com/headroom-dev/headroom/internal/harness"
+	"github.com/headroom-dev/headroom/internal/resources"
+	"github.com/headroom-dev/headroom/internal/share"
 )
 
 var everything = []string{clusterCIDR, "--controllers=*,nodeipam,podbinding", "--allocate-node-cidrs", "--profiling"}
@@ -43,6 +46,10 @@ func (b *bench) measure(ctx context.Context) error {
 		}
 	}
 
+	if err := b.order(ctx); err != nil {
+		return err
+	}
+
 	log.Print("Restarting the host without WatchList")
 	b.Host.Kill()
 	if err := b.StartHost(ctx, "--feature-gates=WatchList=false"); err != nil {
@@ -58,7 +65,7 @@ func (b *bench) measure(ctx context.Context) error {
 
 // round takes every figure for which the host has WatchList.
 func (b *bench) round(ctx context.Context) error {
-	if err := compare("Start to ready", "bare informers", 3, func() (time.Duration, error) {
+	if err := compare("Start to ready", "bare compact informers", 3, func() (time.Duration, error) {
 		server, took, err := b.start(ctx)
 		if err == nil {
 			server.Stop()
@@ -85,9 +92,9 @@ func (b *bench) round(ctx context.Context) error {
 		b.churn(ctx, server), b.writes(), reportMemory("Peak resident memory, with WatchList", server), b.failOver(ctx, server))
 }
 
-func (b *bench) start(ctx context.Context) (server *harness.Process, took time.Duration, err error) {
+func (b *bench) start(ctx context.Context, more ...string) (server *harness.Process, took time.Duration, err error) {
 	began := time.Now()
-	if server, err = b.SpawnHeadroom(everything...); err != nil {
+	if server, err = b.SpawnHeadroom(slices.Concat(everything, more)...); err != nil {
 		return nil, 0, err
 	}
 	err = b.AwaitReady(ctx, server)
@@ -97,12 +104,28 @@ func (b *bench) start(ctx context.Context) (server *harness.Process, took time.D
 	return server, took, err
 }
 
-// bareInformers times client-go's informers on nodes and pods, keeping next to nothing of each.
+// compactPod is the least that counting a pool's room takes.
+type compactPod struct {
+	metav1.PartialObjectMetadata
+	node     string
+	requests resources.List
+}
+
+// bareInformers times client-go's informers on nodes and pods, which keep shared labels and, of a pod, its node and requests.
 func (b *bench) bareInformers(ctx context.Context) time.Duration {
 	ctx, cancel := context.WithCancel(ctx)
 	factory := informers.NewSharedInformerFactoryWithOptions(b.Kube, 0, informers.WithTransform(func(object any) (any, error) {
 		o := object.(metav1.Object)
-		return &metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{Namespace: o.GetNamespace(), Name: o.GetName(), ResourceVersion: o.GetResourceVersion()}}, nil
+		kept := metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{
+			Namespace: o.GetNamespace(), Name: o.GetName(), ResourceVersion: o.GetResourceVersion(), Labels: *share.Labels(o.GetLabels())}}
+		switch o := object.(type) {
+		case *corev1.Pod:
+			return &compactPod{kept, o.Spec.NodeName, resources.OfPod(o)}, nil
+		case *corev1.Node:
+			return &kept, nil
+		default: // It is compact already.
+			return object, nil
+		}
 	}))
 	defer factory.Shutdown()
 	defer cancel()

@@ -65,10 +65,10 @@ type Engine struct {
 	deadlines   deadlines
 	subscribers []func(model.Changes)
 
-	// changed calls for a flush, and outdated for a new plan.
-	changed, outdated, flushed signal
-	simulations                chan struct{}
-	ready                      chan struct{}
+	// changed calls for a flush, outdated for a new plan, and urgent for one without a rest.
+	changed, outdated, urgent, flushed signal
+	simulations                        chan struct{}
+	ready                              chan struct{}
 }
 
 // signal wakes one goroutine, and never blocks the sender.
@@ -90,6 +90,7 @@ func New(config Config) *Engine {
 		deadlines:   deadlines{},
 		changed:     make(signal, 1),
 		outdated:    make(signal, 1),
+		urgent:      make(signal, 1),
 		simulations: make(chan struct{}, simulationSlots),
 		flushed:     make(signal, 1),
 		ready:       make(chan struct{}),
@@ -117,6 +118,9 @@ func (e *Engine) Update(change func(*model.Cluster)) {
 	e.settle(func(c *model.Cluster) {
 		if change(c); e.unplanned.IsZero() {
 			e.unplanned = e.Now()
+		}
+		if c.TakeUrgent() {
+			e.urgent.raise()
 		}
 	})
 	e.outdated.raise()

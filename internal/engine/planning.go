@@ -15,7 +15,7 @@ import (
 
 const (
 	// After a plan, planning rests for three times as long as that took, unless a
-	// change that just missed the plan would then take longer than oldest to show.
+	// change that just missed the plan would then take longer than oldest to show, or a pod waits for a node.
 	shortestRest = 100 * time.Millisecond
 	oldest       = 4500 * time.Millisecond
 	// replanEvery serves the rules that go by age.
@@ -55,7 +55,12 @@ func (e *Engine) keepPlanning(ctx context.Context) {
 		began := e.Now()
 		e.replan()
 		took := e.config.Clock.Since(began)
-		e.pause(ctx, max(min(3*took, oldest-2*took), shortestRest))
+		e.pause(ctx, shortestRest)
+		select {
+		case <-e.config.Clock.After(min(3*took, oldest-2*took) - shortestRest):
+		case <-e.urgent:
+		case <-ctx.Done():
+		}
 	}
 }
 

@@ -24,7 +24,11 @@ import (
 	"github.com/headroom-dev/headroom/internal/model"
 )
 
-const pageSize = 500
+const (
+	pageSize = 500
+	// readAhead spares the reflector a wake-up for each object of a streamed list.
+	readAhead = 256
+)
 
 // Updater applies a change to the model. Readers see all of it or none.
 type Updater func(change func(*model.Cluster))
@@ -145,7 +149,7 @@ func (f *feed[O, R]) watchCompact(ctx context.Context, opts metav1.ListOptions) 
 	if f.behind.Store(err != nil || opts.SendInitialEvents != nil); err != nil {
 		return nil, err
 	}
-	events := make(chan watch.Event)
+	events := make(chan watch.Event, readAhead)
 	compacted := watch.NewProxyWatcher(events)
 	go func() {
 		defer close(events)

@@ -76,6 +76,7 @@ type Cluster struct {
 	// pods maps a node's name to its pods, which can arrive before it and outlast it.
 	pods    map[string][]*Pod
 	unbound sets.Set[*Pod]
+	urgent  bool
 
 	catalog   Catalog
 	fits      map[types.NamespacedName]*Fit
@@ -122,6 +123,12 @@ func (c *Cluster) TakeChanges() Changes {
 	return changes
 }
 
+// TakeUrgent reports whether, since the last call, a pod has begun to wait for pool-autoscaler.
+func (c *Cluster) TakeUrgent() (urgent bool) {
+	urgent, c.urgent = c.urgent, false
+	return urgent
+}
+
 // SetNode replaces one node's record.
 func (c *Cluster) SetNode(before, after *Node) {
 	name := cmp.Or(after, before).Name
@@ -165,6 +172,7 @@ func (c *Cluster) replaceMember(name string, before, after *Member) {
 func (c *Cluster) SetPod(before, after *Pod) {
 	if c.unbound.Delete(before); after != nil && after.Node == "" {
 		c.unbound.Insert(after)
+		c.urgent = c.urgent || after.Unschedulable && (before == nil || !before.Unschedulable) && c.Autoscales()
 	}
 	if before != nil && before.Node != "" {
 		c.setPods(before.Node, slices.DeleteFunc(slices.Clone(c.pods[before.Node]), func(p *Pod) bool { return p == before }))

@@ -1,0 +1,59 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/watch"
+
+	"github.com/headroom-dev/headroom/internal/fixture"
+	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
+)
+
+const orders = 9
+
+// order times from a pod's being unschedulable to the simulated provider's making a node for it, for one pod after another.
+func (b *bench) order(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, 5*time.Minute)
+	defer cancel()
+	server, _, err := b.start(ctx, "--controllers=autoscaler", "--cloud-provider=simulated", "--scan-interval=1h")
+	if err != nil {
+		return err
+	}
+	defer server.Stop()
+	const selector = "pool=extra"
+	nodes, err := b.Kube.CoreV1().Nodes().Watch(ctx, metav1.ListOptions{LabelSelector: selector})
+	if err != nil {
+		return err
+	}
+	defer nodes.Stop()
+	if _, err := b.Client.HeadroomV1alpha1().NodePools().Create(ctx, &v1alpha1.NodePool{ObjectMeta: metav1.ObjectMeta{Name: "extra"}, Spec: v1alpha1.NodePoolSpec{
+		NodeSelector: &metav1.LabelSelector{MatchLabels: fixture.Pairs(selector)}, MaxSize: new(int32(orders + 1)),
+	}}, metav1.CreateOptions{}); err != nil {
+		return err
+	}
+	var times []time.Duration
+	for i := range orders + 1 {
+		pod := fixture.Pod("default", fmt.Sprint("waiting-", i), "", "cpu=3")
+		pod.Spec.NodeSelector, pod.Status = fixture.Pairs(selector), corev1.PodStatus{Phase: corev1.PodPending,
+			Conditions: []corev1.PodCondition{{Type: corev1.PodScheduled, Status: corev1.ConditionFalse, Reason: corev1.PodReasonUnschedulable}}}
+		if err := b.Create(ctx, pod); err != nil {
+			return err
+		}
+		began := time.Now()
+		for event := (watch.Event{}); event.Type != watch.Added; {
+			if event = <-nodes.ResultChan(); event.Object == nil {
+				return errors.New("no node was ordered")
+			}
+		}
+		times = append(times, time.Since(began))
+	}
+	times = times[1:] // The first also waits for the provider to be read.
+	report("Unschedulable pod to new node", "median %d ms, longest %d ms", percentile(times, 50).Milliseconds(), slices.Max(times).Milliseconds())
+	return nil
+}
