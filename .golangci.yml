@@ -17,6 +17,8 @@ linters:
     - usestdlibvars
     - wastedassign
   settings:
+    misspell:
+      ignore-rules: [creater] # rest.Creater
     nolintlint:
       require-explanation: true
       require-specific: true
@@ -42,7 +44,7 @@ linters:
   exclusions:
     presets: [std-error-handling]
     rules:
-      - {path: "(_test\\.go|^internal/harness/|^hack/)", linters: [forbidigo], text: "take a clock"}
+      - {path: "(_test\\.go|^internal/(harness|fixture)/|^hack/)", linters: [forbidigo], text: "take a clock"}
 formatters:
   enable: [gofmt, goimports]
   settings:

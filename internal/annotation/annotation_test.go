@@ -11,10 +11,10 @@ import (
 )
 
 const (
-	prefix annotation.Prefix = "kb.example.com"
-	v1                       = "kb.example.com/hpa-scale"
-	v2                       = "v2.kb.example.com/hpa-scale"
-	window                   = `{"schedules":[{"name":"a","start":"08:00","end":"18:00","min":6}]}`
+	prefix = annotation.Prefix("kb.example.com")
+	v1     = "kb.example.com/hpa-scale"
+	v2     = "v2.kb.example.com/hpa-scale"
+	window = `{"schedules":[{"name":"a","start":"08:00","end":"18:00","min":6}]}`
 )
 
 func TestRead(t *testing.T) {

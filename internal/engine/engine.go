@@ -13,7 +13,6 @@ import (
 	"sync"
 	"time"
 
-	"k8s.io/apimachinery/pkg/types"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/klog/v2"
 	"k8s.io/utils/clock"
@@ -21,7 +20,6 @@ import (
 	"github.com/headroom-dev/headroom/internal/bookkeeping"
 	"github.com/headroom-dev/headroom/internal/model"
 	"github.com/headroom-dev/headroom/internal/store"
-	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
 )
 
 const (
@@ -255,74 +253,4 @@ func (e *Engine) pause(ctx context.Context, d time.Duration) {
 	case <-e.config.Clock.After(d):
 	case <-ctx.Done():
 	}
-}
-
-// waiting reports whether some object is derived but not yet published.
-func (e *Engine) waiting() bool {
-	e.publishing.Lock()
-	defer e.publishing.Unlock()
-	return slices.ContainsFunc(e.outputs, func(o *output) bool { return len(o.stale) > 0 })
-}
-
-// due reports whether the passing of time has made some object out of date.
-func (e *Engine) due() bool {
-	e.publishing.Lock()
-	defer e.publishing.Unlock()
-	return len(e.deadlines.passed(e.Now())) > 0
-}
-
-// flush derives and publishes whatever the model's changes touched.
-func (e *Engine) flush() error {
-	e.publishing.Lock()
-	defer e.publishing.Unlock()
-	defer e.flushed.raise()
-
-	type draft struct {
-		*output
-		key    types.NamespacedName
-		object Object
-	}
-	var drafts []draft
-	now := e.config.Clock.Now()
-	e.mu.Lock()
-	changes := e.cluster.TakeChanges()
-	changes.Intents.Insert(e.deadlines.passed(now)...)
-	for _, o := range e.outputs {
-		o.stale.Insert(o.touched(changes)...)
-		for key := range o.stale {
-			drafts = append(drafts, draft{o, key, o.derive(e.cluster, key, now)})
-		}
-	}
-	e.mu.Unlock()
-
-	defer func() {
-		for _, notify := range e.subscribers {
-			notify(changes)
-		}
-	}()
-	for key := range changes.Intents {
-		delete(e.deadlines, key)
-	}
-	for _, d := range drafts {
-		if intent, ok := d.object.(*v1alpha1.ScaleIntent); ok && intent.Status.NextChangeTime != nil {
-			e.deadlines[d.key] = intent.Status.NextChangeTime.Time
-		}
-		if err := d.publish(d.key, d.object, now); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// deadlines holds the times at which ScaleIntents change by themselves.
-type deadlines map[types.NamespacedName]time.Time
-
-func (d deadlines) passed(now time.Time) []types.NamespacedName {
-	var keys []types.NamespacedName
-	for key, deadline := range d {
-		if !now.Before(deadline) {
-			keys = append(keys, key)
-		}
-	}
-	return keys
 }

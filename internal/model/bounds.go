@@ -9,11 +9,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/headroom-dev/headroom/internal/autoscaler"
-	"github.com/headroom-dev/headroom/internal/platform"
 )
 
 // AutoscalerStatus is what is kept of Cluster Autoscaler's status ConfigMap.
@@ -58,71 +56,6 @@ func countAt(object *unstructured.Unstructured, path ...string) *int32 {
 		return nil
 	}
 	return autoscaler.ParseSize(fmt.Sprint(quantity.Value()))
-}
-
-// MachineGroup is what is kept of a Cluster API MachineDeployment, MachineSet or MachinePool.
-type MachineGroup struct {
-	Kind string
-	types.NamespacedName
-	Cluster string
-	// Deployment is the MachineDeployment that owns a MachineSet, if one does.
-	Deployment         string
-	Min, Max, Replicas *int32
-}
-
-// NewMachineGroup compacts a Cluster API MachineDeployment, MachineSet or MachinePool.
-func NewMachineGroup(object *unstructured.Unstructured) *MachineGroup {
-	const prefix = "cluster.x-k8s.io/cluster-api-autoscaler-node-group-"
-	group := &MachineGroup{
-		Kind:           object.GetKind(),
-		NamespacedName: types.NamespacedName{Namespace: object.GetNamespace(), Name: object.GetName()},
-		Min:            autoscaler.ParseSize(object.GetAnnotations()[prefix+"min-size"]),
-		Max:            autoscaler.ParseSize(object.GetAnnotations()[prefix+"max-size"]),
-		Replicas:       countAt(object, "spec", "replicas"),
-	}
-	group.Cluster, _, _ = unstructured.NestedString(object.Object, "spec", "clusterName")
-	if group.Kind == "MachineSet" {
-		group.Deployment = object.GetLabels()[platform.ClusterAPIDeploy]
-		for _, owner := range object.GetOwnerReferences() {
-			if owner.Kind == "MachineDeployment" {
-				group.Deployment = owner.Name
-			}
-		}
-	}
-	return group
-}
-
-// MachineGroupOf returns the one Cluster API object of that kind and name which
-// the node can belong to. A management cluster also holds other clusters'.
-func (c *Cluster) MachineGroupOf(node *Node, kind, name string) *MachineGroup {
-	namespace, cluster := node.Annotations[platform.ClusterAPINamespace], node.Annotations[platform.ClusterAPICluster]
-	var found *MachineGroup
-	for group := range c.machineGroups[name] {
-		if group.Kind != kind || namespace != "" && namespace != group.Namespace ||
-			cluster != "" && group.Cluster != "" && cluster != group.Cluster {
-			continue
-		}
-		if found != nil {
-			return nil
-		}
-		found = group
-	}
-	return found
-}
-
-// SetMachineGroup replaces one Cluster API record. Either side may be nil.
-func (c *Cluster) SetMachineGroup(before, after *MachineGroup) {
-	if before != nil {
-		c.machineGroups.remove(before.Name, before)
-	}
-	if after != nil {
-		c.machineGroups.add(after.Name, after)
-	}
-	name := cmp.Or(after, before).Name
-	c.changes.Pools.Insert(name)
-	for _, node := range c.byMachineOwner[name].UnsortedList() {
-		c.SetNode(node, node)
-	}
 }
 
 // SetKarpenterPool replaces one Karpenter record. Either side may be nil.

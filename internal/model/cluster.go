@@ -5,45 +5,12 @@ import (
 	"iter"
 	"maps"
 	"slices"
-	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"github.com/headroom-dev/headroom/internal/annotation"
 	"github.com/headroom-dev/headroom/internal/platform"
-	"github.com/headroom-dev/headroom/pkg/expander"
 )
-
-// Settings are the operator's flags that bear on the model.
-type Settings struct {
-	// PoolLabels are node labels that name a pool, ahead of every platform's.
-	PoolLabels []string
-	// GroupPools maps Cluster Autoscaler's group names to pools.
-	GroupPools map[string]string
-	Network    NetworkSettings
-	// AnnotationPrefix is where workloads' annotations are read.
-	AnnotationPrefix annotation.Prefix
-	Expanders        expander.Chain
-	// LeadTime is how long before a window opens its min counts as demand.
-	LeadTime time.Duration
-	// Controllers holds the names of those that are on.
-	Controllers sets.Set[string]
-}
-
-// The names of the built-in controllers.
-const (
-	ScaleIntentController   = "scale-intent-controller"
-	NodePoolController      = "node-pool-controller"
-	NodeIPAMController      = "node-ipam-controller"
-	PodBindingController    = "pod-binding-controller"
-	PoolAutoscaler          = "pool-autoscaler"
-	NodeLifecycleController = "cloud-node-lifecycle-controller"
-)
-
-// FieldManager is the name under which Headroom writes to the host's objects.
-const FieldManager = "headroom"
 
 // Reader gives access to the model. read must be quick, and must keep nothing but records.
 type Reader func(read func(*Cluster))
@@ -209,21 +176,3 @@ func (c *Cluster) Reconsider() {
 	c.changes.Pools, c.changes.Nodes, c.changes.Intents = c.PoolNames(), c.NodeNames(), c.IntentKeys()
 	c.networkChanged()
 }
-
-// Withdrawal is the request to undo all that the controllers have done.
-type Withdrawal struct{}
-
-// NewWithdrawal compacts the ConfigMap that stands for that request.
-func NewWithdrawal(*corev1.ConfigMap) *Withdrawal { return &Withdrawal{} }
-
-// SetWithdrawal starts or ends a withdrawal.
-func (c *Cluster) SetWithdrawal(_, after *Withdrawal) {
-	c.withdrawn = after != nil
-	for _, m := range slices.Collect(c.Members()) {
-		c.SetNode(m.Node, m.Node)
-	}
-	c.changes.Intents = c.changes.Intents.Union(c.IntentKeys())
-}
-
-// Withdrawn reports whether Headroom is being uninstalled, so that no declaration or annotation is in force.
-func (c *Cluster) Withdrawn() bool { return c.withdrawn }

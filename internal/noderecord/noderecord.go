@@ -87,7 +87,7 @@ func Read(annotations map[string]string) (Record, error) {
 		}
 	}
 	if err != nil {
-		return Record{}, fmt.Errorf("the annotation %s cannot be read: %.200s", Key, err)
+		return Record{}, fmt.Errorf("the annotation %s cannot be read: %.200s", Key, err.Error())
 	}
 	return r, nil
 }

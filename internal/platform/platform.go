@@ -41,6 +41,8 @@ const (
 	ClusterAPINamespace = "cluster.x-k8s.io/cluster-namespace"
 	ClusterAPICluster   = "cluster.x-k8s.io/cluster-name"
 	ClusterAPIDeploy    = "cluster.x-k8s.io/deployment-name"
+	ClusterAPIMinSize   = "cluster.x-k8s.io/cluster-api-autoscaler-node-group-min-size"
+	ClusterAPIMaxSize   = "cluster.x-k8s.io/cluster-api-autoscaler-node-group-max-size"
 	OpenShiftMachine    = "machine.openshift.io/machine"
 )
 

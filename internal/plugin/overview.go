@@ -33,11 +33,12 @@ func (s *session) overview(ctx context.Context) error {
 	}
 	// Someone with rights in one namespace still gets that part.
 	for _, err := range []error{poolsErr, rangesErr, intentsErr} {
-		if apierrors.IsForbidden(err) && (poolsErr == nil || intentsErr == nil) {
+		switch {
+		case apierrors.IsForbidden(err) && (poolsErr == nil || intentsErr == nil):
 			fmt.Fprintln(s.ErrOut, "Warning:", err)
-		} else if apierrors.IsNotFound(err) || apierrors.IsServiceUnavailable(err) {
+		case apierrors.IsNotFound(err) || apierrors.IsServiceUnavailable(err):
 			return errors.New(`the cluster does not serve headroom.dev; see "kubectl headroom doctor"`)
-		} else if err != nil {
+		case err != nil:
 			return err
 		}
 	}

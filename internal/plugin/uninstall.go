@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"path"
+	"slices"
 	"strings"
 	"time"
 
@@ -90,9 +91,9 @@ func (s *session) unrestored(ctx context.Context) (left []string, _ error) {
 			left = append(left, "intent "+intent.Namespace+"/"+intent.Name)
 		}
 	}
-	for resource, record := range map[string]string{"nodes": noderecord.Key, "pods": model.TolerationRecord} {
+	for resource, keys := range map[string][]string{"nodes": {noderecord.Key, model.Draining}, "pods": {model.TolerationRecord}} {
 		if err := s.eachObject(ctx, corev1.SchemeGroupVersion.WithResource(resource), "", func(object metav1.Object) error {
-			if object.GetAnnotations()[record] != "" && object.GetDeletionTimestamp() == nil {
+			if slices.ContainsFunc(keys, func(key string) bool { return object.GetAnnotations()[key] != "" }) && object.GetDeletionTimestamp() == nil {
 				left = append(left, resource+"/"+object.GetName())
 			}
 			return nil

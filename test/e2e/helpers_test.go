@@ -146,9 +146,9 @@ func kubectl(t *testing.T, line string, more ...string) string {
 }
 
 // refused runs a command line that must fail, and returns its output.
-func refused(t *testing.T, stdin, line string, more ...string) string {
+func refused(t *testing.T, stdin, line string) string {
 	t.Helper()
-	out, err := cluster.Kubectl(t.Context(), stdin, append(strings.Fields(line), more...)...)
+	out, err := cluster.Kubectl(t.Context(), stdin, strings.Fields(line)...)
 	if err == nil {
 		t.Fatalf("kubectl %s succeeded: %s", line, out)
 	}

@@ -60,7 +60,7 @@ func tether(pod *corev1.Pod) error {
 		if i := deciding(tolerations, taint); i < 0 {
 			// To have no toleration is to have one of no time.
 			r.Seconds[len(tolerations)] = 0
-			pod.Spec.Tolerations = append(tolerations, corev1.Toleration{Key: taint.Key, Operator: corev1.TolerationOpExists, Effect: taint.Effect})
+			pod.Spec.Tolerations = append(pod.Spec.Tolerations, corev1.Toleration{Key: taint.Key, Operator: corev1.TolerationOpExists, Effect: taint.Effect})
 		} else if limit := tolerations[i].TolerationSeconds; limit != nil {
 			r.Seconds[i], tolerations[i].TolerationSeconds = *limit, nil
 		}

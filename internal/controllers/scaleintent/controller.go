@@ -34,7 +34,7 @@ func Definition() controller.Definition {
 		},
 		New: func(ctx context.Context, shared controller.Context) (controller.Controller, error) {
 			c := &intentController{Context: shared, engine: engine.FromContext(ctx), memos: map[types.NamespacedName]memo{}}
-			c.engine.Read(func(cluster *model.Cluster) { c.webhook.prefix = cluster.Settings().AnnotationPrefix })
+			c.engine.Read(func(cluster *model.Cluster) { c.prefix = cluster.Settings().AnnotationPrefix })
 			var err error
 			c.dynamic, err = dynamic.NewForConfig(shared.Config)
 			return c, err

@@ -1273,7 +1273,7 @@ func schema_pkg_apis_headroom_v1alpha1_NodePool(ref common.ReferenceCallback) co
 	return common.OpenAPIDefinition{
 		Schema: spec.Schema{
 			SchemaProps: spec.SchemaProps{
-				Description: "NodePool is a group of nodes and the room left on them. There is one for each pool found on nodes, named exactly as the label spells it. Every node is in exactly one; nodes that name no pool are in \"_unassigned\". Writing to a pool declares it, and a declared pool may be empty.",
+				Description: "NodePool is a group of nodes and the room left on them. There is one for each pool found on nodes, named exactly as the label spells it. Every node is in exactly one; nodes that name no pool are in \"_unassigned\". Writing to a pool declares it. A pool that is declared, or that the provider has a group for, may be empty.",
 				Type:        []string{"object"},
 				Properties: map[string]spec.Schema{
 					"kind": {

@@ -101,9 +101,8 @@ func (c *cloud) read(ctx context.Context) (groups []*group, machines []*handle, 
 }
 
 func newGroup(o *handle, machines []*handle) *group {
-	const bounds = "cluster.x-k8s.io/cluster-api-autoscaler-node-group-"
 	g := &group{object: o, Group: provider.Group{ID: o.Kind + "/" + o.Namespace + "/" + o.Name, Pool: o.Name, Target: o.Spec.Replicas,
-		Min: autoscaler.ParseSize(o.Annotations[bounds+"min-size"]), Max: autoscaler.ParseSize(o.Annotations[bounds+"max-size"])}}
+		Min: autoscaler.ParseSize(o.Annotations[platform.ClusterAPIMinSize]), Max: autoscaler.ParseSize(o.Annotations[platform.ClusterAPIMaxSize])}}
 	owner := map[string]string{"MachineDeployment": platform.ClusterAPIDeploy, "MachinePool": "cluster.x-k8s.io/pool-name"}[o.Kind]
 	surplus := -o.Spec.Replicas
 	for _, m := range machines {

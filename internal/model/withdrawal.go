@@ -1,0 +1,25 @@
+package model
+
+import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+)
+
+// Withdrawal is the request to undo all that the controllers have done.
+type Withdrawal struct{}
+
+// NewWithdrawal compacts the ConfigMap that stands for that request.
+func NewWithdrawal(*corev1.ConfigMap) *Withdrawal { return &Withdrawal{} }
+
+// SetWithdrawal starts or ends a withdrawal.
+func (c *Cluster) SetWithdrawal(_, after *Withdrawal) {
+	c.withdrawn = after != nil
+	for _, m := range slices.Collect(c.Members()) {
+		c.SetNode(m.Node, m.Node)
+	}
+	c.changes.Intents = c.changes.Intents.Union(c.IntentKeys())
+}
+
+// Withdrawn reports whether Headroom is being uninstalled, so that no declaration or annotation is in force.
+func (c *Cluster) Withdrawn() bool { return c.withdrawn }
