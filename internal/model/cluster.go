@@ -142,19 +142,21 @@ func (c *Cluster) SetPod(before, after *Pod) {
 		c.urgent = c.urgent || after.Unschedulable && (before == nil || !before.Unschedulable) && c.Autoscales()
 	}
 	if before != nil && before.Node != "" {
-		c.setPods(before.Node, slices.DeleteFunc(slices.Clone(c.pods[before.Node]), func(p *Pod) bool { return p == before }))
+		node, pods := before.Node, slices.DeleteFunc(slices.Clone(c.pods[before.Node]), func(p *Pod) bool { return p == before })
+		if c.pods[node] = pods; len(pods) == 0 {
+			delete(c.pods, node)
+		}
+		if member := c.members[node]; member != nil {
+			c.replaceMember(node, member, member.withPods(pods))
+		}
 	}
 	if after != nil && after.Node != "" {
-		c.setPods(after.Node, slices.Concat(c.pods[after.Node], []*Pod{after}))
-	}
-}
-
-func (c *Cluster) setPods(node string, pods []*Pod) {
-	if c.pods[node] = pods; len(pods) == 0 {
-		delete(c.pods, node)
-	}
-	if member := c.members[node]; member != nil {
-		c.replaceMember(node, member, member.withPods(pods))
+		// Appending leaves what earlier members hold as it is.
+		node := after.Node
+		c.pods[node] = append(c.pods[node], after)
+		if member := c.members[node]; member != nil {
+			c.replaceMember(node, member, member.counting(c.pods[node], []*Pod{after}))
+		}
 	}
 }
 

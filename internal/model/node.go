@@ -109,12 +109,17 @@ type Member struct {
 	Strays int
 }
 
-// withPods returns a copy of m that holds pods. A node has about a hundred at
-// most, and adding them up afresh means that no total can drift.
+// withPods returns a copy of m that holds pods. Totals stop at the largest integer, so
+// a pod cannot be subtracted. A node has about a hundred at most, which are added up afresh.
 func (m Member) withPods(pods []*Pod) *Member {
-	m.Pods, m.Requested = pods, resources.List{}
-	m.Addresses, m.Strays = make([]int64, len(m.PodCIDRs)), 0
-	for _, pod := range pods {
+	m.Requested, m.Addresses, m.Strays = resources.List{}, make([]int64, len(m.PodCIDRs)), 0
+	return m.counting(pods, pods)
+}
+
+// counting returns a copy of m that holds pods, of which only added are not in its totals yet.
+func (m Member) counting(pods, added []*Pod) *Member {
+	m.Pods, m.Addresses = slices.Clip(pods), slices.Clone(m.Addresses)
+	for _, pod := range added {
 		m.Requested = m.Requested.Plus(pod.Requests)
 		for _, address := range pod.Addresses {
 			if i := slices.IndexFunc(m.PodCIDRs, func(p netip.Prefix) bool { return p.Contains(address) }); i >= 0 {

@@ -34,6 +34,8 @@ type template struct {
 
 // refresh reads the provider into the model, where the next plan finds it.
 func (a *autoscaler) refresh(ctx context.Context) {
+	// Taken first, so that a pool which is declared while the provider is being read has it read again.
+	a.engine.Read(func(c *model.Cluster) { a.known = c.Declarations() })
 	calls, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	groups, err := a.provider.Groups(calls)
@@ -51,7 +53,7 @@ func (a *autoscaler) refresh(ctx context.Context) {
 	var found, lost sets.Set[string]
 	a.engine.Update(func(c *model.Cluster) {
 		cloud := &model.Cloud{Pools: map[string]*model.CloudPool{}, Halted: a.unhealthy(c)}
-		if a.groups, a.known = a.assign(c, groups), c.Declarations(); err != nil {
+		if a.groups = a.assign(c, groups); err != nil {
 			cloud.Pools, cloud.Halted = ptr.Deref(c.Cloud(), model.Cloud{}).Pools, fmt.Sprintf("the provider cannot be read: %.300s", err)
 			a.groups = nil
 		} else {
@@ -82,7 +84,7 @@ func (a *autoscaler) refresh(ctx context.Context) {
 
 // lostPools returns the remembered pools that have no group, no node and no declaration left.
 func (a *autoscaler) lostPools(c *model.Cluster) sets.Set[string] {
-	lost := c.ScaledPools().Difference(sets.KeySet(a.groups)).Difference(sets.KeySet(a.known))
+	lost := c.ScaledPools().Difference(sets.KeySet(a.groups)).Difference(sets.KeySet(c.Declarations()))
 	maps.DeleteFunc(lost, func(name string, _ sets.Empty) bool {
 		return len(c.PoolMembers(name)) > 0 || c.ScalingState(name).Fault != ""
 	})
