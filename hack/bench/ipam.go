@@ -3,12 +3,15 @@ package main
 import (
 	"context"
 	"errors"
+	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apimachinery/pkg/util/wait"
+	coreinformers "k8s.io/client-go/informers/core/v1"
+	"k8s.io/client-go/tools/cache"
 )
 
 // compareAllocators gives each allocator a cluster of its own, and the same client rate.
@@ -31,21 +34,26 @@ func compareAllocators(ctx context.Context, nodes int) error {
 
 // join adds nodes as fast as the host takes them, and times until the last has a range. The first only shows that the allocator is up.
 func (b *bench) join(ctx context.Context, allocator string) error {
-	events, err := b.Kube.CoreV1().Nodes().Watch(ctx, metav1.ListOptions{})
-	if err != nil {
+	ctx, cancel := context.WithTimeout(ctx, 5*time.Minute)
+	defer cancel()
+	var mu sync.Mutex
+	blocks := sets.New[string]()
+	note := func(object any) {
+		mu.Lock()
+		defer mu.Unlock()
+		blocks.Insert(object.(*corev1.Node).Spec.PodCIDR).Delete("")
+	}
+	nodes := coreinformers.NewNodeInformer(b.Kube, 0, nil)
+	if _, err := nodes.AddEventHandler(cache.ResourceEventHandlerFuncs{AddFunc: note, UpdateFunc: func(_, object any) { note(object) }}); err != nil {
 		return err
 	}
-	defer events.Stop()
-	blocks := sets.New[string]()
+	go nodes.RunWithContext(ctx)
 	await := func(count int) error {
-		for blocks.Delete("").Len() < count {
-			node, ok := (<-events.ResultChan()).Object.(*corev1.Node)
-			if !ok {
-				return errors.New("the watch ended")
-			}
-			blocks.Insert(node.Spec.PodCIDR)
-		}
-		return nil
+		return wait.PollUntilContextCancel(ctx, 10*time.Millisecond, true, func(context.Context) (bool, error) {
+			mu.Lock()
+			defer mu.Unlock()
+			return blocks.Len() >= count, nil
+		})
 	}
 	if err := errors.Join(b.Create(ctx, newNode(b.nodes)), await(1)); err != nil {
 		return err
@@ -55,7 +63,9 @@ func (b *bench) join(ctx context.Context, allocator string) error {
 	joining.Go(func() error {
 		return parallel(ctx, b.nodes, func(ctx context.Context, i int) error { return b.Create(ctx, newNode(i)) })
 	})
-	err = errors.Join(await(b.nodes+1), joining.Wait())
+	if err := errors.Join(await(b.nodes+1), joining.Wait()); err != nil {
+		return err
+	}
 	report(allocator, "%d nodes in %.1f s", b.nodes, time.Since(began).Seconds())
-	return err
+	return nil
 }

@@ -15,7 +15,7 @@ import (
 
 const (
 	// After a plan, planning rests for three times as long as that took, unless a
-	// change that just missed the plan would then take longer than oldest to show, or a pod waits for a node.
+	// change that just missed the plan would then take longer than oldest to show, or pool-autoscaler waits for it.
 	shortestRest = 100 * time.Millisecond
 	oldest       = 4500 * time.Millisecond
 	// replanEvery serves the rules that go by age.

@@ -45,7 +45,7 @@ func (p *CloudPool) Outside(members []*Member) (count int32) {
 // SetCloud replaces what is known from the provider.
 func (c *Cluster) SetCloud(cloud *Cloud) {
 	if !reflect.DeepEqual(c.cloud, cloud) {
-		c.cloud = cloud
+		c.cloud, c.urgent = cloud, true
 		c.changes.Pools = c.changes.Pools.Union(c.PoolNames())
 	}
 }

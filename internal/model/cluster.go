@@ -90,7 +90,7 @@ func (c *Cluster) TakeChanges() Changes {
 	return changes
 }
 
-// TakeUrgent reports whether, since the last call, a pod has begun to wait for pool-autoscaler.
+// TakeUrgent reports whether, since the last call, something has happened that pool-autoscaler needs a new plan for.
 func (c *Cluster) TakeUrgent() (urgent bool) {
 	urgent, c.urgent = c.urgent, false
 	return urgent

@@ -29,8 +29,12 @@ import (
 	"github.com/headroom-dev/headroom/pkg/provider"
 )
 
-// An instance's ID is scheme + POOL/NODE.
-const scheme = "simulated://"
+const (
+	// An instance's ID is scheme + POOL/NODE.
+	scheme = "simulated://"
+	// ownLabel marks the provider's nodes, so that it need not list all others.
+	ownLabel = "headroom.dev/simulated"
+)
 
 func init() {
 	provider.Register("simulated", func(_ context.Context, config provider.Config) (provider.Provider, error) {
@@ -51,7 +55,7 @@ func (cloud) ClusterID() string { return "simulated" }
 
 func (c cloud) Groups(ctx context.Context) ([]provider.Group, error) {
 	pools, poolsErr := c.pools.List(ctx, metav1.ListOptions{})
-	nodes, nodesErr := c.nodes.List(ctx, metav1.ListOptions{})
+	nodes, nodesErr := c.nodes.List(ctx, metav1.ListOptions{LabelSelector: ownLabel})
 	if err := errors.Join(poolsErr, nodesErr); err != nil {
 		return nil, err
 	}
@@ -113,7 +117,7 @@ func (c cloud) Template(ctx context.Context, group string) (*corev1.Node, error)
 	size.Pods = cmp.Or(size.Pods, 110)
 
 	// The label that puts a node in the pool is the one that its members have, and else the least specific that Headroom knows.
-	own := labels.Set{corev1.LabelOSStable: "linux"}
+	own := labels.Set{corev1.LabelOSStable: "linux", ownLabel: "true"}
 	if selector := pool.Spec.NodeSelector; selector != nil {
 		maps.Copy(own, selector.MatchLabels)
 	} else {
