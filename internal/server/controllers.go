@@ -8,8 +8,10 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	genericapiserver "k8s.io/apiserver/pkg/server"
+	"k8s.io/client-go/kubernetes"
 	kubescheme "k8s.io/client-go/kubernetes/scheme"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/record"
 	"k8s.io/klog/v2"
 
@@ -24,10 +26,15 @@ const webhookPath = "/webhooks/"
 type controllers map[string]controller.Controller
 
 // newControllers builds the named controllers, and adds their webhooks to the server.
-func newControllers(ctx context.Context, registry controller.Registry, names []string, shared controller.Context,
+// Each gets a client of its own, as do events, so that one's burst uses up no other's rate, nor that of users' writes.
+func newControllers(ctx context.Context, registry controller.Registry, names []string, host *rest.Config,
 	server *genericapiserver.GenericAPIServer) (controllers, error) {
-	var err error
-	if shared.Headroom, err = versioned.NewForConfig(server.LoopbackClientConfig); err != nil {
+	own, err := versioned.NewForConfig(server.LoopbackClientConfig)
+	if err != nil {
+		return nil, err
+	}
+	sink, err := corev1client.NewForConfig(host)
+	if err != nil {
 		return nil, err
 	}
 	kinds := runtime.NewScheme()
@@ -37,12 +44,16 @@ func newControllers(ctx context.Context, registry controller.Registry, names []s
 	// By default, ten events of one reason merge into one, and after 25 an object gets one every five minutes.
 	events := record.NewBroadcaster(record.WithContext(ctx),
 		record.WithCorrelatorOptions(record.CorrelatorOptions{BurstSize: 100, QPS: 0.2, MaxEvents: 100}))
-	events.StartRecordingToSink(&corev1client.EventSinkImpl{Interface: shared.Kube.CoreV1().Events("")})
+	events.StartRecordingToSink(&corev1client.EventSinkImpl{Interface: sink.Events("")})
 
 	built := controllers{}
 	for _, name := range names {
-		shared.Events = events.NewRecorder(kinds, corev1.EventSource{Component: "headroom-" + name})
-		if built[name], err = registry[name].New(ctx, shared); err != nil {
+		kube, err := kubernetes.NewForConfig(host)
+		if err != nil {
+			return nil, err
+		}
+		recorder := events.NewRecorder(kinds, corev1.EventSource{Component: "headroom-" + name})
+		if built[name], err = registry[name].New(ctx, controller.Context{Config: host, Kube: kube, Headroom: own, Events: recorder}); err != nil {
 			return nil, fmt.Errorf("%s: %w", name, err)
 		}
 		if webhook, ok := built[name].(controller.Webhook); ok {

@@ -74,7 +74,7 @@ func (o *Options) Flags() cliflag.NamedFlagSets {
 	fs := sections.FlagSet("headroom")
 	fs.StringVar(&o.namespace, "namespace", o.namespace, "The namespace in which Headroom keeps its ConfigMaps, its Lease and its certificate authority.")
 	fs.StringVar(&o.annotationPrefix, "annotation-prefix", string(annotation.DefaultPrefix), "The domain in the keys PREFIX/hpa-scale and v2.PREFIX/hpa-scale.")
-	fs.Float32Var(&o.qps, "kube-api-qps", 200, "The most requests a second that each of Headroom's clients sends to the host.")
+	fs.Float32Var(&o.qps, "kube-api-qps", 200, "The most requests a second that the server, and each controller, sends to the host.")
 	fs.IntVar(&o.burst, "kube-api-burst", 400, "The most requests that each sends in a burst.")
 	names := slices.Sorted(maps.Keys(o.registry))
 	fs.StringSliceVar(&o.controllers, "controllers", []string{"*"}, fmt.Sprintf(

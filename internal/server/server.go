@@ -24,7 +24,6 @@ import (
 	"github.com/headroom-dev/headroom/internal/feed"
 	"github.com/headroom-dev/headroom/internal/monitor"
 	"github.com/headroom-dev/headroom/internal/replica"
-	"github.com/headroom-dev/headroom/pkg/controller"
 )
 
 const (
@@ -131,7 +130,7 @@ func (o *Options) assemble(ctx, background context.Context, flags parsed) (p *pa
 	}
 	names := sets.List(flags.settings.Controllers)
 	legacyregistry.CustomMustRegister(monitor.NewCollector(p.engine, monitor.Replica{Leads: p.election.Leads, Stale: router.Stale, Controllers: names}))
-	p.controllers, err = newControllers(engine.NewContext(background, p.engine), o.registry, names, controller.Context{Config: fenced.config, Kube: fenced.kube}, p.server)
+	p.controllers, err = newControllers(engine.NewContext(background, p.engine), o.registry, names, fenced.config, p.server)
 	return p, err
 }
 

@@ -36,7 +36,7 @@ type Webhook interface {
 
 // Context holds what a controller is given.
 type Context struct {
-	// Config and Kube reach the host under Headroom's ServiceAccount.
+	// Config and Kube reach the host under Headroom's ServiceAccount. Kube has a rate limit of its own.
 	Config *rest.Config
 	Kube   kubernetes.Interface
 	// Headroom reaches this server directly. It cannot be used before Run.
