@@ -66,6 +66,6 @@ func (b *bench) join(ctx context.Context, allocator string) error {
 	if err := errors.Join(await(b.nodes+1), joining.Wait()); err != nil {
 		return err
 	}
-	report(allocator, "%d nodes in %.1f s", b.nodes, time.Since(began).Seconds())
+	report(allocator, "%d nodes in %.2f s", b.nodes, time.Since(began).Seconds())
 	return nil
 }
