@@ -57,6 +57,7 @@ type Engine struct {
 	publishing sync.Mutex
 	mu         sync.Mutex
 	cluster    *model.Cluster
+	onJoin     func(node string)
 	// unplanned is when the oldest change came that no plan has started on, and planning that of the plan under way.
 	unplanned, planning time.Time
 	// subscribers and deadlines are guarded by publishing.
@@ -85,6 +86,7 @@ func New(config Config) *Engine {
 		config:      config,
 		identities:  bookkeeping.NewIdentities(config.ConfigMaps),
 		cluster:     model.NewCluster(config.Settings),
+		onJoin:      func(string) {},
 		deadlines:   deadlines{},
 		changed:     make(signal, 1),
 		outdated:    make(signal, 1),
@@ -120,6 +122,9 @@ func (e *Engine) Update(change func(*model.Cluster)) {
 		if c.TakeUrgent() {
 			e.urgent.raise()
 		}
+		for _, node := range c.TakeJoined() {
+			e.onJoin(node)
+		}
 	})
 	e.outdated.raise()
 }
@@ -144,6 +149,11 @@ func (e *Engine) Subscribe(notify func(model.Changes)) {
 	e.publishing.Lock()
 	defer e.publishing.Unlock()
 	e.subscribers = append(e.subscribers, notify)
+}
+
+// OnJoin has notify called as soon as a node joins with no pod range, ahead of the flush that covers it. notify must not block.
+func (e *Engine) OnJoin(notify func(node string)) {
+	e.Read(func(*model.Cluster) { e.onJoin = notify })
 }
 
 // Current reports whether it is safe to act on the model.

@@ -44,6 +44,7 @@ type Cluster struct {
 	pods    map[string][]*Pod
 	unbound sets.Set[*Pod]
 	urgent  bool
+	joined  []string
 
 	catalog   Catalog
 	fits      map[types.NamespacedName]*Fit
@@ -96,6 +97,12 @@ func (c *Cluster) TakeUrgent() (urgent bool) {
 	return urgent
 }
 
+// TakeJoined returns the nodes that have joined with no pod range since the last call.
+func (c *Cluster) TakeJoined() (names []string) {
+	names, c.joined = c.joined, nil
+	return names
+}
+
 // SetNode replaces one node's record.
 func (c *Cluster) SetNode(before, after *Node) {
 	name := cmp.Or(after, before).Name
@@ -118,6 +125,9 @@ func (c *Cluster) SetNode(before, after *Node) {
 		c.byMachineOwner.add(member.Annotations[platform.ClusterAPIOwnerName], after)
 	}
 	c.changes.Nodes.Insert(name)
+	if old == nil && member != nil && len(member.PodCIDRs) == 0 {
+		c.joined = append(c.joined, name)
+	}
 	if old != nil && member != nil && old.UID == member.UID && len(old.PodCIDRs) == 0 && len(member.PodCIDRs) > 0 && !member.RangedByHeadroom {
 		c.changes.RangedByOthers.Insert(name)
 	}

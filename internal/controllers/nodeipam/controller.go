@@ -93,6 +93,7 @@ func (a *allocator) Run(ctx context.Context) error {
 			a.nodes.AddAll(a.waiting)
 		}
 	})
+	a.engine.OnJoin(a.nodes.Add)
 	a.engine.Read(func(cluster *model.Cluster) { a.nodes.AddAll(cluster.NodeNames()) })
 	a.nodes.Run(ctx, workers, a.sync)
 	return nil
@@ -139,7 +140,7 @@ func (a *allocator) pick(name string) (m *model.Member, c *claim) {
 
 func (a *allocator) sync(ctx context.Context, name string) error {
 	m, c := a.pick(name)
-	if c == nil {
+	if c == nil || c.taken {
 		return nil
 	}
 	blocks := cidr.Strings(c.blocks)
@@ -151,7 +152,7 @@ func (a *allocator) sync(ctx context.Context, name string) error {
 	err = a.Kube.CoreV1().RESTClient().Patch(types.MergePatchType).Resource("nodes").Name(name).
 		Param("fieldManager", model.FieldManager).Timeout(patchTimeout).Body(patch).Do(ctx).Error()
 	refused := apierrors.IsInvalid(err) || apierrors.IsForbidden(err) || apierrors.IsNotFound(err) || apierrors.IsBadRequest(err)
-	if c.sent = c.sent || !refused; err == nil {
+	if c.sent, c.taken = c.sent || !refused, err == nil; c.taken {
 		klog.FromContext(ctx).V(2).Info("Set the pod ranges", "node", name, "podCIDRs", blocks)
 		return nil
 	}

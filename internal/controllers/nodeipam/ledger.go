@@ -30,6 +30,8 @@ type claim struct {
 	blocks []netip.Prefix
 	// sent is set once a patch may have reached the host. The claim then stands until the node shows a range or is gone.
 	sent bool
+	// taken is set once the host has accepted one, so that no other is sent while the model catches up.
+	taken bool
 }
 
 func newLedger() *ledger {
