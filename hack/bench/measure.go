@@ -46,10 +46,6 @@ func (b *bench) measure(ctx context.Context) error {
 		}
 	}
 
-	if err := b.order(ctx); err != nil {
-		return err
-	}
-
 	log.Print("Restarting the host without WatchList")
 	b.Host.Kill()
 	if err := b.StartHost(ctx, "--feature-gates=WatchList=false"); err != nil {
@@ -89,7 +85,7 @@ func (b *bench) round(ctx context.Context) error {
 	}
 	return errors.Join(compare("kubectl get nodepools", "custom resources", 41, get("nodepools"), get("fews")),
 		compare("Listing all allocations", "custom resources", 15, list("/apis/headroom.dev/v1alpha1/ipamallocations"), list("/apis/example.com/v1/lots")),
-		b.churn(ctx, server), b.writes(), reportMemory("Peak resident memory, with WatchList", server), b.failOver(ctx, server))
+		b.churn(ctx, server), b.writes(), reportMemory("Peak resident memory, with WatchList", server), b.failOver(ctx, server), b.order(ctx))
 }
 
 func (b *bench) start(ctx context.Context, more ...string) (server *harness.Process, took time.Duration, err error) {

@@ -18,16 +18,20 @@ import (
 const orders = 9
 
 // order times from a pod's being unschedulable to the simulated provider's making a node for it, for one pod after another.
-func (b *bench) order(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, 5*time.Minute)
-	defer cancel()
+func (b *bench) order(ctx context.Context) (err error) {
 	server, _, err := b.start(ctx, "--controllers=autoscaler", "--cloud-provider=simulated", "--scan-interval=1h")
 	if err != nil {
 		return err
 	}
 	defer server.Stop()
 	const selector = "pool=extra"
-	nodes, err := b.Kube.CoreV1().Nodes().Watch(ctx, metav1.ListOptions{LabelSelector: selector})
+	defer func() {
+		_, pods := b.Kubectl(ctx, "", "delete", "pods", "--all", "--force")
+		_, pool := b.Kubectl(ctx, "", "delete", "pool", "extra")
+		_, nodes := b.Kubectl(ctx, "", "delete", "nodes", "-l", selector)
+		err = errors.Join(err, pods, pool, nodes)
+	}()
+	nodes, err := b.Kube.CoreV1().Nodes().Watch(ctx, metav1.ListOptions{LabelSelector: selector, TimeoutSeconds: new(int64(60))})
 	if err != nil {
 		return err
 	}
@@ -48,7 +52,8 @@ func (b *bench) order(ctx context.Context) error {
 		began := time.Now()
 		for event := (watch.Event{}); event.Type != watch.Added; {
 			if event = <-nodes.ResultChan(); event.Object == nil {
-				return errors.New("no node was ordered")
+				pool, err := b.Kubectl(ctx, "", "get", "pool", "extra", "-o", "yaml")
+				return errors.Join(fmt.Errorf("no node was ordered for pod %d:\n%s", i, pool), err)
 			}
 		}
 		times = append(times, time.Since(began))
