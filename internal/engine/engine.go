@@ -156,6 +156,9 @@ func (e *Engine) OnJoin(notify func(node string)) {
 	e.Read(func(*model.Cluster) { e.onJoin = notify })
 }
 
+// Publish brings the stores up to date with the model, ahead of the next flush.
+func (e *Engine) Publish() error { return e.flush() }
+
 // Current reports whether it is safe to act on the model.
 func (e *Engine) Current() bool { return e.config.Current() }
 

@@ -36,6 +36,10 @@ type template struct {
 func (a *autoscaler) refresh(ctx context.Context) {
 	// Taken first, so that a pool which is declared while the provider is being read has it read again.
 	a.engine.Read(func(c *model.Cluster) { a.known = c.Declarations() })
+	// A provider that reads pools through the API must find those declarations there.
+	if err := a.engine.Publish(); err != nil {
+		a.known = nil
+	}
 	calls, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	groups, err := a.provider.Groups(calls)
