@@ -61,7 +61,7 @@ func (b *bench) measure(ctx context.Context) error {
 
 // round takes every figure for which the host has WatchList.
 func (b *bench) round(ctx context.Context) error {
-	if err := compare("Start to ready", "bare compact informers", 3, func() (time.Duration, error) {
+	if err := compare("Start to ready", "bare compact informers", 7, func() (time.Duration, error) {
 		server, took, err := b.start(ctx)
 		if err == nil {
 			server.Stop()
