@@ -25,8 +25,8 @@ import (
 const (
 	// The gap between flushes grows with the watchers, each of whom is sent every event.
 	shortestGap   = 100 * time.Millisecond
-	longestGap    = 600 * time.Millisecond
-	gapPerWatcher = 1200 * time.Microsecond
+	longestGap    = 450 * time.Millisecond
+	gapPerWatcher = 900 * time.Microsecond
 	retryAfter    = time.Second
 	dueEvery      = 250 * time.Millisecond
 	// history covers a change to every node of the largest supported cluster, twice over.

@@ -14,10 +14,10 @@ import (
 )
 
 const (
-	// After a plan, planning rests for three times as long as that took, unless a
+	// After a plan, planning rests for six times as long as that took, unless a
 	// change that just missed the plan would then take longer than oldest to show, or pool-autoscaler waits for it.
 	shortestRest = 100 * time.Millisecond
-	oldest       = 4500 * time.Millisecond
+	oldest       = 4 * time.Second
 	// replanEvery serves the rules that go by age.
 	replanEvery = 30 * time.Second
 	// simulationSlots is how many requests may simulate at once. Each holds a copy of the cluster.
@@ -57,7 +57,7 @@ func (e *Engine) keepPlanning(ctx context.Context) {
 		took := e.config.Clock.Since(began)
 		e.pause(ctx, shortestRest)
 		select {
-		case <-e.config.Clock.After(min(3*took, oldest-2*took) - shortestRest):
+		case <-e.config.Clock.After(min(6*took, oldest-2*took) - shortestRest):
 		case <-e.urgent:
 		case <-ctx.Done():
 		}

@@ -55,8 +55,9 @@ type Cluster struct {
 	repellers map[label][]*repeller
 	repelling map[*shape.Spec]bool
 
-	// slots is scratch space for Count.
+	// slots and index are scratch space for Count.
 	slots   []slot
+	index   []int32
 	journal []func()
 	marks   int
 }
