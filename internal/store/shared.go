@@ -5,6 +5,8 @@ import (
 	"io"
 	"sync"
 
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
@@ -21,6 +23,11 @@ var _ runtime.CacheableObject = (*sharedObject)(nil)
 func (s *sharedObject) GetObject() runtime.Object        { return s.object.DeepCopyObject() }
 func (s *sharedObject) DeepCopyObject() runtime.Object   { return s.GetObject() }
 func (s *sharedObject) GetObjectKind() schema.ObjectKind { return schema.EmptyObjectKind }
+
+// GetObjectMeta lets meta.Accessor read the event's name and version. It returns a shallow copy.
+func (s *sharedObject) GetObjectMeta() metav1.Object {
+	return meta.AsPartialObjectMetadata(s.object.(metav1.Object))
+}
 
 func (s *sharedObject) CacheEncode(id runtime.Identifier, encode func(runtime.Object, io.Writer) error, w io.Writer) error {
 	s.mu.Lock()

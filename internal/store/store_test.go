@@ -11,6 +11,7 @@ import (
 	"go.uber.org/goleak"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/apiserver/pkg/apis/example"
 	"k8s.io/apiserver/pkg/storage"
@@ -42,18 +43,26 @@ func mustWatch(t *testing.T, s *Store, version string) watch.Interface {
 	return w
 }
 
+// nodeOf reads an event as the API server does, for watchers may share one object.
+func nodeOf(event watch.Event) string {
+	if shared, ok := event.Object.(runtime.CacheableObject); ok {
+		event.Object = shared.GetObject()
+	}
+	return event.Object.(*example.Pod).Spec.NodeName
+}
+
 func TestSlowWatcherIsDroppedWithoutSkippingEvents(t *testing.T) {
 	s := newTestStore(t, 4, clock.RealClock{})
 	slow, fast := mustWatch(t, s, "1"), mustWatch(t, s, "1")
 	for i := range 3 * readAhead {
 		putPod(t, s, "a", strconv.Itoa(i))
-		if got := (<-fast.ResultChan()).Object.(*example.Pod).Spec.NodeName; got != strconv.Itoa(i) {
+		if got := nodeOf(<-fast.ResultChan()); got != strconv.Itoa(i) {
 			t.Fatalf("the fast watcher got change %s, want %d", got, i)
 		}
 	}
 	seen := 0
 	for event := range slow.ResultChan() {
-		if got := event.Object.(*example.Pod).Spec.NodeName; got != strconv.Itoa(seen) || seen > readAhead {
+		if got := nodeOf(event); got != strconv.Itoa(seen) || seen > readAhead {
 			t.Fatalf("the slow watcher got change %s as its event %d", got, seen)
 		}
 		seen++
