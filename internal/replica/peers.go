@@ -82,6 +82,11 @@ func (f forwarder) forward(w http.ResponseWriter, r *http.Request, address strin
 		},
 		ErrorHandler: func(w http.ResponseWriter, r *http.Request, err error) {
 			if r.Method == http.MethodGet || errors.Is(err, errDial) {
+				// Refusing at once would use up a client's retries before a dead leader's Lease runs out. A new leader ends the wait.
+				select {
+				case <-r.Context().Done():
+				case <-time.After(holdTime):
+				}
 				refuse(w, r, tryAgain(errDial.Error()))
 			} else {
 				// Without Retry-After, since to repeat a write that went through could do harm.
