@@ -28,8 +28,8 @@ var (
 	// server is the Headroom that runs now, with the flags serverFlags.
 	server      *harness.Process
 	serverFlags []string
-	// logOfHostRestart is what Headroom logged while the host started, and for a moment knew no roles.
-	logOfHostRestart string
+	// logsOfHostRestarts holds what Headroom logged while the host started, and for a moment knew no roles.
+	logsOfHostRestarts []string
 )
 
 func TestMain(m *testing.M) {
@@ -73,7 +73,11 @@ func run(m *testing.M, dir string) error {
 		return fmt.Errorf("tests failed")
 	}
 	// Headroom has run with only the shipped RBAC.
-	for line := range strings.Lines(strings.Replace(server.Log(), logOfHostRestart, "", 1)) {
+	logged := server.Log()
+	for _, excused := range logsOfHostRestarts {
+		logged = strings.Replace(logged, excused, "", 1)
+	}
+	for line := range strings.Lines(logged) {
 		if strings.Contains(line, `cannot `) && strings.Contains(line, `User \"system:serviceaccount:headroom-system:headroom\"`) {
 			return fmt.Errorf("the shipped RBAC is not enough: %s", line)
 		}

@@ -31,6 +31,8 @@ func patchesNode(r *http.Request) bool {
 
 func TestPoolMarksItsNodesReversibly(t *testing.T) {
 	create(t, fixture.Node("n", in("web")+",rack=r7"), fixture.Node("bystander", in("other")))
+	// kube-controller-manager annotates every new node.
+	expect(t, "node/bystander", `{.metadata.annotations.node\.alpha\.kubernetes\.io/ttl}`, "0")
 	untouched := read(t, "node/bystander", "{.metadata.resourceVersion}")
 	apply(t, poolYAML("web", "{type: Edge, labels: {tier: gold}, annotations: {owner: shop}, taints: [{key: dedicated, effect: NoSchedule}]}"))
 	expect(t, "node/n", marks+` {.metadata.labels.headroom\.dev/pool-type}`, "gold r7 shop [dedicated] Edge")

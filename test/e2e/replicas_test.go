@@ -227,7 +227,7 @@ func TestFailoversLoseNothing(t *testing.T) {
 		cluster.Host.Kill()
 		check(t, cluster.StartHost(t.Context()))
 		progress()
-		logOfHostRestart = server.Log()[logged:]
+		logsOfHostRestarts = append(logsOfHostRestarts, server.Log()[logged:])
 	})
 
 	eventually(t, func() error {
