@@ -39,8 +39,8 @@ func newTie(rule Rule, keys *topology, slots []slot, held func(domain) int64) *t
 		keys.of(s.node)
 	}
 	// index is by domain plus 1, and holds an index into held plus 1.
-	index := append(keys.cluster.index[:0], make([]int32, len(keys.ids)+1)...)
-	keys.cluster.index = index
+	keys.cluster.index = append(keys.cluster.index[:0], make([]int32, len(keys.ids)+1)...)
+	index := keys.cluster.index
 	for i, s := range slots {
 		d := keys.of(s.node)
 		if index[d+1] == 0 {
