@@ -216,11 +216,14 @@ func TestUndo(t *testing.T) {
 	ns, intent, _ := service(t)
 	for _, step := range [][3]string{
 		{"scale web --max 20", "2..20", "max 20"}, {"scale web --min 4", "4..20", "min 4, max 20"}, {"undo web", "2..20", "min 2, max 20"},
-		{"undo web --to-revision 2", "4..20", "min 4"}, {"scale web --min 1 --max 2", "1..2", "removes 2 of 4 pods at once"},
+		{"undo web --to-revision 2", "4..20", "min 4"},
 	} {
 		mentions(t, kubectl(t, "headroom "+step[0]+" -n "+ns), step[2])
 		expect(t, intent, bounds+" "+conditionOf("Applied"), step[1]+" True Applied")
 	}
+	expect(t, intent, "{.status.currentReplicas}", "4")
+	mentions(t, kubectl(t, "headroom scale web --min 1 --max 2 -n "+ns), "removes 2 of 4 pods at once")
+	expect(t, intent, bounds+" "+conditionOf("Applied"), "1..2 True Applied")
 	mentions(t, refused(t, "", "headroom undo web --to-revision 9 -n "+ns), "holds 1 to 5")
 	mentions(t, refused(t, "", "headroom scale wbe --max 9 -n "+ns), "has no Deployment/wbe")
 	mentions(t, kubectl(t, "headroom scale web --max 9 --dry-run -o yaml -n "+ns), "kind: ScaleIntent", "maxReplicas: 9")
