@@ -103,6 +103,8 @@ func TestAllocatorStandsDownForAnother(t *testing.T) {
 // The same nodes join under each allocator, in a range that a service range and an oversized node cut into.
 func TestBlocksAgreeWithTheRealAllocator(t *testing.T) {
 	flags := []string{"--cluster-cidr=10.0.0.0/21,fd00::/60", "--service-cluster-ip-range=10.0.5.128/25", "--allocate-node-cidrs"}
+	// inOrder is what the real allocator gives when it skips none.
+	inOrder := []string{"10.0.0.0/24 fd00::/64", "10.0.1.0/24 fd00:0:0:2::/64", "10.0.4.0/24 fd00:0:0:3::/64", "10.0.6.0/24 fd00:0:0:4::/64", "10.0.7.0/24 fd00:0:0:5::/64"}
 	var results []string
 	for _, ours := range []bool{false, true} {
 		t.Run(fmt.Sprint("ours=", ours), func(t *testing.T) {
@@ -119,6 +121,9 @@ func TestBlocksAgreeWithTheRealAllocator(t *testing.T) {
 				create(t, fixture.Node(fmt.Sprint("n", i), ""))
 				expect(t, fmt.Sprint("ipam/n", i), phase, "Allocated")
 				result = append(result, read(t, fmt.Sprint("node/n", i), "{.spec.podCIDR}"))
+				if ours {
+					equal(t, "the node's blocks", read(t, fmt.Sprint("node/n", i), podCIDRs), inOrder[i])
+				}
 			}
 			create(t, fixture.Node("late", ""))
 			expect(t, "range/default", blocks+" {.status.nodes.pending}", "IPv4 8=7+1+0 IPv6 16=6+0+10 left 0 1")
