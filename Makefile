@@ -2,6 +2,8 @@
 export CGO_ENABLED := 0
 
 GOLANGCI_LINT ?= go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.12.2
+# The linter caches findings with absolute paths. In another checkout they would miss the exclusions by path.
+export GOLANGCI_LINT_CACHE := $(CURDIR)/_output/lint-cache
 
 VERSION ?= $(shell git describe --tags --always --dirty)
 ARCH ?= $(shell go env GOARCH)
