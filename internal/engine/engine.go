@@ -31,6 +31,8 @@ const (
 	dueEvery      = 250 * time.Millisecond
 	// history covers a change to every node of the largest supported cluster, twice over.
 	history = 10_000
+	// historyBytes keeps one large declaration that changes often from using up the memory.
+	historyBytes = 32 << 20
 )
 
 // Config holds what an engine needs.

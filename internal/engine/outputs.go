@@ -88,7 +88,7 @@ func newOutput[T any, P Pointer[T]](config outputConfig, resource string, touche
 		},
 		store: store.New(store.Config{
 			Prefix: "/" + resource, New: func() runtime.Object { return P(new(T)) },
-			NextVersion: config.nextVersion, History: history, Clock: config.clock,
+			NextVersion: config.nextVersion, History: history, HistoryBytes: historyBytes, Clock: config.clock,
 		}),
 	}
 }

@@ -7,6 +7,8 @@ type change struct {
 	// serial counts the store's own changes. Versions have gaps, since stores share them.
 	version, serial uint64
 	before, after   entry
+	// bytes is the size of before as JSON. That object is what the change alone keeps in memory.
+	bytes int
 	// shared is set only in the copy that a watcher takes.
 	shared *sharedObject
 }
@@ -15,6 +17,11 @@ type change struct {
 type history struct {
 	floor   uint64
 	changes []change
+	bytes   int
+}
+
+func (h *history) add(c change) {
+	h.changes, h.bytes = append(h.changes, c), h.bytes+c.bytes
 }
 
 // since returns the changes after version, which must not be below the floor.
@@ -26,6 +33,10 @@ func (h *history) since(version uint64) []change {
 // forget drops the changes up to and including version.
 func (h *history) forget(version uint64) {
 	kept := h.since(version)
-	clear(h.changes[:len(h.changes)-len(kept)])
+	dropped := h.changes[:len(h.changes)-len(kept)]
+	for _, c := range dropped {
+		h.bytes -= c.bytes
+	}
+	clear(dropped)
 	h.floor, h.changes = version, kept
 }

@@ -62,6 +62,13 @@ func (s *Store) shareLocked(c change) *sharedObject {
 	return slot.sharedObject
 }
 
+// unshareLocked lets go of a change's object and encodings.
+func (s *Store) unshareLocked(c change) {
+	if slot := &s.shared[c.serial%sharedEvents]; slot.serial == c.serial {
+		slot.sharedObject = nil
+	}
+}
+
 // Watchers returns the number of open watches.
 func (s *Store) Watchers() int {
 	s.mu.Lock()

@@ -29,9 +29,9 @@ type Config struct {
 	New func() runtime.Object
 	// NextVersion returns a version above all that it returned before.
 	NextVersion func() (uint64, error)
-	// History is the number of changes kept for watchers.
-	History int
-	Clock   clock.Clock
+	// History is the most changes kept for watchers, and HistoryBytes the most JSON in the objects that they replaced.
+	History, HistoryBytes int
+	Clock                 clock.Clock
 }
 
 type entry struct {

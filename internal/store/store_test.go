@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -69,6 +70,26 @@ func TestSlowWatcherIsDroppedWithoutSkippingEvents(t *testing.T) {
 	}
 	if got := len(s.history.changes); got != 4 {
 		t.Errorf("the history holds %d changes, want 4", got)
+	}
+}
+
+func TestLargeObjectsShortenTheHistory(t *testing.T) {
+	s := newTestStore(t, 1000, clock.RealClock{})
+	w := mustWatch(t, s, "1")
+	for i := range 20 {
+		putPod(t, s, "a", strings.Repeat("x", s.config.HistoryBytes/4)+strconv.Itoa(i))
+		if _, open := <-w.ResultChan(); !open {
+			t.Fatal("a watcher that kept up was dropped")
+		}
+	}
+	var shared int
+	for _, slot := range s.shared {
+		if slot.sharedObject != nil {
+			shared++
+		}
+	}
+	if got := len(s.history.changes); got != 3 || shared != 3 {
+		t.Errorf("%d changes and %d shared events are held, want 3 of each", got, shared)
 	}
 }
 

@@ -17,11 +17,12 @@ func newTestStore(t testing.TB, history int, clock clock.Clock) *Store {
 	t.Helper()
 	var version uint64
 	s := New(Config{
-		Prefix:      "/pods/",
-		New:         func() runtime.Object { return &example.Pod{} },
-		NextVersion: func() (uint64, error) { version++; return version, nil },
-		History:     history,
-		Clock:       clock,
+		Prefix:       "/pods/",
+		New:          func() runtime.Object { return &example.Pod{} },
+		NextVersion:  func() (uint64, error) { version++; return version, nil },
+		History:      history,
+		HistoryBytes: 1 << 20,
+		Clock:        clock,
 	})
 	if err := s.Open(); err != nil {
 		t.Fatal(err)

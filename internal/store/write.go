@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -29,6 +30,13 @@ func (s *Store) swap(key string, before entry, object runtime.Object) (uint64, e
 		}
 	}
 	unchanged := equality.Semantic.DeepEqual(object, before.object)
+	var replaced []byte
+	if !unchanged && before.object != nil {
+		var err error
+		if replaced, err = json.Marshal(before.object); err != nil {
+			return 0, err
+		}
+	}
 
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -52,8 +60,9 @@ func (s *Store) swap(key string, before entry, object runtime.Object) (uint64, e
 	put(s.objects, after)
 	s.version = version
 	s.serial++
-	s.history.changes = append(s.history.changes, change{version: version, serial: s.serial, before: before, after: after})
-	if len(s.history.changes) > s.config.History {
+	s.history.add(change{version: version, serial: s.serial, before: before, after: after, bytes: len(replaced)})
+	for len(s.history.changes) > s.config.History || s.history.bytes > s.config.HistoryBytes {
+		s.unshareLocked(s.history.changes[0])
 		s.history.forget(s.history.changes[0].version)
 	}
 	s.wakeWatchersLocked()
