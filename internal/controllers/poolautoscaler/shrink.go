@@ -21,10 +21,13 @@ func (a *autoscaler) shrink(ctx context.Context, views []view) {
 	for _, v := range views {
 		var started bool
 		for _, verdict := range v.plan.Nodes {
+			if !ptr.Deref(verdict.Removable, false) {
+				continue
+			}
 			i := slices.IndexFunc(a.groups[v.name], func(g provider.Group) bool {
 				return g.Target > ptr.Deref(g.Min, 0) && slices.Contains(g.Instances, provider.Instance{ID: verdict.ProviderID})
 			})
-			if !ptr.Deref(verdict.Removable, false) || i < 0 {
+			if i < 0 {
 				continue
 			}
 			group := a.groups[v.name][i]
