@@ -3,6 +3,7 @@ package e2e
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"math/rand/v2"
@@ -11,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
@@ -98,6 +100,29 @@ func TestAllocatorStandsDownForAnother(t *testing.T) {
 	patch(t, "node/b", `{"spec":{"podCIDR":"10.9.0.0/24","podCIDRs":["10.9.0.0/24"]}}`)
 	expect(t, "range/default", conditionOf("Allocating"), "False AnotherAllocator")
 	expectEvent(t, "default", "Warning AnotherAllocator another allocator gave node b")
+}
+
+func TestAcceptedPatchIsNotSentAgain(t *testing.T) {
+	var patches atomic.Int32
+	useAllocator(t, "--cluster-cidr=10.0.0.0/22", throughProxy(t, func(w http.ResponseWriter, r *http.Request, host http.Handler) {
+		if !patchesNode(r) || !strings.HasSuffix(r.URL.Path, "/lagging") {
+			host.ServeHTTP(w, r)
+			return
+		}
+		// To Headroom, this is a patch that its watch does not show yet.
+		patches.Add(1)
+	}))
+	create(t, fixture.Node("lagging", in("web")))
+	eventually(t, func() error {
+		if patches.Load() == 0 {
+			return errors.New("no patch was sent")
+		}
+		return nil
+	})
+	patch(t, "node/lagging", `{"metadata":{"labels":{"eks.amazonaws.com/nodegroup":"other"}}}`)
+	expect(t, "ipam/lagging", "{.status.pool}", "other")
+	join(t, "next", "web", "10.0.1.0/24")
+	equal(t, "the number of patches", patches.Load(), 1)
 }
 
 // The same nodes join under each allocator, in a range that a service range and an oversized node cut into.

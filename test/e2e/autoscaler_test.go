@@ -150,6 +150,27 @@ func TestNodesAreOrderedOnTheEventAndOnlyOnce(t *testing.T) {
 	expect(t, "pool/web", "{.status.requested.pods} {.status.size.target} "+scaleUp, "2 2 0 0")
 }
 
+func TestTemplatesInBothEncodings(t *testing.T) {
+	ns, older := namespace(t), group("older")
+	older.OldEncoding = true
+	cloud := fakecloud.Start(t, older, group("newer"))
+	useCloud(t, cloud)
+	pending(t, ns, "a", "cpu=3", in("older"))
+	expectChanges(t, cloud, "older +1")
+	pending(t, ns, "b", "cpu=3", in("newer"))
+	expectChanges(t, cloud, "older +1, newer +1")
+}
+
+// The simulated provider finds its groups among the published pools, and no scan comes to make up for one that it missed.
+func TestDeclaredPoolsGrowWithoutAScan(t *testing.T) {
+	const pools = 8
+	useAutoscaler(t, "simulated", "", "--scan-interval=1h")
+	for i := range pools {
+		apply(t, poolYAML(fmt.Sprint("p", i), "{minSize: 1, maxSize: 1}"))
+		expect(t, fmt.Sprint("pool/p", i), "{.status.nodes.total}", "1")
+	}
+}
+
 func TestOrderThatTimesOutIsNotRepeated(t *testing.T) {
 	ns, cloud := namespace(t), fakecloud.Start(t, group("web"))
 	cloud.Intercept(failing("NodeGroupIncreaseSize", "web", codes.DeadlineExceeded, false))

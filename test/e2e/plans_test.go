@@ -64,6 +64,29 @@ func TestScaleUpFromZero(t *testing.T) {
 	expect(t, "pool/small", scaleUp, "0 0")
 }
 
+func TestExpanders(t *testing.T) {
+	ns := namespace(t)
+	for pool, spec := range map[string]string{
+		"capped": "{maxSize: 1, template: {allocatable: {cpu: 4, memory: 4Gi}}}",
+		"cheap":  "{maxSize: 9, template: {allocatable: {cpu: 5, memory: 5Gi}, price: 1}}",
+		"snug":   "{maxSize: 9, template: {allocatable: {cpu: 2, memory: 2Gi}, price: 10}}",
+		"vast":   "{maxSize: 9, template: {allocatable: {cpu: 64, memory: 64Gi}, price: 100}}",
+	} {
+		apply(t, poolYAML(pool, spec))
+	}
+	for i := range 4 {
+		pending(t, ns, fmt.Sprint("p", i), "cpu=2,memory=2Gi", "")
+	}
+	t.Cleanup(func() { switchFlags(t, nil) })
+	// The nodes for capped, cheap, snug and vast. A tie goes to the first of those.
+	for chain, want := range map[string]string{
+		"least-waste": "1 0 2 0", "price": "0 2 0 0", "least-nodes": "1 1 0 0", "most-pods,least-nodes": "0 0 0 1", "most-pods,least-waste": "0 0 4 0",
+	} {
+		switchFlags(t, []string{"--expander=" + chain})
+		equal(t, "the plan of "+chain, kubectl(t, "get pools -o jsonpath={.items[*].status.scaleUp.nodesNeeded}"), want)
+	}
+}
+
 // expectVerdicts waits until a pool's nodes have these verdicts, each as "NAME:removable" or "NAME:REASON+REASON".
 func expectVerdicts(t *testing.T, pool, want string) {
 	t.Helper()

@@ -3,8 +3,10 @@ package e2e
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -110,6 +112,52 @@ func TestWatchFromAVersionNotHeld(t *testing.T) {
 			t.Errorf("version %s: got %v, want 410", version, err)
 		}
 		w.Stop()
+	}
+}
+
+// The changes outweigh the history, and all that the connections on the way can buffer.
+func TestSlowWatcherIsDropped(t *testing.T) {
+	const changes = 300
+	ns := namespace(t)
+	declare(t, ns, "web", "{}")
+	from := metav1.ListOptions{ResourceVersion: read(t, "intent/"+ns+"/web", "{.metadata.resourceVersion}")}
+	slow, err := api.ScaleIntents(ns).Watch(t.Context(), from)
+	check(t, err)
+	defer slow.Stop()
+	for i := range changes {
+		patch(t, "intent/"+ns+"/web", fmt.Sprintf(`{"metadata":{"annotations":{"change":"%d","ballast":%q}}}`, i, strings.Repeat("x", 250<<10)))
+	}
+
+	seen := 0
+	for event := range slow.ResultChan() {
+		if event.Type == watch.Error {
+			break
+		}
+		if change := event.Object.(metav1.Object).GetAnnotations()["change"]; change == fmt.Sprint(seen) {
+			seen++
+		} else if seen > 0 && change != fmt.Sprint(seen-1) {
+			t.Fatalf("after %d changes came number %s", seen, change)
+		}
+		if seen == changes {
+			t.Fatal("every change was kept for a watcher that did not read")
+		}
+	}
+	again, err := api.ScaleIntents(ns).Watch(t.Context(), from)
+	check(t, err)
+	defer again.Stop()
+	equal(t, "whether its version has expired", apierrors.IsResourceExpired(apierrors.FromObject(next(t, again).Object)), true)
+}
+
+// A leader whose clock was ahead has left its ceiling behind.
+func TestVersionsRiseWhenTheClockIsBehind(t *testing.T) {
+	ceiling := time.Now().Add(24 * time.Hour).UnixMicro()
+	restart(t, func() {
+		patch(t, "configmap/headroom-system/headroom-versions", fmt.Sprintf(`{"data":{"ceiling":"%d"}}`, ceiling))
+	})
+	version, err := strconv.ParseInt(read(t, "range/default", "{.metadata.resourceVersion}"), 10, 64)
+	check(t, err)
+	if version <= ceiling {
+		t.Errorf("the version %d may have been used: the ceiling was %d", version, ceiling)
 	}
 }
 

@@ -14,6 +14,7 @@ import (
 	"sync/atomic"
 	"syscall"
 	"testing"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -21,7 +22,9 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/cache"
+	clocktesting "k8s.io/utils/clock/testing"
 
+	"github.com/headroom-dev/headroom/internal/certs"
 	"github.com/headroom-dev/headroom/internal/fixture"
 	"github.com/headroom-dev/headroom/internal/harness"
 	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
@@ -187,6 +190,27 @@ func TestAnyReplicaServesAnyRequest(t *testing.T) {
 		_, err := r.client(1-leader).HeadroomV1alpha1().NodePools().List(t.Context(), metav1.ListOptions{})
 		return err
 	})
+}
+
+func TestAuthorityNearItsEndGetsASuccessor(t *testing.T) {
+	r := useReplicas(t)
+	for i, p := range r.processes {
+		r.out[i].Store(true)
+		p.Stop()
+	}
+	kubectl(t, "delete secret headroom-ca -n headroom-system")
+	aged := certs.NewManager(cluster.Kube.CoreV1(), harness.Namespace, clocktesting.NewFakePassiveClock(time.Now().AddDate(-4, -6, 0)))
+	check(t, aged.Sync(t.Context()))
+	r.spawn(0)
+	r.spawn(1)
+	r.await(0)
+	r.await(1)
+
+	bundle := string(r.config(0).CAData)
+	equal(t, "whether the old authority is still trusted", strings.Contains(bundle, string(aged.Bundle())), true)
+	equal(t, "the number of authorities", strings.Count(bundle, "BEGIN CERTIFICATE"), 2)
+	_, err := r.client(1-r.leader(-1)).HeadroomV1alpha1().NodePools().List(t.Context(), metav1.ListOptions{})
+	check(t, err)
 }
 
 func TestFailoversLoseNothing(t *testing.T) {

@@ -162,6 +162,14 @@ const state = "get hpa,nodes -o jsonpath={.items[*].spec.maxReplicas}/{.items[*]
 func TestInstallAndUninstall(t *testing.T) {
 	i := install(t, "deploy")
 	i.expect(state, "4 20/any")
+
+	// No autoscaler runs, so this drain stays under way.
+	i.kubectl("annotate node n headroom.dev/draining=true")
+	if out, err := i.Kubectl(t.Context(), "", "headroom", "uninstall", "--timeout=3s"); err == nil || !strings.Contains(out, "nodes/n") {
+		t.Fatalf("uninstall did not wait for the drain: %s", out)
+	}
+	i.kubectl("annotate node n headroom.dev/draining-")
+
 	out := i.kubectl("headroom uninstall")
 	if first := strings.Index(out, "Deleting "); !strings.HasPrefix(out[max(first, 0):], "Deleting apiservices/") {
 		t.Errorf("the APIService did not go first:\n%s", out)
