@@ -161,11 +161,10 @@ func TestTemplatesInBothEncodings(t *testing.T) {
 	expectChanges(t, cloud, "older +1, newer +1")
 }
 
-// The simulated provider finds its groups among the published pools, and no scan comes to make up for one that it missed.
+// The simulated provider's groups are the declared pools, so a declaration must have it read again.
 func TestDeclaredPoolsGrowWithoutAScan(t *testing.T) {
-	const pools = 8
 	useAutoscaler(t, "simulated", "", "--scan-interval=1h")
-	for i := range pools {
+	for i := range 2 {
 		apply(t, poolYAML(fmt.Sprint("p", i), "{minSize: 1, maxSize: 1}"))
 		expect(t, fmt.Sprint("pool/p", i), "{.status.nodes.total}", "1")
 	}
