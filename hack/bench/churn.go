@@ -62,7 +62,7 @@ func (b *bench) churn(ctx context.Context, server *harness.Process) error {
 		for i := 0; i < changes && ctx.Err() == nil; i++ {
 			<-tick.C
 			mu.Lock()
-			pool := fmt.Sprint("pool-", i%pools)
+			pool := poolName(i)
 			sent[pool] = append(sent[pool], time.Now())
 			mu.Unlock()
 			creating.Go(func() error {

@@ -3,6 +3,8 @@ package main
 import (
 	"context"
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"time"
 
@@ -13,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/wait"
 
+	"github.com/headroom-dev/headroom/internal/fakecloud"
 	"github.com/headroom-dev/headroom/internal/fixture"
 	"github.com/headroom-dev/headroom/internal/harness"
 	"github.com/headroom-dev/headroom/internal/platform"
@@ -23,6 +26,7 @@ const (
 	podsPerNode = 30
 	replicas    = 75
 	clusterCIDR = "--cluster-cidr=10.128.0.0/9"
+	cloudConfig = "cloud.yaml"
 )
 
 // parallel calls do for each number below n.
@@ -35,8 +39,10 @@ func parallel(ctx context.Context, n int, do func(ctx context.Context, i int) er
 	return group.Wait()
 }
 
-func nodeName(i int) string  { return fmt.Sprint("node-", i) }
-func poolLabel(i int) string { return fmt.Sprint(platform.EKSGroup, "=pool-", i%pools) }
+func nodeName(i int) string   { return fmt.Sprint("node-", i) }
+func poolName(i int) string   { return fmt.Sprint("pool-", i%pools) }
+func poolLabel(i int) string  { return platform.EKSGroup + "=" + poolName(i) }
+func instanceID(i int) string { return fakecloud.ID(poolName(i), nodeName(i)) }
 
 func newNode(i int, changes ...func(*corev1.Node)) *corev1.Node {
 	labels := fmt.Sprintf("%s,%s=zone-%d,%s=m6i.2xlarge,eks.amazonaws.com/capacityType=ON_DEMAND", poolLabel(i), corev1.LabelTopologyZone, i/pools%3, corev1.LabelInstanceTypeStable)
@@ -64,7 +70,9 @@ func (b *bench) load(ctx context.Context) error {
 			return []harness.Object{&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprint("team-", i)}}}
 		}},
 		{b.nodes, func(i int) []harness.Object {
-			return []harness.Object{newNode(i, fixture.PodCIDRs(fmt.Sprintf("10.%d.%d.0/24", 128+i/256, i%256)))}
+			node := newNode(i, fixture.PodCIDRs(fmt.Sprintf("10.%d.%d.0/24", 128+i/256, i%256)))
+			node.Spec.ProviderID = instanceID(i)
+			return []harness.Object{node}
 		}},
 		{workloads, func(i int) []harness.Object {
 			d := newDeployment(i)
@@ -83,6 +91,23 @@ func (b *bench) load(ctx context.Context) error {
 		_, err := b.Kube.CoreV1().Pods(pod.Namespace).Create(ctx, pod, metav1.CreateOptions{})
 		return err
 	})
+}
+
+// serveCloud runs a provider in which each pool is a group that may double.
+func (b *bench) serveCloud() (stop func(), _ error) {
+	groups := make([]*fakecloud.Group, pools)
+	for i := range groups {
+		groups[i] = &fakecloud.Group{ID: poolName(i), Template: newNode(i)}
+	}
+	for i := range b.nodes {
+		g := groups[i%pools]
+		g.Instances, g.Target, g.Max = append(g.Instances, fakecloud.Instance{ID: instanceID(i)}), g.Target+1, g.Max+2
+	}
+	cloud, stop, err := fakecloud.Serve(b.Dir, groups...)
+	if err != nil {
+		return nil, err
+	}
+	return stop, os.WriteFile(filepath.Join(b.Dir, cloudConfig), []byte(cloud.Config+"clusterID: bench\n"), 0o600)
 }
 
 // loadCustom creates a custom resource with count objects of about 1.4 KB.

@@ -24,13 +24,19 @@ import (
 	"github.com/headroom-dev/headroom/internal/share"
 )
 
-var everything = []string{clusterCIDR, "--controllers=*,nodeipam,podbinding", "--allocate-node-cidrs", "--profiling"}
+var everything = []string{clusterCIDR, "--controllers=*,nodeipam,podbinding,autoscaler", "--allocate-node-cidrs",
+	"--cloud-provider=externalgrpc", "--cloud-config=" + cloudConfig, "--profiling"}
 
 func (b *bench) measure(ctx context.Context) error {
 	log.Printf("Loading %d nodes and %d pods", b.nodes, b.nodes*podsPerNode)
 	if err := errors.Join(b.load(ctx), b.loadCustom(ctx, "Few", pools), b.loadCustom(ctx, "Lot", b.nodes)); err != nil {
 		return err
 	}
+	stop, err := b.serveCloud()
+	if err != nil {
+		return err
+	}
+	defer stop()
 	for input := bufio.NewScanner(os.Stdin); ; {
 		if err := b.round(ctx); err != nil {
 			return err
@@ -56,7 +62,7 @@ func (b *bench) measure(ctx context.Context) error {
 		return err
 	}
 	report("Start to ready, without WatchList", "%.1f s", took.Seconds())
-	return reportMemory("Peak resident memory to ready, without WatchList", server)
+	return errors.Join(b.churn(ctx, server), reportMemory("Peak resident memory, without WatchList", server))
 }
 
 // round takes every figure for which the host has WatchList.
@@ -71,6 +77,10 @@ func (b *bench) round(ctx context.Context) error {
 		return err
 	}
 	server, _, err := b.start(ctx)
+	if err == nil {
+		// The figures are to include what the autoscaler does for each pool.
+		_, err = b.Kubectl(ctx, "", "wait", "pools", "--all", "--for=condition=Autoscaled")
+	}
 	if err != nil {
 		return err
 	}

@@ -19,7 +19,7 @@ const orders = 9
 
 // order times from a pod's being unschedulable to the simulated provider's making a node for it, for one pod after another.
 func (b *bench) order(ctx context.Context) (err error) {
-	server, _, err := b.start(ctx, "--controllers=autoscaler", "--cloud-provider=simulated", "--scan-interval=1h")
+	server, _, err := b.start(ctx, "--cloud-provider=simulated", "--cloud-config=", "--scan-interval=1h")
 	if err != nil {
 		return err
 	}

@@ -1,4 +1,4 @@
-// Package fakecloud is a server of Cluster Autoscaler's external gRPC protocol, for tests.
+// Package fakecloud is a server of Cluster Autoscaler's external gRPC protocol, for tests and benchmarks.
 //
 // It works from field numbers, and shares no code with the provider. As the protocol
 // allows, it takes every order that it gets, a repeated one too.

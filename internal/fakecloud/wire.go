@@ -23,16 +23,26 @@ import (
 
 const service = "/clusterautoscaler.cloudprovider.v1.externalgrpc.CloudProvider/"
 
-// Start serves these groups on loopback, over mutual TLS, until the test ends.
+// Start serves these groups until the test ends.
 func Start(t *testing.T, groups ...*Group) *Cloud {
 	t.Helper()
-	ours, theirs := filepath.Join(t.TempDir(), "server"), filepath.Join(t.TempDir(), "client")
+	c, stop, err := Serve(t.TempDir(), groups...)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(stop)
+	return c
+}
+
+// Serve serves these groups on loopback, over mutual TLS. It writes the certificates to dir.
+func Serve(dir string, groups ...*Group) (_ *Cloud, stop func(), _ error) {
+	ours, theirs := filepath.Join(dir, "server"), filepath.Join(dir, "client")
 	err := errors.Join(fixture.WriteCertificate(ours), fixture.WriteCertificate(theirs))
 	server, serverErr := tls.LoadX509KeyPair(ours+".crt", ours+".key")
 	client, clientErr := tls.LoadX509KeyPair(theirs+".crt", theirs+".key")
 	listener, listenErr := net.Listen("tcp", "127.0.0.1:0")
 	if err := errors.Join(err, serverErr, clientErr, listenErr); err != nil {
-		t.Fatal(err)
+		return nil, nil, err
 	}
 	mutual := &tls.Config{Certificates: []tls.Certificate{server}, ClientAuth: tls.RequireAndVerifyClientCert, ClientCAs: x509.NewCertPool()}
 	mutual.ClientCAs.AddCert(client.Leaf)
@@ -40,8 +50,7 @@ func Start(t *testing.T, groups ...*Group) *Cloud {
 	c := &Cloud{groups: groups, Config: fmt.Sprintf("address: %s\ncacert: %s.crt\ncert: %s.crt\nkey: %[3]s.key\n", listener.Addr(), ours, theirs)}
 	running := grpc.NewServer(grpc.Creds(credentials.NewTLS(mutual)), grpc.UnknownServiceHandler(c.handle))
 	go func() { _ = running.Serve(listener) }() // It ends at Stop.
-	t.Cleanup(running.Stop)
-	return c
+	return c, running.Stop, nil
 }
 
 func (c *Cloud) handle(_ any, stream grpc.ServerStream) error {
