@@ -56,6 +56,7 @@ func (b *bench) churn(ctx context.Context, server *harness.Process) error {
 	cpuBefore, beforeErr := cpuSeconds(server)
 	began := time.Now()
 	var creating errgroup.Group
+	creations := make([]time.Duration, changes)
 	creating.Go(func() error {
 		tick := time.NewTicker(time.Second / perSecond)
 		defer tick.Stop()
@@ -65,8 +66,11 @@ func (b *bench) churn(ctx context.Context, server *harness.Process) error {
 			pool := poolName(i)
 			sent[pool] = append(sent[pool], time.Now())
 			mu.Unlock()
-			creating.Go(func() error {
-				return b.Create(ctx, fixture.Pod("default", fmt.Sprint("churn-", i), nodeName(i%b.nodes), "cpu=10m"))
+			creating.Go(func() (err error) {
+				creations[i], err = timed(func() error {
+					return b.Create(ctx, fixture.Pod("default", fmt.Sprint("churn-", i), nodeName(i%b.nodes), "cpu=10m"))
+				})()
+				return err
 			})
 		}
 		return nil
@@ -102,6 +106,7 @@ func (b *bench) churn(ctx context.Context, server *harness.Process) error {
 	report("Pod bound to pool event", "p50 %d ms, p99 %d ms, using %.2f cores, at %.0f pods a second with %d watchers",
 		percentile(latencies, 50).Milliseconds(), percentile(latencies, 99).Milliseconds(), (cpuAfter-cpuBefore)/took, changes/took, watchers)
 	err = errors.Join(beforeErr, afterErr, creating.Wait())
+	report("Of that, the host's creating the pod", "p50 %d ms, p99 %d ms", percentile(creations, 50).Milliseconds(), percentile(creations, 99).Milliseconds())
 	report("Oldest plan meanwhile", "%.1f s", planAge)
 	return errors.Join(err, b.Kube.CoreV1().Pods("default").DeleteCollection(ctx, *metav1.NewDeleteOptions(0), metav1.ListOptions{}))
 }
