@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -79,11 +80,17 @@ func TestExpanders(t *testing.T) {
 	}
 	t.Cleanup(func() { switchFlags(t, nil) })
 	// The nodes for capped, cheap, snug and vast. A tie goes to the first of those.
+	const getPlan = "get pools -o jsonpath={.items[*].status.scaleUp.nodesNeeded}"
 	for chain, want := range map[string]string{
 		"least-waste": "1 0 2 0", "price": "0 2 0 0", "least-nodes": "1 1 0 0", "most-pods,least-nodes": "0 0 0 1", "most-pods,least-waste": "0 0 4 0",
 	} {
 		switchFlags(t, []string{"--expander=" + chain})
-		equal(t, "the plan of "+chain, kubectl(t, "get pools -o jsonpath={.items[*].status.scaleUp.nodesNeeded}"), want)
+		equal(t, "the plan of "+chain, kubectl(t, getPlan), want)
+	}
+	// Three pools can take every pod, and chance picks exactly one of them.
+	switchFlags(t, []string{"--expander=most-pods,random"})
+	if got := kubectl(t, getPlan); !slices.Contains([]string{"0 2 0 0", "0 0 4 0", "0 0 0 1"}, got) {
+		t.Errorf("the plan of most-pods,random is %s, want all pods on one of cheap, snug and vast", got)
 	}
 }
 
