@@ -42,7 +42,7 @@ agreement: controlplane ## Compare fits with kube-scheduler on 1,000 random clus
 	go test -count=1 -timeout=60m -v ./test/e2e -run=TestAgreement -scenarios=1000
 
 bench-plan: ## Benchmark the simulations.
-	go test -run='^$$' -bench=. -benchmem -count=5 ./internal/derive/plan
+	go test -run='^$$' -bench=. -benchmem -count=5 ./internal/answer
 
 test-race: ## Run the unit tests under the race detector, which needs a C compiler.
 	CGO_ENABLED=1 go test -race ./internal/...

@@ -10,7 +10,7 @@ trap 'rm -rf "$work"' EXIT
 mkdir -p _output
 
 build() { # build OS ARCH COMMAND DIR
-  GOOS=$1 GOARCH=$2 go build -o "$4/" -ldflags "-s -w -X github.com/headroom-dev/headroom/internal/version.release=$version" "./cmd/$3"
+  GOOS=$1 GOARCH=$2 go build -o "$4/" -ldflags "-s -w -X github.com/headroom-dev/headroom/internal/release/version.release=$version" "./cmd/$3"
 }
 
 image() {

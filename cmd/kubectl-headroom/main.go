@@ -7,9 +7,9 @@ import (
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 	_ "k8s.io/client-go/plugin/pkg/client/auth" // The same credential plugins as kubectl.
 
-	"github.com/headroom-dev/headroom/internal/plugin"
+	"github.com/headroom-dev/headroom/internal/cli"
 )
 
 func main() {
-	os.Exit(plugin.Run(os.Args, genericiooptions.IOStreams{In: os.Stdin, Out: os.Stdout, ErrOut: os.Stderr}))
+	os.Exit(cli.Run(os.Args, genericiooptions.IOStreams{In: os.Stdin, Out: os.Stdout, ErrOut: os.Stderr}))
 }

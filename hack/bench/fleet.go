@@ -15,10 +15,10 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/wait"
 
-	"github.com/headroom-dev/headroom/internal/fakecloud"
-	"github.com/headroom-dev/headroom/internal/fixture"
-	"github.com/headroom-dev/headroom/internal/harness"
-	"github.com/headroom-dev/headroom/internal/platform"
+	"github.com/headroom-dev/headroom/internal/model/platform"
+	"github.com/headroom-dev/headroom/internal/testing/fakecloud"
+	"github.com/headroom-dev/headroom/internal/testing/fixture"
+	"github.com/headroom-dev/headroom/internal/testing/harness"
 )
 
 const (

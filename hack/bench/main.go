@@ -14,7 +14,7 @@ import (
 	"github.com/go-logr/logr"
 	"k8s.io/klog/v2"
 
-	"github.com/headroom-dev/headroom/internal/harness"
+	"github.com/headroom-dev/headroom/internal/testing/harness"
 )
 
 // auditPolicy has the host log every write that Headroom sends.

@@ -19,9 +19,9 @@ import (
 	auditv1 "k8s.io/apiserver/pkg/apis/audit/v1"
 	"k8s.io/client-go/informers"
 
-	"github.com/headroom-dev/headroom/internal/harness"
-	"github.com/headroom-dev/headroom/internal/resources"
-	"github.com/headroom-dev/headroom/internal/share"
+	"github.com/headroom-dev/headroom/internal/model/resources"
+	"github.com/headroom-dev/headroom/internal/model/share"
+	"github.com/headroom-dev/headroom/internal/testing/harness"
 )
 
 var everything = []string{clusterCIDR, "--controllers=*,nodeipam,podbinding,autoscaler", "--allocate-node-cidrs",

@@ -12,7 +12,7 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/headroom-dev/headroom/internal/harness"
+	"github.com/headroom-dev/headroom/internal/testing/harness"
 )
 
 const next = `

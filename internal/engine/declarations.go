@@ -18,12 +18,12 @@ import (
 	"k8s.io/apiserver/pkg/storage"
 	"k8s.io/apiserver/pkg/warning"
 
-	"github.com/headroom-dev/headroom/internal/bookkeeping"
-	"github.com/headroom-dev/headroom/internal/derive/declared"
+	"github.com/headroom-dev/headroom/internal/kinds/declared"
+	"github.com/headroom-dev/headroom/internal/kinds/table"
 	"github.com/headroom-dev/headroom/internal/model"
-	"github.com/headroom-dev/headroom/internal/records"
-	"github.com/headroom-dev/headroom/internal/store"
-	"github.com/headroom-dev/headroom/internal/table"
+	"github.com/headroom-dev/headroom/internal/storage/bookkeeping"
+	"github.com/headroom-dev/headroom/internal/storage/records"
+	"github.com/headroom-dev/headroom/internal/storage/store"
 	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
 )
 

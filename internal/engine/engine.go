@@ -17,9 +17,9 @@ import (
 	"k8s.io/klog/v2"
 	"k8s.io/utils/clock"
 
-	"github.com/headroom-dev/headroom/internal/bookkeeping"
 	"github.com/headroom-dev/headroom/internal/model"
-	"github.com/headroom-dev/headroom/internal/store"
+	"github.com/headroom-dev/headroom/internal/storage/bookkeeping"
+	"github.com/headroom-dev/headroom/internal/storage/store"
 )
 
 const (

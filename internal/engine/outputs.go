@@ -9,12 +9,12 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/clock"
 
-	"github.com/headroom-dev/headroom/internal/bookkeeping"
-	"github.com/headroom-dev/headroom/internal/derive/intent"
-	"github.com/headroom-dev/headroom/internal/derive/ipam"
-	"github.com/headroom-dev/headroom/internal/derive/pool"
+	"github.com/headroom-dev/headroom/internal/kinds/intent"
+	"github.com/headroom-dev/headroom/internal/kinds/ipam"
+	"github.com/headroom-dev/headroom/internal/kinds/pool"
 	"github.com/headroom-dev/headroom/internal/model"
-	"github.com/headroom-dev/headroom/internal/store"
+	"github.com/headroom-dev/headroom/internal/storage/bookkeeping"
+	"github.com/headroom-dev/headroom/internal/storage/store"
 	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
 )
 

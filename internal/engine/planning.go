@@ -8,7 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"github.com/headroom-dev/headroom/internal/derive/plan"
+	"github.com/headroom-dev/headroom/internal/answer"
 	"github.com/headroom-dev/headroom/internal/model"
 	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
 )
@@ -26,9 +26,9 @@ const (
 
 // replan simulates a snapshot. The model is locked only to take that, and to hand the result back.
 func (e *Engine) replan() {
-	var input plan.Input
+	var input answer.Input
 	e.Read(func(c *model.Cluster) {
-		input, e.planning, e.unplanned = plan.Gather(c, c.IntentKeys(), e.Now()), e.unplanned, time.Time{}
+		input, e.planning, e.unplanned = answer.Gather(c, c.IntentKeys(), e.Now()), e.unplanned, time.Time{}
 	})
 	made := input.Make()
 	e.settle(func(c *model.Cluster) {
@@ -81,8 +81,8 @@ func (e *Engine) foreseeFit(ctx context.Context, intent *v1alpha1.ScaleIntent) (
 	var fit *model.Fit
 	// If the caller has given up, the plan catches up later.
 	_ = e.Simulating(ctx, func() error {
-		var input plan.Input
-		e.Intents.Suppose(intent, func(c *model.Cluster) { input = plan.Gather(c, sets.New(key), e.Now()) })
+		var input answer.Input
+		e.Intents.Suppose(intent, func(c *model.Cluster) { input = answer.Gather(c, sets.New(key), e.Now()) })
 		fit = input.Fits()[key]
 		return nil
 	})

@@ -13,10 +13,10 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"github.com/headroom-dev/headroom/internal/bookkeeping"
-	"github.com/headroom-dev/headroom/internal/derive/declared"
+	"github.com/headroom-dev/headroom/internal/kinds/declared"
 	"github.com/headroom-dev/headroom/internal/model"
-	"github.com/headroom-dev/headroom/internal/store"
+	"github.com/headroom-dev/headroom/internal/storage/bookkeeping"
+	"github.com/headroom-dev/headroom/internal/storage/store"
 )
 
 // output is one resource: how its objects are derived, and where they go.

@@ -7,11 +7,11 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/headroom-dev/headroom/internal/derive/intent"
-	"github.com/headroom-dev/headroom/internal/derive/ipam"
-	"github.com/headroom-dev/headroom/internal/derive/pool"
+	"github.com/headroom-dev/headroom/internal/kinds/intent"
+	"github.com/headroom-dev/headroom/internal/kinds/ipam"
+	"github.com/headroom-dev/headroom/internal/kinds/pool"
 	"github.com/headroom-dev/headroom/internal/model"
-	"github.com/headroom-dev/headroom/internal/records"
+	"github.com/headroom-dev/headroom/internal/storage/records"
 	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
 )
 

@@ -11,7 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"github.com/headroom-dev/headroom/internal/autoscaler"
+	"github.com/headroom-dev/headroom/internal/model/autoscaler"
 )
 
 // AutoscalerStatus is what is kept of Cluster Autoscaler's status ConfigMap.

@@ -14,8 +14,8 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/headroom-dev/headroom/internal/shape"
-	"github.com/headroom-dev/headroom/internal/share"
+	"github.com/headroom-dev/headroom/internal/model/shape"
+	"github.com/headroom-dev/headroom/internal/model/share"
 )
 
 // Catalog holds the inputs that only simulations read.

@@ -7,7 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/headroom-dev/headroom/internal/cidr"
+	"github.com/headroom-dev/headroom/internal/model/cidr"
 )
 
 // PluginRanges are pod ranges that a network plugin keeps for a node.

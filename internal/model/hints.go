@@ -11,7 +11,7 @@ import (
 	networkingv1 "k8s.io/api/networking/v1"
 	"sigs.k8s.io/yaml"
 
-	"github.com/headroom-dev/headroom/internal/cidr"
+	"github.com/headroom-dev/headroom/internal/model/cidr"
 )
 
 // The ConfigMaps in kube-system that hint at the cluster's ranges.

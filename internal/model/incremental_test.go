@@ -13,12 +13,12 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"pgregory.net/rapid"
 
-	"github.com/headroom-dev/headroom/internal/autoscaler"
-	"github.com/headroom-dev/headroom/internal/derive/intent"
-	"github.com/headroom-dev/headroom/internal/derive/ipam"
-	"github.com/headroom-dev/headroom/internal/derive/pool"
-	"github.com/headroom-dev/headroom/internal/fixture"
+	"github.com/headroom-dev/headroom/internal/kinds/intent"
+	"github.com/headroom-dev/headroom/internal/kinds/ipam"
+	"github.com/headroom-dev/headroom/internal/kinds/pool"
 	"github.com/headroom-dev/headroom/internal/model"
+	"github.com/headroom-dev/headroom/internal/model/autoscaler"
+	"github.com/headroom-dev/headroom/internal/testing/fixture"
 	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
 )
 

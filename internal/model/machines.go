@@ -6,8 +6,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/headroom-dev/headroom/internal/autoscaler"
-	"github.com/headroom-dev/headroom/internal/platform"
+	"github.com/headroom-dev/headroom/internal/model/autoscaler"
+	"github.com/headroom-dev/headroom/internal/model/platform"
 )
 
 // MachineGroup is what is kept of a Cluster API MachineDeployment, MachineSet or MachinePool.

@@ -8,7 +8,7 @@ import (
 
 	"github.com/google/btree"
 
-	"github.com/headroom-dev/headroom/internal/cidr"
+	"github.com/headroom-dev/headroom/internal/model/cidr"
 	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
 )
 

@@ -10,11 +10,11 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
-	"github.com/headroom-dev/headroom/internal/cidr"
-	"github.com/headroom-dev/headroom/internal/noderecord"
-	"github.com/headroom-dev/headroom/internal/platform"
-	"github.com/headroom-dev/headroom/internal/resources"
-	"github.com/headroom-dev/headroom/internal/share"
+	"github.com/headroom-dev/headroom/internal/model/cidr"
+	"github.com/headroom-dev/headroom/internal/model/noderecord"
+	"github.com/headroom-dev/headroom/internal/model/platform"
+	"github.com/headroom-dev/headroom/internal/model/resources"
+	"github.com/headroom-dev/headroom/internal/model/share"
 )
 
 // ScaleDownDisabled is the annotation that keeps a node autoscaler from removing a node.

@@ -6,8 +6,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/headroom-dev/headroom/internal/shape"
-	"github.com/headroom-dev/headroom/internal/share"
+	"github.com/headroom-dev/headroom/internal/model/shape"
+	"github.com/headroom-dev/headroom/internal/model/share"
 )
 
 // TolerationRecord is the annotation in which pod-binding-controller keeps the time limits that it has lifted.

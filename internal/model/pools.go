@@ -12,9 +12,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/ptr"
 
-	"github.com/headroom-dev/headroom/internal/noderecord"
-	"github.com/headroom-dev/headroom/internal/platform"
-	"github.com/headroom-dev/headroom/internal/shape"
+	"github.com/headroom-dev/headroom/internal/model/noderecord"
+	"github.com/headroom-dev/headroom/internal/model/platform"
+	"github.com/headroom-dev/headroom/internal/model/shape"
 	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
 )
 

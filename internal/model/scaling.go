@@ -9,7 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"github.com/headroom-dev/headroom/internal/share"
+	"github.com/headroom-dev/headroom/internal/model/share"
 	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
 )
 

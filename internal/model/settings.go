@@ -5,7 +5,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"github.com/headroom-dev/headroom/internal/annotation"
+	"github.com/headroom-dev/headroom/internal/model/annotation"
 	"github.com/headroom-dev/headroom/pkg/expander"
 )
 

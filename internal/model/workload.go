@@ -10,9 +10,9 @@ import (
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
-	"github.com/headroom-dev/headroom/internal/annotation"
-	"github.com/headroom-dev/headroom/internal/shape"
-	"github.com/headroom-dev/headroom/internal/share"
+	"github.com/headroom-dev/headroom/internal/model/annotation"
+	"github.com/headroom-dev/headroom/internal/model/shape"
+	"github.com/headroom-dev/headroom/internal/model/share"
 	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
 )
 

@@ -4,15 +4,15 @@ package server
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/headroom-dev/headroom/internal/controllers/cloud"
-	"github.com/headroom-dev/headroom/internal/controllers/nodeipam"
-	"github.com/headroom-dev/headroom/internal/controllers/nodelifecycle"
-	"github.com/headroom-dev/headroom/internal/controllers/nodepool"
-	"github.com/headroom-dev/headroom/internal/controllers/podbinding"
-	"github.com/headroom-dev/headroom/internal/controllers/poolautoscaler"
-	"github.com/headroom-dev/headroom/internal/controllers/scaleintent"
+	"github.com/headroom-dev/headroom/internal/apiserver"
+	"github.com/headroom-dev/headroom/internal/controller/cloud"
+	"github.com/headroom-dev/headroom/internal/controller/nodeipam"
+	"github.com/headroom-dev/headroom/internal/controller/nodelifecycle"
+	"github.com/headroom-dev/headroom/internal/controller/nodepool"
+	"github.com/headroom-dev/headroom/internal/controller/podbinding"
+	"github.com/headroom-dev/headroom/internal/controller/poolautoscaler"
+	"github.com/headroom-dev/headroom/internal/controller/scaleintent"
 	"github.com/headroom-dev/headroom/internal/model"
-	"github.com/headroom-dev/headroom/internal/server"
 	"github.com/headroom-dev/headroom/pkg/controller"
 )
 
@@ -31,5 +31,5 @@ func Controllers() controller.Registry {
 
 // NewCommand returns the server's command line. It runs until the command's context ends.
 func NewCommand(controllers controller.Registry) *cobra.Command {
-	return server.NewCommand(controllers)
+	return apiserver.NewCommand(controllers)
 }

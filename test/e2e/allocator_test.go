@@ -20,7 +20,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/watch"
 
-	"github.com/headroom-dev/headroom/internal/fixture"
+	"github.com/headroom-dev/headroom/internal/testing/fixture"
 )
 
 const podCIDRs = "{.spec.podCIDRs[*]}"

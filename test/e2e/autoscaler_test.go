@@ -15,8 +15,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/headroom-dev/headroom/internal/fakecloud"
-	"github.com/headroom-dev/headroom/internal/fixture"
+	"github.com/headroom-dev/headroom/internal/testing/fakecloud"
+	"github.com/headroom-dev/headroom/internal/testing/fixture"
 )
 
 const (

@@ -3,7 +3,7 @@ package e2e
 import (
 	"testing"
 
-	"github.com/headroom-dev/headroom/internal/fixture"
+	"github.com/headroom-dev/headroom/internal/testing/fixture"
 )
 
 const bounds = "{.status.minReplicas}..{.status.maxReplicas}"

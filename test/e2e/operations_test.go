@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/headroom-dev/headroom/internal/fixture"
+	"github.com/headroom-dev/headroom/internal/testing/fixture"
 	"github.com/headroom-dev/headroom/pkg/generated/clientset/versioned"
 )
 

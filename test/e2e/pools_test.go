@@ -6,8 +6,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/headroom-dev/headroom/internal/fixture"
-	"github.com/headroom-dev/headroom/internal/platform"
+	"github.com/headroom-dev/headroom/internal/model/platform"
+	"github.com/headroom-dev/headroom/internal/testing/fixture"
 )
 
 const (

@@ -16,8 +16,8 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
-	"github.com/headroom-dev/headroom/internal/fixture"
-	"github.com/headroom-dev/headroom/internal/harness"
+	"github.com/headroom-dev/headroom/internal/testing/fixture"
+	"github.com/headroom-dev/headroom/internal/testing/harness"
 	"github.com/headroom-dev/headroom/pkg/provider"
 	_ "github.com/headroom-dev/headroom/pkg/provider/clusterapi"
 	"github.com/headroom-dev/headroom/pkg/provider/providertest"

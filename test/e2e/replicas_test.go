@@ -24,9 +24,9 @@ import (
 	"k8s.io/client-go/tools/cache"
 	clocktesting "k8s.io/utils/clock/testing"
 
-	"github.com/headroom-dev/headroom/internal/certs"
-	"github.com/headroom-dev/headroom/internal/fixture"
-	"github.com/headroom-dev/headroom/internal/harness"
+	"github.com/headroom-dev/headroom/internal/apiserver/certs"
+	"github.com/headroom-dev/headroom/internal/testing/fixture"
+	"github.com/headroom-dev/headroom/internal/testing/harness"
 	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
 	"github.com/headroom-dev/headroom/pkg/generated/clientset/versioned"
 	"github.com/headroom-dev/headroom/pkg/generated/informers/externalversions"

@@ -11,8 +11,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
-	"github.com/headroom-dev/headroom/internal/fakecloud"
-	"github.com/headroom-dev/headroom/internal/fixture"
+	"github.com/headroom-dev/headroom/internal/testing/fakecloud"
+	"github.com/headroom-dev/headroom/internal/testing/fixture"
 )
 
 // idleNode makes a pool whose node web-1 could go, by moving the one pod of the Deployment web to a node of another pool.

@@ -10,8 +10,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/watch"
 
-	"github.com/headroom-dev/headroom/internal/fixture"
-	"github.com/headroom-dev/headroom/internal/harness"
+	"github.com/headroom-dev/headroom/internal/testing/fixture"
+	"github.com/headroom-dev/headroom/internal/testing/harness"
 	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
 	applyconfig "github.com/headroom-dev/headroom/pkg/generated/applyconfiguration/headroom/v1alpha1"
 )

@@ -16,8 +16,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/yaml"
 
-	"github.com/headroom-dev/headroom/internal/fixture"
-	"github.com/headroom-dev/headroom/internal/harness"
+	"github.com/headroom-dev/headroom/internal/testing/fixture"
+	"github.com/headroom-dev/headroom/internal/testing/harness"
 )
 
 func must[T any](value T, err error) T {

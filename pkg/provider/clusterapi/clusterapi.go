@@ -16,7 +16,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/yaml"
 
-	"github.com/headroom-dev/headroom/internal/platform"
+	"github.com/headroom-dev/headroom/internal/model/platform"
 	"github.com/headroom-dev/headroom/pkg/provider"
 )
 

@@ -17,8 +17,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/dynamic"
 
-	"github.com/headroom-dev/headroom/internal/autoscaler"
-	"github.com/headroom-dev/headroom/internal/platform"
+	"github.com/headroom-dev/headroom/internal/model/autoscaler"
+	"github.com/headroom-dev/headroom/internal/model/platform"
 	"github.com/headroom-dev/headroom/pkg/provider"
 )
 

@@ -10,8 +10,8 @@ import (
 	"google.golang.org/grpc/status"
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/headroom-dev/headroom/internal/fakecloud"
-	"github.com/headroom-dev/headroom/internal/fixture"
+	"github.com/headroom-dev/headroom/internal/testing/fakecloud"
+	"github.com/headroom-dev/headroom/internal/testing/fixture"
 	"github.com/headroom-dev/headroom/pkg/provider"
 	_ "github.com/headroom-dev/headroom/pkg/provider/externalgrpc"
 	"github.com/headroom-dev/headroom/pkg/provider/providertest"

@@ -21,9 +21,9 @@ import (
 	"k8s.io/client-go/kubernetes"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 
-	"github.com/headroom-dev/headroom/internal/kube"
-	"github.com/headroom-dev/headroom/internal/platform"
-	"github.com/headroom-dev/headroom/internal/resources"
+	"github.com/headroom-dev/headroom/internal/controller/kube"
+	"github.com/headroom-dev/headroom/internal/model/platform"
+	"github.com/headroom-dev/headroom/internal/model/resources"
 	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
 	headroomclient "github.com/headroom-dev/headroom/pkg/generated/clientset/versioned/typed/headroom/v1alpha1"
 	"github.com/headroom-dev/headroom/pkg/provider"

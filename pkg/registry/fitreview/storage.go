@@ -18,12 +18,12 @@ import (
 	"k8s.io/apiserver/pkg/registry/rest"
 	"k8s.io/utils/ptr"
 
-	"github.com/headroom-dev/headroom/internal/derive/fit"
-	"github.com/headroom-dev/headroom/internal/derive/intent"
-	"github.com/headroom-dev/headroom/internal/derive/world"
 	"github.com/headroom-dev/headroom/internal/engine"
+	"github.com/headroom-dev/headroom/internal/kinds/intent"
 	"github.com/headroom-dev/headroom/internal/model"
-	"github.com/headroom-dev/headroom/internal/shape"
+	"github.com/headroom-dev/headroom/internal/model/shape"
+	"github.com/headroom-dev/headroom/internal/sim/fit"
+	"github.com/headroom-dev/headroom/internal/sim/world"
 	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
 	"github.com/headroom-dev/headroom/pkg/apis/headroom/validation"
 )

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"math"
 
-	"github.com/headroom-dev/headroom/internal/table"
+	"github.com/headroom-dev/headroom/internal/kinds/table"
 	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
 )
 

@@ -8,11 +8,11 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
-	"github.com/headroom-dev/headroom/internal/cidr"
-	"github.com/headroom-dev/headroom/internal/derive/condition"
-	"github.com/headroom-dev/headroom/internal/derive/ipam"
 	"github.com/headroom-dev/headroom/internal/engine"
+	"github.com/headroom-dev/headroom/internal/kinds/condition"
+	"github.com/headroom-dev/headroom/internal/kinds/ipam"
 	"github.com/headroom-dev/headroom/internal/model"
+	"github.com/headroom-dev/headroom/internal/model/cidr"
 	"github.com/headroom-dev/headroom/pkg/apis/headroom/validation"
 )
 

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/headroom-dev/headroom/internal/table"
+	"github.com/headroom-dev/headroom/internal/kinds/table"
 	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
 )
 

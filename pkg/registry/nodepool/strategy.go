@@ -11,8 +11,8 @@ import (
 
 	"github.com/headroom-dev/headroom/internal/engine"
 	"github.com/headroom-dev/headroom/internal/model"
-	"github.com/headroom-dev/headroom/internal/noderecord"
-	"github.com/headroom-dev/headroom/internal/platform"
+	"github.com/headroom-dev/headroom/internal/model/noderecord"
+	"github.com/headroom-dev/headroom/internal/model/platform"
 	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
 	"github.com/headroom-dev/headroom/pkg/apis/headroom/validation"
 )

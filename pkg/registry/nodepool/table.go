@@ -12,7 +12,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 
-	"github.com/headroom-dev/headroom/internal/table"
+	"github.com/headroom-dev/headroom/internal/kinds/table"
 	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
 )
 

@@ -5,8 +5,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	apirest "k8s.io/apiserver/pkg/registry/rest"
 
+	"github.com/headroom-dev/headroom/internal/apiserver/rest"
 	"github.com/headroom-dev/headroom/internal/engine"
-	"github.com/headroom-dev/headroom/internal/rest"
 	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
 )
 

@@ -7,8 +7,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
-	derive "github.com/headroom-dev/headroom/internal/derive/intent"
 	"github.com/headroom-dev/headroom/internal/engine"
+	derive "github.com/headroom-dev/headroom/internal/kinds/intent"
 	"github.com/headroom-dev/headroom/internal/model"
 	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
 	"github.com/headroom-dev/headroom/pkg/apis/headroom/validation"

@@ -7,7 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/validate/content"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
-	"github.com/headroom-dev/headroom/internal/cidr"
+	"github.com/headroom-dev/headroom/internal/model/cidr"
 	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
 )
 

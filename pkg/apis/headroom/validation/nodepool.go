@@ -12,7 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/utils/ptr"
 
-	"github.com/headroom-dev/headroom/internal/platform"
+	"github.com/headroom-dev/headroom/internal/model/platform"
 	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
 )
 

@@ -11,7 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
-	"github.com/headroom-dev/headroom/internal/schedule"
+	"github.com/headroom-dev/headroom/internal/model/schedule"
 	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
 )
 

@@ -1,0 +1,62 @@
+package answer_test
+
+import (
+	"fmt"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/headroom-dev/headroom/internal/answer"
+	"github.com/headroom-dev/headroom/internal/model"
+	"github.com/headroom-dev/headroom/internal/testing/fixture"
+	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
+	"github.com/headroom-dev/headroom/pkg/expander"
+)
+
+var now = time.Date(2026, 1, 2, 3, 4, 5, 0, time.UTC)
+
+// fleet builds a model. The label "pool" names a node's pool.
+type fleet struct{ *model.Cluster }
+
+func newFleet() fleet {
+	chain, _ := expander.NewChain([]string{"least-waste"})
+	f := fleet{model.NewCluster(model.Settings{PoolLabels: []string{"pool"}, Expanders: chain})}
+	f.SetNamespace(nil, &model.Namespace{Name: "ns"})
+	return f
+}
+
+func (f fleet) node(name, labels string, changes ...func(*corev1.Node)) {
+	f.SetNode(nil, model.NewNode(fixture.Node(name, labels, changes...)))
+}
+
+func (f fleet) pool(name string, spec v1alpha1.NodePoolSpec) {
+	f.SetDeclaredPool(types.NamespacedName{Name: name}, model.Stored[model.Declaration[v1alpha1.NodePool]]{
+		Value: &model.Declaration[v1alpha1.NodePool]{Object: v1alpha1.NodePool{Spec: spec}}})
+}
+
+// deployment adds a Deployment and its ReplicaSet, and returns a function that adds replicas to a node, or as unschedulable.
+func (f fleet) deployment(d *appsv1.Deployment) func(node string, count int) {
+	f.SetWorkload(nil, f.Settings().NewDeployment(d))
+	f.SetController(nil, &model.Controller{Named: model.Named{Namespace: d.Namespace, Name: "ReplicaSet/" + d.Name + "-1"}})
+	pod := fixture.Replica(d, "", "")
+	pod.Status.Conditions = []corev1.PodCondition{{Type: corev1.PodScheduled, Status: corev1.ConditionFalse, Reason: corev1.PodReasonUnschedulable}}
+	pod.CreationTimestamp = metav1.NewTime(now)
+	prototype, made := model.NewPod(pod), 0
+	return func(node string, count int) {
+		for range count {
+			replica := *prototype
+			replica.Name, replica.Node, replica.Unschedulable = fmt.Sprint(d.Name, "-", made), node, node == ""
+			f.SetPod(nil, &replica)
+			made++
+		}
+	}
+}
+
+func (f fleet) plan() *model.Plan { return answer.Gather(f.Cluster, f.IntentKeys(), now).Make() }
+
+func sized(allocatable string, most int32) v1alpha1.NodePoolSpec {
+	return v1alpha1.NodePoolSpec{MaxSize: &most, Template: &v1alpha1.NodeTemplate{Allocatable: fixture.Resources(allocatable)}}
+}

@@ -1,0 +1,94 @@
+package nodeipam
+
+import (
+	"maps"
+	"net/netip"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/headroom-dev/headroom/internal/kinds/ipam"
+	"github.com/headroom-dev/headroom/internal/model"
+	"github.com/headroom-dev/headroom/internal/model/cidr"
+)
+
+// ledger picks blocks. The nodes themselves are the only record of who has which, so nothing
+// can leak across a restart. All that it adds is the blocks that the model does not show yet.
+type ledger struct {
+	// claims is by node name.
+	claims map[string]*claim
+	// cursors holds where to look next. Like kube-controller-manager, it goes round, so a freed block rests as long as it can.
+	cursors map[cidr.Range]int64
+	// full holds the ranges in which the last search found nothing.
+	full sets.Set[cidr.Range]
+}
+
+// claim is blocks that are meant for one node.
+type claim struct {
+	node   types.UID
+	blocks []netip.Prefix
+	// sent is set once a patch may have reached the host. The claim then stands until the node shows a range or is gone.
+	sent bool
+	// taken is set once the host has accepted one, so that no other is sent while the model catches up.
+	taken bool
+}
+
+func newLedger() *ledger {
+	return &ledger{map[string]*claim{}, map[cidr.Range]int64{}, sets.New[cidr.Range]()}
+}
+
+// claim returns a node's blocks, one of each family, or nil if some family has none left.
+func (l *ledger) claim(v ipam.View, m *model.Member) *claim {
+	if c := l.claims[m.Name]; c != nil {
+		return c
+	}
+	c, cursors := &claim{node: m.UID}, map[cidr.Range]int64{}
+	for _, parts := range v.Sources() {
+		i := slices.IndexFunc(parts, func(part ipam.Part) bool {
+			if !part.Serves(m.Pool) || l.full.Has(part.Range) {
+				return false
+			}
+			n, found := part.NextFree(l.cursors[part.Range], func(block netip.Prefix) netip.Prefix { return l.inTheWay(v, block) })
+			if !found {
+				l.full.Insert(part.Range)
+				return false
+			}
+			c.blocks, cursors[part.Range] = append(c.blocks, part.Block(n)), n+1
+			return true
+		})
+		if i < 0 {
+			return nil
+		}
+	}
+	maps.Copy(l.cursors, cursors)
+	l.claims[m.Name] = c
+	return c
+}
+
+func (l *ledger) inTheWay(v ipam.View, block netip.Prefix) netip.Prefix {
+	if held := v.InTheWay(block); held.IsValid() {
+		return held
+	}
+	for _, c := range l.claims {
+		if i := slices.IndexFunc(c.blocks, block.Overlaps); i >= 0 {
+			return c.blocks[i]
+		}
+	}
+	return netip.Prefix{}
+}
+
+// settle drops a node's claim if the model now tells the whole story, and reports whether it did. m may be nil.
+func (l *ledger) settle(name string, m *model.Member) bool {
+	c := l.claims[name]
+	if c == nil || m != nil && m.UID == c.node && len(m.PodCIDRs) == 0 {
+		return false
+	}
+	l.drop(name)
+	return true
+}
+
+func (l *ledger) drop(name string) {
+	delete(l.claims, name)
+	clear(l.full)
+}

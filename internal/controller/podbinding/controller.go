@@ -1,0 +1,74 @@
+// Package podbinding is pod-binding-controller, which keeps pods on autonomous nodes that lose touch.
+package podbinding
+
+import (
+	"context"
+	"errors"
+
+	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+
+	"github.com/headroom-dev/headroom/internal/controller/kube"
+	"github.com/headroom-dev/headroom/internal/engine"
+	"github.com/headroom-dev/headroom/internal/model"
+	"github.com/headroom-dev/headroom/internal/storage/queue"
+	"github.com/headroom-dev/headroom/pkg/controller"
+)
+
+const workers = 4
+
+// Definition describes the controller.
+func Definition() controller.Definition {
+	return controller.Definition{
+		Aliases: []string{"podbinding"}, OffByDefault: true,
+		Rules: []rbacv1.PolicyRule{{APIGroups: []string{""}, Resources: []string{"pods"}, Verbs: []string{"get", "patch"}}},
+		New: func(ctx context.Context, shared controller.Context) (controller.Controller, error) {
+			return &binder{shared, engine.FromContext(ctx)}, nil
+		},
+	}
+}
+
+type binder struct {
+	controller.Context
+	engine *engine.Engine
+}
+
+// Run implements controller.Controller.
+func (b *binder) Run(ctx context.Context) error {
+	nodes := queue.New[string](model.PodBindingController)
+	// A node's allocation is touched by any change to the node or to its pods.
+	b.engine.Subscribe(func(changes model.Changes) { nodes.AddAll(changes.Allocations) })
+	b.engine.Read(func(cluster *model.Cluster) { nodes.AddAll(cluster.NodeNames()) })
+	nodes.Run(ctx, workers, b.sync)
+	return nil
+}
+
+func (b *binder) sync(ctx context.Context, node string) error {
+	var m *model.Member
+	var certain bool
+	b.engine.Read(func(cluster *model.Cluster) { m, certain = cluster.Member(node), cluster.PoolsReadable() })
+	if m == nil {
+		return nil
+	}
+	var faults []error
+	for _, pod := range m.Pods {
+		switch pods := b.Kube.CoreV1().Pods; {
+		case pod.Terminating || pod.Mirror:
+		case m.Autonomous && evictable(pod.Nodes.Tolerations):
+			faults = append(faults, kube.Edit(ctx, pods(pod.Namespace), pod.Name, on(node, tether)))
+		case !m.Autonomous && pod.Tethered && certain:
+			faults = append(faults, kube.Edit(ctx, pods(pod.Namespace), pod.Name, on(node, untether)))
+		}
+	}
+	return errors.Join(faults...)
+}
+
+// on skips a pod that has taken the name of the one meant, and is elsewhere.
+func on(node string, change func(*corev1.Pod) error) func(*corev1.Pod) error {
+	return func(pod *corev1.Pod) error {
+		if pod.Spec.NodeName != node {
+			return nil
+		}
+		return change(pod)
+	}
+}

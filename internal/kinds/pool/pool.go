@@ -1,0 +1,127 @@
+// Package pool derives NodePools.
+package pool
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/headroom-dev/headroom/internal/kinds/condition"
+	"github.com/headroom-dev/headroom/internal/kinds/declared"
+	"github.com/headroom-dev/headroom/internal/model"
+	"github.com/headroom-dev/headroom/internal/model/platform"
+	"github.com/headroom-dev/headroom/internal/model/resources"
+	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
+)
+
+// Derive returns the pool of that name, or nil if there is none. Unless it is declared,
+// its creation time is that of its oldest node. The work is one step for each member.
+func Derive(c *model.Cluster, name string) *v1alpha1.NodePool {
+	members, declaration := c.PoolMembers(name), c.DeclaredPool(types.NamespacedName{Name: name})
+	pool := &v1alpha1.NodePool{ObjectMeta: metav1.ObjectMeta{Name: name}}
+	switch {
+	case declaration.Value != nil:
+		pool = declaration.Value.Object.DeepCopy()
+		declared.Mark(pool)
+	case len(members) == 0 && !c.ScaledPools().Has(name):
+		return nil
+	case len(members) > 0:
+		pool.CreationTimestamp = slices.MinFunc(members, func(a, b *model.Member) int { return a.Created.Compare(b.Created.Time) }).Created
+	}
+	var allocatable, requested, free resources.List
+	for _, m := range members {
+		allocatable, requested = allocatable.Plus(m.Allocatable), requested.Plus(m.Requested)
+		if m.Ready && !m.Unschedulable {
+			free = free.Plus(m.Free())
+		}
+	}
+
+	status, zeros := &pool.Status, allocatable.Plus(requested).Zeroed()
+	status.Allocatable = allocatable.Plus(zeros).ResourceList()
+	status.Requested = requested.Plus(zeros).ResourceList()
+	status.Free = free.Plus(zeros).ResourceList()
+	if source := namerOf(members).Source; source != nil {
+		status.Source = &v1alpha1.PoolSource{Platform: string(source.Platform), Key: source.Key}
+		metav1.SetMetaDataLabel(&pool.ObjectMeta, v1alpha1.LabelPlatform, status.Source.Platform)
+	}
+	if status.Type = pool.Spec.Type; status.Type == "" && status.Source != nil && status.Source.Platform == string(platform.OpenYurt) {
+		status.Type = c.YurtType(name)
+	}
+	if plan := c.PoolPlan(name); plan != nil {
+		status.ScaleUp, status.ScaleDown = new(plan.ScaleUp), new(plan.ScaleDown)
+	}
+	var sizeKnown, capacityKnown metav1.Condition
+	status.Size, sizeKnown = Size(c, name, members)
+	status.Nodes, capacityKnown = count(members)
+	status.Conditions = slices.Concat([]metav1.Condition{sizeKnown, capacityKnown}, rollout(c, pool, members), overlap(c, pool, members), declared.Readable(declaration.Fault))
+	if c.Cloud() != nil {
+		status.Conditions = append(status.Conditions, Autoscaled(c, name, members))
+	}
+	if state := c.ScalingState(name).Value; state != nil {
+		status.Actions = state.Actions
+	}
+	return pool
+}
+
+// namerOf returns the member whose key takes precedence, which speaks for the pool. For an empty pool it is blank.
+func namerOf(members []*model.Member) *model.Member {
+	if len(members) == 0 {
+		return &model.Member{Node: &model.Node{}}
+	}
+	return slices.MinFunc(members, func(a, b *model.Member) int {
+		return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(a.Name, b.Name))
+	})
+}
+
+func rank(m *model.Member) int {
+	if m.Source == nil {
+		return math.MaxInt
+	}
+	return m.Source.Rank
+}
+
+func count(members []*model.Member) (v1alpha1.NodeCounts, metav1.Condition) {
+	counts := v1alpha1.NodeCounts{Total: int32(len(members))}
+	var spot, unmarked int32
+	for _, m := range members {
+		if m.Ready {
+			counts.Ready++
+		}
+		if m.Unschedulable {
+			counts.Unschedulable++
+		}
+		switch m.CapacityType {
+		case platform.Spot:
+			spot++
+		case platform.Unknown:
+			unmarked++
+		}
+		tally(&counts.ByZone, cmp.Or(m.Labels[corev1.LabelTopologyZone], m.Labels[corev1.LabelFailureDomainBetaZone]))
+		tally(&counts.ByInstanceType, cmp.Or(m.Labels[corev1.LabelInstanceTypeStable], m.Labels[corev1.LabelInstanceType]))
+		tally(&counts.ByKubeletVersion, m.KubeletVersion)
+	}
+	if unmarked == 0 || unmarked < counts.Total {
+		counts.Spot = &spot
+	}
+	if unmarked > 0 {
+		return counts, condition.False(v1alpha1.ConditionCapacityTypeKnown, "NoCapacityLabel", fmt.Sprintf(
+			"%d of %d nodes have no label that says spot or on-demand; set karpenter.sh/capacity-type or your cloud's label to have them counted",
+			unmarked, counts.Total))
+	}
+	return counts, condition.True(v1alpha1.ConditionCapacityTypeKnown, "Labelled", "every node is known to be spot or on-demand")
+}
+
+func tally(counts *map[string]int32, key string) {
+	if key == "" {
+		return
+	}
+	if *counts == nil {
+		*counts = map[string]int32{}
+	}
+	(*counts)[key]++
+}

@@ -1,0 +1,238 @@
+// Package shape reduces a pod to what decides where it can run. Replicas of a
+// workload share one shape, so shapes can be compared and grouped with ==.
+package shape
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
+	"k8s.io/utils/ptr"
+
+	"github.com/headroom-dev/headroom/internal/model/resources"
+	"github.com/headroom-dev/headroom/internal/model/share"
+)
+
+// The annotations by which a pod speaks to a node autoscaler.
+const (
+	SafeToEvictKey     = "cluster-autoscaler.kubernetes.io/safe-to-evict"
+	SafeVolumesKey     = "cluster-autoscaler.kubernetes.io/safe-to-evict-local-volumes"
+	daemonSetMarkerKey = "cluster-autoscaler.kubernetes.io/daemonset-pod"
+)
+
+// The scheduling rules that can apply to a pod but are not modelled.
+const (
+	Volumes         = "volumes"
+	DeviceClaims    = "device claims"
+	OtherScheduler  = "another scheduler"
+	SchedulingGates = "scheduling gates"
+)
+
+// Pod is a pod's shape. Labels are apart because they differ more often than the rest.
+type Pod struct {
+	*Spec
+	Labels *labels.Set
+	// Terminating pods keep their room, but do not count for topology spread.
+	Terminating bool
+}
+
+// Spec is the part of a shape that comes from a pod's spec. It is immutable.
+type Spec struct {
+	Namespace string
+	Requests  resources.List
+	Priority  int32
+	Preempts  bool
+	Nodes     NodeRules
+	Ports     []Port
+	Affinity  []Term
+	Avoids    []Term
+	Spread    []Spread
+	// NotChecked lists the rules that apply but are not modelled.
+	NotChecked []string
+
+	// Owner is the pod's controller. Its Kind is empty if it has none.
+	Owner          Owner
+	Mirror, Daemon bool
+	SafeToEvict    string
+	// LocalVolumes names the volumes that would be lost with the node and are not marked as safe to lose.
+	LocalVolumes []string
+
+	// encoded is the trimmed pod, which is far smaller as bytes.
+	encoded string
+}
+
+// Owner names a pod's controller.
+type Owner struct{ Kind, Name string }
+
+// NodeRules are the rules that depend only on a node's name, labels and taints.
+type NodeRules struct {
+	// Key is the same for equal rules.
+	Key         string
+	Affinity    nodeaffinity.RequiredNodeAffinity
+	Tolerations []corev1.Toleration
+}
+
+// Port is a host port. An empty IP stands for every address.
+type Port struct {
+	IP       string
+	Protocol corev1.Protocol
+	Number   int32
+}
+
+// Conflicts reports whether two pods with these ports cannot share a node.
+func (p Port) Conflicts(other Port) bool {
+	return p.Number == other.Number && p.Protocol == other.Protocol && (p.IP == "" || other.IP == "" || p.IP == other.IP)
+}
+
+// Term is a required pod affinity or anti-affinity term.
+type Term struct {
+	Key        string
+	Selector   labels.Selector
+	Namespaces []string
+	// NamespaceSelector adds to Namespaces. It may be nil.
+	NamespaceSelector labels.Selector
+}
+
+// Spread is a topology spread constraint that keeps a pod from being scheduled.
+type Spread struct {
+	Key                        string
+	Selector                   labels.Selector
+	MaxSkew, MinDomains        int32
+	HonorAffinity, HonorTaints bool
+}
+
+var specs share.Pool[Spec]
+
+// Of returns a pod's shape.
+func Of(pod *corev1.Pod) Pod {
+	trimmed := corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: pod.Namespace}, Spec: trim(&pod.Spec)}
+	if owner := metav1.GetControllerOfNoCopy(pod); owner != nil && owner.Kind != "Node" {
+		trimmed.OwnerReferences = []metav1.OwnerReference{{Kind: owner.Kind, Name: owner.Name}}
+		// Each of a DaemonSet's pods names its own node, which would make each a shape of its own.
+		if owner.Kind == "DaemonSet" && pod.Spec.NodeName != "" && trimmed.Spec.Affinity != nil {
+			trimmed.Spec.Affinity.NodeAffinity = nil
+		}
+	}
+	for _, key := range []string{SafeToEvictKey, SafeVolumesKey, daemonSetMarkerKey, corev1.MirrorPodAnnotationKey} {
+		if value, ok := pod.Annotations[key]; ok {
+			metav1.SetMetaDataAnnotation(&trimmed.ObjectMeta, key, value)
+		}
+	}
+	// The requests are part of the key because a resize can make them differ from the spec.
+	requests, encoded := resources.OfPod(pod), encode(&trimmed)
+	key := []byte(encoded)
+	for name, value := range requests.All() {
+		key = strconv.AppendInt(append(key, name...), value, 10)
+	}
+	whole := string(key)
+	spec := specs.Get(whole, func() *Spec { return compile(whole[:len(encoded)], requests) })
+	return Pod{Spec: spec, Labels: share.Labels(pod.Labels), Terminating: pod.DeletionTimestamp != nil}
+}
+
+// encode and decode cannot fail: the generated code rejects only bytes that it did not write.
+func encode(pod *corev1.Pod) string {
+	data, _ := pod.Marshal()
+	return string(data)
+}
+
+func decode(encoded string) *corev1.Pod {
+	pod := &corev1.Pod{}
+	_ = pod.Unmarshal([]byte(encoded))
+	return pod
+}
+
+func compile(encoded string, requests resources.List) *Spec {
+	pod := decode(encoded)
+	spec := &pod.Spec
+	s := &Spec{
+		Namespace: share.String(pod.Namespace), Requests: requests, encoded: encoded,
+		Priority: ptr.Deref(spec.Priority, 0), Preempts: ptr.Deref(spec.PreemptionPolicy, "") != corev1.PreemptNever,
+		Nodes: nodeRules(pod), Ports: hostPorts(spec), SafeToEvict: pod.Annotations[SafeToEvictKey],
+	}
+	for _, owner := range pod.OwnerReferences {
+		s.Owner = Owner{share.String(owner.Kind), owner.Name}
+	}
+	_, s.Mirror = pod.Annotations[corev1.MirrorPodAnnotationKey]
+	s.Daemon = s.Owner.Kind == "DaemonSet" || pod.Annotations[daemonSetMarkerKey] == "true"
+
+	affinity, antiAffinity := RequiredTerms(spec)
+	s.Affinity, s.Avoids = compileTerms(affinity, s.Namespace), compileTerms(antiAffinity, s.Namespace)
+	for _, c := range spec.TopologySpreadConstraints {
+		s.Spread = append(s.Spread, Spread{
+			Key: c.TopologyKey, Selector: Selector(c.LabelSelector), MaxSkew: max(c.MaxSkew, 1), MinDomains: ptr.Deref(c.MinDomains, 1),
+			HonorAffinity: ptr.Deref(c.NodeAffinityPolicy, "") != corev1.NodeInclusionPolicyIgnore,
+			HonorTaints:   ptr.Deref(c.NodeTaintsPolicy, "") == corev1.NodeInclusionPolicyHonor,
+		})
+	}
+
+	var attached bool
+	for _, v := range spec.Volumes {
+		if v.EmptyDir == nil {
+			attached = true
+		} else if !slices.Contains(strings.Split(pod.Annotations[SafeVolumesKey], ","), v.Name) {
+			s.LocalVolumes = append(s.LocalVolumes, v.Name)
+		}
+	}
+	for rule, applies := range map[string]bool{
+		Volumes: attached, DeviceClaims: len(spec.ResourceClaims) > 0, SchedulingGates: len(spec.SchedulingGates) > 0,
+		OtherScheduler: cmp.Or(spec.SchedulerName, corev1.DefaultSchedulerName) != corev1.DefaultSchedulerName,
+	} {
+		if applies {
+			s.NotChecked = append(s.NotChecked, rule)
+		}
+	}
+	slices.Sort(s.NotChecked)
+	return s
+}
+
+func nodeRules(pod *corev1.Pod) NodeRules {
+	only := corev1.Pod{Spec: corev1.PodSpec{NodeSelector: pod.Spec.NodeSelector, Tolerations: pod.Spec.Tolerations}}
+	if a := pod.Spec.Affinity; a != nil && a.NodeAffinity != nil {
+		only.Spec.Affinity = &corev1.Affinity{NodeAffinity: a.NodeAffinity}
+	}
+	return NodeRules{Key: share.String(encode(&only)), Affinity: nodeaffinity.GetRequiredNodeAffinity(&only), Tolerations: pod.Spec.Tolerations}
+}
+
+func hostPorts(spec *corev1.PodSpec) []Port {
+	sidecars := slices.DeleteFunc(slices.Clone(spec.InitContainers), func(c corev1.Container) bool {
+		return ptr.Deref(c.RestartPolicy, "") != corev1.ContainerRestartPolicyAlways
+	})
+	var ports []Port
+	for _, c := range slices.Concat(sidecars, spec.Containers) {
+		for _, port := range c.Ports {
+			if port.HostIP == "0.0.0.0" {
+				port.HostIP = ""
+			}
+			ports = append(ports, Port{port.HostIP, cmp.Or(port.Protocol, corev1.ProtocolTCP), port.HostPort})
+		}
+	}
+	return ports
+}
+
+func compileTerms(terms []corev1.PodAffinityTerm, namespace string) []Term {
+	var out []Term
+	for _, t := range terms {
+		term := Term{Key: t.TopologyKey, Selector: Selector(t.LabelSelector), Namespaces: t.Namespaces}
+		if t.NamespaceSelector != nil {
+			term.NamespaceSelector = Selector(t.NamespaceSelector)
+		} else if len(t.Namespaces) == 0 {
+			term.Namespaces = []string{namespace}
+		}
+		out = append(out, term)
+	}
+	return out
+}
+
+// Selector compiles a label selector. One that is absent or invalid matches nothing.
+func Selector(selector *metav1.LabelSelector) labels.Selector {
+	compiled, err := metav1.LabelSelectorAsSelector(selector)
+	if err != nil {
+		return labels.Nothing()
+	}
+	return compiled
+}

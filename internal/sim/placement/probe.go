@@ -1,0 +1,201 @@
+package placement
+
+import (
+	"math"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/headroom-dev/headroom/internal/model/shape"
+)
+
+// Probe answers where pods of one shape can go. It stays right as the cluster changes.
+type Probe struct {
+	cluster *Cluster
+	group   *group
+	rules   *nodeRules
+	// attracted counts the pods that match every affinity term, by each term's key.
+	attracted []*counter
+	// repelled counts the pods that this shape avoids, and those that avoid it.
+	repelled []*counter
+	spreads  []spread
+	// followsItself is set if its own pods meet its affinity, and avoidsItself holds the keys on which they repel each other.
+	followsItself bool
+	avoidsItself  []*topology
+}
+
+type spread struct {
+	*counter
+	shape.Spread
+	// self is 1 if the constraint counts pods of this shape, and else 0.
+	self int32
+}
+
+// Probe returns the probe for a shape.
+func (c *Cluster) Probe(pod shape.Pod) *Probe {
+	g := c.group(pod)
+	if g.probe != nil {
+		return g.probe
+	}
+	p := &Probe{cluster: c, group: g, rules: c.rulesOf(pod.Spec)}
+	g.probe = p
+
+	meetsAffinity := func(other shape.Pod) bool {
+		return !slices.ContainsFunc(pod.Affinity, func(t shape.Term) bool { return !c.matches(t, other) })
+	}
+	p.followsItself = len(pod.Affinity) > 0 && meetsAffinity(pod)
+	for _, term := range pod.Affinity {
+		p.attracted = append(p.attracted, c.newCounter(term.Key, anchorOf(term.Selector), nil, meetsAffinity))
+	}
+	for _, term := range pod.Avoids {
+		p.repelled = append(p.repelled, c.newCounter(term.Key, anchorOf(term.Selector), nil, func(other shape.Pod) bool { return c.matches(term, other) }))
+		if c.matches(term, pod) && !slices.Contains(p.avoidsItself, c.topology(term.Key)) {
+			p.avoidsItself = append(p.avoidsItself, c.topology(term.Key))
+		}
+	}
+	for l := range labelsOf(pod.Labels) {
+		for _, r := range c.repellers[l] {
+			p.heed(r)
+		}
+	}
+	for _, constraint := range pod.Spread {
+		counts := func(other shape.Pod) bool {
+			return other.Namespace == pod.Namespace && !other.Terminating && !constraint.Selector.Empty() && constraint.Selector.Matches(other.Labels)
+		}
+		s := spread{c.newCounter(constraint.Key, anchorOf(constraint.Selector), c.domainSet(pod.Spec, constraint), counts), constraint, 0}
+		if counts(pod) {
+			s.self = 1
+		}
+		p.spreads = append(p.spreads, s)
+	}
+	return p
+}
+
+func (c *Cluster) matches(term shape.Term, pod shape.Pod) bool {
+	return (slices.Contains(term.Namespaces, pod.Namespace) || term.NamespaceSelector != nil && term.NamespaceSelector.Matches(c.namespaces[pod.Namespace])) &&
+		term.Selector.Matches(pod.Labels)
+}
+
+// repeller is an anti-affinity term that the pods of one spec hold against others.
+type repeller struct {
+	shape.Term
+	spec *shape.Spec
+	// holders counts those pods. It is made on demand.
+	holders *counter
+}
+
+// heed takes in a repeller, if it is against this shape.
+func (p *Probe) heed(r *repeller) {
+	if !p.cluster.matches(r.Term, p.group.Pod) {
+		return
+	}
+	if r.holders == nil {
+		r.holders = p.cluster.newCounter(r.Key, label{}, nil, func(pod shape.Pod) bool { return pod.Spec == r.spec })
+	}
+	p.repelled = append(p.repelled, r.holders)
+}
+
+// Nodes returns the nodes that the shape's node selector and node affinity allow. The slice lasts until a node is added or taken back.
+func (p *Probe) Nodes() []*Node {
+	r := p.rules
+	for _, n := range p.cluster.nodes[r.scanned:] {
+		if r.on(n)&wrongLabels == 0 {
+			r.selected = append(r.selected, n)
+		}
+	}
+	r.scanned = len(p.cluster.nodes)
+	return slices.Clip(r.selected)
+}
+
+// Refuses returns the rule by which a node's labels or taints keep the shape off it, or "".
+func (p *Probe) Refuses(n *NodeInfo) Rule { return p.rules.judge(n).rule() }
+
+// Independent reports whether a node's room for the shape depends on nothing but that node.
+func (p *Probe) Independent() bool { return len(p.attracted)+len(p.repelled)+len(p.spreads) == 0 }
+
+// Room returns how many pods a node could take if no other node mattered, and what then stops the next.
+func (p *Probe) Room(n *Node) (int64, Rule) {
+	if rule := p.rules.on(n).rule(); rule != "" {
+		return 0, rule
+	} else if n.draining {
+		return 0, Taints
+	}
+	room, rule := max(n.free.Pods, 0), Rule(corev1.ResourcePods)
+	limit := func(name corev1.ResourceName, free, request int64) {
+		if request > 0 && max(free, 0)/request < room {
+			room, rule = max(free, 0)/request, Rule(name)
+		}
+	}
+	requests := &p.group.Requests
+	limit(corev1.ResourceCPU, n.free.CPU, requests.CPU)
+	limit(corev1.ResourceMemory, n.free.Memory, requests.Memory)
+	for _, request := range requests.Other {
+		if free := n.freeOf(request.Name); free != nil {
+			limit(request.Name, *free, request.Value)
+		} else {
+			limit(request.Name, 0, request.Value)
+		}
+	}
+	for _, port := range p.group.Ports {
+		if slices.ContainsFunc(n.ports, port.Conflicts) {
+			return 0, HostPorts
+		} else if room > 1 {
+			room, rule = 1, HostPorts
+		}
+	}
+	return min(room, math.MaxInt32), rule
+}
+
+// Objection returns the rule about other pods that keeps the next pod off a node, or "".
+func (p *Probe) Objection(n *Node) Rule {
+	if rule := p.LastingObjection(n); rule != "" {
+		return rule
+	}
+	for _, s := range p.spreads {
+		if s.self == 1 && s.at(n)+1-s.lowest() > s.MaxSkew {
+			return TopologySpread
+		}
+	}
+	return ""
+}
+
+// LastingObjection leaves out the rules that more pods of this shape, placed elsewhere, could satisfy.
+func (p *Probe) LastingObjection(n *Node) Rule {
+	for _, k := range p.attracted {
+		if k.of(n) == noDomain || k.at(n) == 0 && !p.leads() {
+			return PodAffinity
+		}
+	}
+	for _, k := range p.repelled {
+		if k.at(n) > 0 {
+			return PodAntiAffinity
+		}
+	}
+	for _, s := range p.spreads {
+		if s.of(n) == noDomain || s.self == 0 && s.at(n)-s.lowest() > s.MaxSkew {
+			return TopologySpread
+		}
+	}
+	return ""
+}
+
+// leads reports whether the next pod is the first of a set that must stay together. That one may go anywhere.
+func (p *Probe) leads() bool {
+	return p.followsItself && !slices.ContainsFunc(p.attracted, func(k *counter) bool { return len(k.counts) > 0 })
+}
+
+// lowest returns the count that skew is measured from.
+func (s spread) lowest() int32 {
+	domains := s.within.size()
+	if len(s.counts) < domains || domains < int(s.MinDomains) || domains == 0 {
+		return 0
+	}
+	return s.lowestLevel()
+}
+
+// CouldPreempt reports whether evicting pods of lower priority might make room.
+func (p *Probe) CouldPreempt() bool {
+	return p.group.Preempts && slices.ContainsFunc(p.Nodes(), func(n *Node) bool {
+		return n.lowestPriority < p.group.Priority && p.rules.on(n) == judged
+	})
+}

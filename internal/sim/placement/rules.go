@@ -1,0 +1,137 @@
+package placement
+
+import (
+	"github.com/go-logr/logr"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	corev1helpers "k8s.io/component-helpers/scheduling/corev1"
+
+	"github.com/headroom-dev/headroom/internal/model/shape"
+)
+
+// Rule is what keeps a pod off a node: one of the constants, or the name of a resource.
+type Rule string
+
+// The rules other than resources.
+const (
+	NoNodes         Rule = "NoNodes"
+	NodeAffinity    Rule = "NodeAffinity"
+	Taints          Rule = "Taints"
+	Cordoned        Rule = "Cordoned"
+	HostPorts       Rule = "HostPorts"
+	PodAffinity     Rule = "PodAffinity"
+	PodAntiAffinity Rule = "PodAntiAffinity"
+	TopologySpread  Rule = "TopologySpread"
+)
+
+// Explain says in words how the rule stands in a pod's way.
+func (r Rule) Explain() string {
+	switch r {
+	case NoNodes:
+		return "there are no nodes"
+	case NodeAffinity:
+		return "the node selector or node affinity does not match"
+	case Taints:
+		return "a taint is not tolerated"
+	case Cordoned:
+		return "the nodes are cordoned"
+	case HostPorts:
+		return "a host port is taken"
+	case PodAffinity:
+		return "pod affinity allows no other place"
+	case PodAntiAffinity:
+		return "pod anti-affinity allows no other place"
+	case TopologySpread:
+		return "topology spread allows no other place"
+	case Rule(corev1.ResourcePods):
+		return "there are not enough pod slots"
+	default:
+		return "there is not enough " + string(r)
+	}
+}
+
+// nodeRules caches how the nodes fare under one set of rules, which many shapes have in common.
+type nodeRules struct {
+	shape.NodeRules
+	// verdicts is by node index, and is filled in on demand.
+	verdicts []verdict
+	// selected holds those of the first scanned nodes that have the right labels.
+	selected []*Node
+	scanned  int
+	// scratch is what the libraries are given, which take a whole Node.
+	scratch corev1.Node
+}
+
+type verdict uint8
+
+const (
+	judged verdict = 1 << iota
+	wrongLabels
+	tainted
+	cordoned
+)
+
+func (v verdict) rule() Rule {
+	switch {
+	case v&wrongLabels != 0:
+		return NodeAffinity
+	case v&cordoned != 0:
+		return Cordoned
+	case v&tainted != 0:
+		return Taints
+	default:
+		return ""
+	}
+}
+
+var cordonTaint = corev1.Taint{Key: corev1.TaintNodeUnschedulable, Effect: corev1.TaintEffectNoSchedule}
+
+func (c *Cluster) rulesOf(spec *shape.Spec) *nodeRules {
+	if c.nodeRules[spec.Nodes.Key] == nil {
+		c.nodeRules[spec.Nodes.Key] = &nodeRules{NodeRules: spec.Nodes}
+	}
+	return c.nodeRules[spec.Nodes.Key]
+}
+
+func (r *nodeRules) on(n *Node) verdict {
+	if missing := int(n.index) + 1 - len(r.verdicts); missing > 0 {
+		r.verdicts = append(r.verdicts, make([]verdict, missing)...)
+	}
+	if r.verdicts[n.index] == 0 {
+		r.verdicts[n.index] = r.judge(&n.NodeInfo)
+	}
+	return r.verdicts[n.index]
+}
+
+// forget drops the newest node.
+func (r *nodeRules) forget(n *Node) {
+	r.verdicts, r.scanned = r.verdicts[:min(len(r.verdicts), int(n.index))], min(r.scanned, int(n.index))
+	if last := len(r.selected) - 1; last >= 0 && r.selected[last] == n {
+		r.selected = r.selected[:last]
+	}
+}
+
+func (r *nodeRules) judge(n *NodeInfo) verdict {
+	v := judged
+	r.scratch.ObjectMeta = metav1.ObjectMeta{Name: n.Name, Labels: n.Labels}
+	if matches, _ := r.Affinity.Match(&r.scratch); !matches { // As in the scheduler, a term that does not parse matches nothing.
+		v |= wrongLabels
+	}
+	tolerates := func(taint *corev1.Taint) bool {
+		return corev1helpers.TolerationsTolerateTaint(logr.Discard(), r.Tolerations, taint, false)
+	}
+	for i := range n.Taints {
+		if n.Taints[i].Effect != corev1.TaintEffectPreferNoSchedule && !tolerates(&n.Taints[i]) {
+			v |= tainted
+		}
+	}
+	if n.Unschedulable && !tolerates(&cordonTaint) {
+		v |= cordoned
+	}
+	return v
+}
+
+// Suits reports whether a node's labels and taints let a pod run there, as a DaemonSet asks.
+func (c *Cluster) Suits(pod shape.Pod, n *NodeInfo) bool {
+	return c.rulesOf(pod.Spec).judge(n) == judged
+}

@@ -1,0 +1,159 @@
+package scaledown
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/headroom-dev/headroom/internal/kinds/condition"
+	"github.com/headroom-dev/headroom/internal/model"
+	"github.com/headroom-dev/headroom/internal/model/shape"
+	"github.com/headroom-dev/headroom/internal/sim/placement"
+	"github.com/headroom-dev/headroom/internal/sim/world"
+	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
+)
+
+// Cluster Autoscaler's defaults.
+const (
+	maxUtilization = 0.5
+	systemPodGrace = time.Hour
+)
+
+const markSafe = `annotate the pod ` + shape.SafeToEvictKey + `="true"`
+
+// utilization is the larger of a node's CPU and memory requests over allocatable, but for a GPU node only its GPUs count.
+func utilization(m *model.Member) float64 {
+	for _, gpu := range m.Allocatable.Other {
+		if strings.HasSuffix(string(gpu.Name), "/gpu") && gpu.Value > 0 {
+			for _, used := range m.Requested.Other {
+				if used.Name == gpu.Name {
+					return float64(used.Value) / float64(gpu.Value)
+				}
+			}
+			return 0
+		}
+	}
+	return max(float64(m.Requested.CPU)/float64(max(m.Allocatable.CPU, 1)), float64(m.Requested.Memory)/float64(max(m.Allocatable.Memory, 1)))
+}
+
+// nodeBlockers applies the rules about the node itself.
+func (p *planner) nodeBlockers(m *model.Member, pool *world.Pool, utilization float64) []model.Blocker {
+	var blockers []model.Blocker
+	block := func(reason, message string) {
+		blockers = append(blockers, model.Blocker{Reason: reason, Message: message})
+	}
+	if world.Leaving(m) {
+		block("CurrentlyBeingDeleted", "the node is already being removed")
+	}
+	if _, controlPlane := m.Labels["node-role.kubernetes.io/control-plane"]; controlPlane {
+		block("NotAutoscaled", "it is a control plane node, which is never removed")
+	}
+	if m.Annotations[model.ScaleDownDisabled] == "true" {
+		block("ScaleDownDisabledAnnotation", "remove the node's annotation "+model.ScaleDownDisabled)
+	}
+	if p.Starting(m) {
+		block("NotUnreadyLongEnough", "the node has only just joined; wait until it is ready")
+	}
+	// A pool that is held at a size shrinks to it if its pods can move at all.
+	if utilization > maxUtilization && pool.Spec.Replicas == nil {
+		block("NotUnderutilized", fmt.Sprintf("%.0f%% of the node is requested, which is more than %.0f%%; lower the requests or move pods away",
+			100*utilization, 100*maxUtilization))
+	}
+	return blockers
+}
+
+// ruling is how the pod rules judge one shape.
+type ruling struct {
+	// moves is set if the pods need a new place.
+	moves bool
+	// budgets are those that cover the pods, and heedsBudgets is unset if a rule lets the pods go whatever those say.
+	budgets      []*model.Budget
+	heedsBudgets bool
+	// untilOld is set for system pods, which block only while they are young.
+	untilOld bool
+	blocker  model.Blocker
+	// limit is set once one of the pods has found no new place.
+	limit placement.Rule
+}
+
+// rule applies Cluster Autoscaler's pod rules in its order. The first that decides wins.
+func (p *planner) rule(pod shape.Pod) *ruling {
+	if r := p.rulings[pod]; r != nil {
+		return r
+	}
+	r := &ruling{}
+	p.rulings[pod] = r
+	block := func(reason, format string, args ...any) {
+		r.blocker = model.Blocker{Reason: reason, Message: fmt.Sprintf(format, args...)}
+	}
+	if pod.Mirror || pod.Terminating || world.Expendable(pod) {
+		return r
+	}
+	var names []string
+	for _, budget := range p.Budgets[pod.Namespace] {
+		if !pod.Daemon && budget.Selector.Matches(pod.Labels) {
+			r.budgets, names = append(r.budgets, budget), append(names, budget.Name)
+		}
+	}
+	replicated, exists := p.owner(pod)
+	switch r.moves = !pod.Daemon; {
+	case !exists:
+		block("ControllerNotFound", "its %s %s no longer exists, so nothing would replace it; delete the pod", pod.Owner.Kind, pod.Owner.Name)
+	case pod.Daemon:
+	case len(r.budgets) > 1:
+		block("MultiplePdbs", "the PodDisruptionBudgets %s all cover it, so the eviction API refuses it; narrow their selectors", condition.List(names))
+	case pod.SafeToEvict == "true":
+	case pod.SafeToEvict == "on-completion":
+		block("BlockedByOnCompletionPod", "it is annotated to run to its end; wait for that")
+	case !replicated:
+		block("NotReplicated", "no ReplicaSet, StatefulSet or Job would replace it; run it under one, or %s", markSafe)
+	case pod.Namespace == metav1.NamespaceSystem && len(r.budgets) == 0:
+		r.untilOld = true
+		block("UnmovableKubeSystemPod", "it is a system pod less than an hour old; give it a PodDisruptionBudget")
+	case pod.SafeToEvict == "false":
+		block("NotSafeToEvictAnnotation", "remove its annotation %s", shape.SafeToEvictKey)
+	case len(pod.LocalVolumes) > 0:
+		block("LocalStorageRequested", "the data in %s would be lost; if that is fine, list them in the pod's annotation %s",
+			condition.List(pod.LocalVolumes), shape.SafeVolumesKey)
+	default:
+		r.heedsBudgets = true
+	}
+	return r
+}
+
+// owner reports whether a built-in controller would replace a pod, and whether its owner, if built in, exists.
+func (p *planner) owner(pod shape.Pod) (replicated, exists bool) {
+	switch owner := pod.Owner; owner.Kind {
+	case "ReplicaSet", "ReplicationController", "Job":
+		return true, p.Controllers.Get(pod.Namespace, owner.Kind+"/"+owner.Name) != nil
+	case "StatefulSet":
+		return true, p.Workloads[types.NamespacedName{Namespace: pod.Namespace, Name: v1alpha1.TargetRef{Kind: owner.Kind, Name: owner.Name}.IntentName()}] != nil
+	case "DaemonSet":
+		return false, p.DaemonSets.Get(pod.Namespace, owner.Name) != nil
+	default:
+		return false, true
+	}
+}
+
+// podBlocker returns what keeps one pod from being evicted, given the budget that earlier nodes have used.
+func (p *planner) podBlocker(pod *model.Pod) (model.Blocker, bool) {
+	r := p.rule(pod.Pod)
+	blocker := r.blocker
+	blocker.Pod = pod
+	if r.untilOld && p.Now.Sub(time.Unix(pod.Created, 0)) >= systemPodGrace {
+		return blocker, false
+	}
+	for _, budget := range r.budgets {
+		if used := p.spent[budget]; r.heedsBudgets && used.pods >= budget.Allowed {
+			blocker.Reason, blocker.Message = "NotEnoughPdb", "PodDisruptionBudget "+budget.Name+" allows no disruption; add replicas or loosen it"
+			if budget.Allowed > 0 {
+				blocker.Message = fmt.Sprintf("PodDisruptionBudget %s allows %s, and removing %s used that budget; wait until those pods have moved",
+					budget.Name, world.Count(int64(budget.Allowed), "disruption"), condition.List(used.nodes))
+			}
+		}
+	}
+	return blocker, blocker.Reason != ""
+}
