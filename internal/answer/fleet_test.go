@@ -40,7 +40,7 @@ func (f fleet) pool(name string, spec v1alpha1.NodePoolSpec) {
 // deployment adds a Deployment and its ReplicaSet, and returns a function that adds replicas to a node, or as unschedulable.
 func (f fleet) deployment(d *appsv1.Deployment) func(node string, count int) {
 	f.SetWorkload(nil, f.Settings().NewDeployment(d))
-	f.SetController(nil, &model.Controller{Named: model.Named{Namespace: d.Namespace, Name: "ReplicaSet/" + d.Name + "-1"}})
+	f.Catalog.Controllers.Set(nil, &model.Controller{Named: model.Named{Namespace: d.Namespace, Name: "ReplicaSet/" + d.Name + "-1"}})
 	pod := fixture.Replica(d, "", "")
 	pod.Status.Conditions = []corev1.PodCondition{{Type: corev1.PodScheduled, Status: corev1.ConditionFalse, Reason: corev1.PodReasonUnschedulable}}
 	pod.CreationTimestamp = metav1.NewTime(now)

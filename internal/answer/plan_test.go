@@ -56,7 +56,7 @@ func TestPodRules(t *testing.T) {
 		f := newFleet()
 		f.node("n", "pool=p")
 		f.node("other", "pool=q", fixture.Annotated(model.ScaleDownDisabled+"=true"))
-		f.SetBudget(nil, &model.Budget{Named: model.Named{Namespace: "ns", Name: "b"}, Selector: labels.SelectorFromSet(labels.Set{"guarded": "true"})})
+		f.Catalog.Budgets.Set(nil, &model.Budget{Named: model.Named{Namespace: "ns", Name: "b"}, Selector: labels.SelectorFromSet(labels.Set{"guarded": "true"})})
 		d := fixture.Deployment("ns", "web", 1, "cpu=100m", "")
 		f.deployment(d)
 		f.deployment(fixture.Deployment(metav1.NamespaceSystem, "web", 1, "", ""))

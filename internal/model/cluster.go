@@ -36,6 +36,9 @@ func noChanges() Changes {
 // Each Set method takes the record that it was last given for an object, and
 // the new one. The first is nil for a new object, the second for a deleted one.
 type Cluster struct {
+	Catalog Catalog
+
+	unread   Unread
 	settings Settings
 	changes  Changes
 
@@ -46,7 +49,6 @@ type Cluster struct {
 	urgent  bool
 	joined  []string
 
-	catalog   Catalog
 	fits      map[types.NamespacedName]*Fit
 	poolPlans map[string]*PoolPlan
 	withdrawn bool
@@ -185,6 +187,12 @@ func (c *Cluster) NodeNames() sets.Set[string] { return sets.KeySet(c.members) }
 // Reconsider replaces the noted changes by all that exists now.
 func (c *Cluster) Reconsider() {
 	c.changes = noChanges()
-	c.changes.Pools, c.changes.Nodes, c.changes.Intents = c.PoolNames(), c.NodeNames(), c.IntentKeys()
+	c.changes.Nodes = c.NodeNames()
+	c.touchAll()
+}
+
+// touchAll notes that any output may have changed.
+func (c *Cluster) touchAll() {
+	c.changes.Pools, c.changes.Intents = c.changes.Pools.Union(c.PoolNames()), c.changes.Intents.Union(c.IntentKeys())
 	c.networkChanged()
 }

@@ -49,7 +49,7 @@ func (in *Inputs) required() []runner {
 	unfinished := selection{fields: "status.phase!=Succeeded,status.phase!=Failed"}
 	owners := func(group, resource, kind string) runner {
 		from := in.Metadata.Resource(schema.GroupVersionResource{Group: group, Version: "v1", Resource: resource})
-		return newFeed(resource, from, all, model.NewController(kind), (*model.Cluster).SetController)
+		return newFeed(resource, from, all, model.NewController(kind), func(c *model.Cluster, before, after *model.Controller) { c.Catalog.Controllers.Set(before, after) })
 	}
 	return []runner{
 		newFeed("nodes", core.Nodes(), all, model.NewNode, (*model.Cluster).SetNode),
@@ -58,13 +58,15 @@ func (in *Inputs) required() []runner {
 		newFeed("horizontalpodautoscalers", in.Kube.AutoscalingV2().HorizontalPodAutoscalers(""), all, model.NewHPA, (*model.Cluster).SetHPA),
 		newFeed("deployments", in.Kube.AppsV1().Deployments(""), all, in.Settings.NewDeployment, (*model.Cluster).SetWorkload),
 		newFeed("statefulsets", in.Kube.AppsV1().StatefulSets(""), all, in.Settings.NewStatefulSet, (*model.Cluster).SetWorkload),
-		newFeed("daemonsets", in.Kube.AppsV1().DaemonSets(""), all, model.NewDaemonSet, (*model.Cluster).SetDaemonSet),
+		newFeed("daemonsets", in.Kube.AppsV1().DaemonSets(""), all, model.NewDaemonSet, func(c *model.Cluster, before, after *model.DaemonSet) { c.Catalog.DaemonSets.Set(before, after) }),
 		owners("apps", "replicasets", "ReplicaSet"), owners("batch", "jobs", "Job"), owners("", "replicationcontrollers", "ReplicationController"),
-		newFeed("limitranges", core.LimitRanges(""), all, model.NewLimitRange, (*model.Cluster).SetLimitRange),
-		newFeed("resourcequotas", core.ResourceQuotas(""), all, model.NewQuota, (*model.Cluster).SetQuota),
-		newFeed("poddisruptionbudgets", in.Kube.PolicyV1().PodDisruptionBudgets(""), all, model.NewBudget, (*model.Cluster).SetBudget),
-		newFeed("runtimeclasses", in.Kube.NodeV1().RuntimeClasses(), all, model.NewRuntimeClass, (*model.Cluster).SetRuntimeClass),
-		newFeed("priorityclasses", in.Kube.SchedulingV1().PriorityClasses(), all, model.NewPriorityClass, (*model.Cluster).SetPriorityClass),
+		newFeed("limitranges", core.LimitRanges(""), all, model.NewLimitRange, func(c *model.Cluster, before, after *model.LimitRange) { c.Catalog.LimitRanges.Set(before, after) }),
+		newFeed("resourcequotas", core.ResourceQuotas(""), all, model.NewQuota, func(c *model.Cluster, before, after *model.Quota) { c.Catalog.Quotas.Set(before, after) }),
+		newFeed("poddisruptionbudgets", in.Kube.PolicyV1().PodDisruptionBudgets(""), all, model.NewBudget, func(c *model.Cluster, before, after *model.Budget) { c.Catalog.Budgets.Set(before, after) }),
+		newFeed("runtimeclasses", in.Kube.NodeV1().RuntimeClasses(), all, model.NewRuntimeClass, func(c *model.Cluster, before, after *model.RuntimeClass) { c.Catalog.RuntimeClasses.Set(before, after) }),
+		newFeed("priorityclasses", in.Kube.SchedulingV1().PriorityClasses(), all, model.NewPriorityClass, func(c *model.Cluster, before, after *model.PriorityClass) {
+			c.Catalog.PriorityClasses.Set(before, after)
+		}),
 		newFeed(install.Withdrawal, core.ConfigMaps(in.Namespace), named(install.Withdrawal), model.NewWithdrawal, (*model.Cluster).SetWithdrawal),
 		newFeed("servicecidrs", in.Kube.NetworkingV1().ServiceCIDRs(), all, model.NewServiceCIDR, (*model.Cluster).SetServiceCIDR),
 		newFeed(model.KubeadmConfig, system, named(model.KubeadmConfig), model.NewKubeadmHint, (*model.Cluster).SetHint),

@@ -158,7 +158,7 @@ func (a Admission) applyRuntimeClass(r *Result) {
 
 func (a Admission) applyPriority(r *Result) {
 	class := a.PriorityClasses.Get("", r.Spec.PriorityClassName)
-	for _, candidate := range a.PriorityClasses[""] {
+	for candidate := range a.PriorityClasses.In("") {
 		if r.Spec.PriorityClassName == "" && candidate.Default && (class == nil || candidate.Value < class.Value) {
 			class = candidate
 		}

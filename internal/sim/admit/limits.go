@@ -9,8 +9,8 @@ import (
 )
 
 func (a Admission) applyLimitRanges(r *Result) {
-	ranges := a.LimitRanges[r.Namespace]
-	for _, limitRange := range ranges {
+	ranges := a.LimitRanges.In(r.Namespace)
+	for limitRange := range ranges {
 		// Within one LimitRange the last default wins, and between two the first.
 		for _, item := range slices.Backward(limitRange.Limits) {
 			if item.Type == corev1.LimitTypeContainer {
@@ -21,7 +21,7 @@ func (a Admission) applyLimitRanges(r *Result) {
 			}
 		}
 	}
-	for _, limitRange := range ranges {
+	for limitRange := range ranges {
 		refuse := func(subject, fault string) {
 			if fault != "" {
 				r.refuse("LimitRange", "LimitRange %s refuses the pod: %s has %s", limitRange.Name, subject, fault)

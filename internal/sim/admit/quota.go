@@ -39,7 +39,7 @@ func amount(name corev1.ResourceName, quantity resource.Quantity) int64 {
 
 // each visits the lines of the quotas that cover a pod, with the pod's use of each.
 func (q *Quotas) each(pod *corev1.Pod, visit func(l line, use int64)) {
-	if len(q.all[pod.Namespace]) == 0 {
+	if !q.all.Any(pod.Namespace) {
 		return
 	}
 	usage := corev1.ResourceList{corev1.ResourcePods: resource.MustParse("1"), "count/pods": resource.MustParse("1")}
@@ -51,7 +51,7 @@ func (q *Quotas) each(pod *corev1.Pod, visit func(l line, use int64)) {
 			usage["limits."+name] = quantity
 		}
 	}
-	for _, quota := range q.all[pod.Namespace] {
+	for quota := range q.all.In(pod.Namespace) {
 		if !slices.ContainsFunc(quota.Scopes, func(s corev1.ScopedResourceSelectorRequirement) bool { return !inScope(pod, s) }) {
 			for _, name := range names(quota.Hard) {
 				visit(line{quota, name}, amount(name, usage[name]))

@@ -93,7 +93,7 @@ func (p *planner) rule(pod shape.Pod) *ruling {
 		return r
 	}
 	var names []string
-	for _, budget := range p.Budgets[pod.Namespace] {
+	for budget := range p.Budgets.In(pod.Namespace) {
 		if !pod.Daemon && budget.Selector.Matches(pod.Labels) {
 			r.budgets, names = append(r.budgets, budget), append(names, budget.Name)
 		}

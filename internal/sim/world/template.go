@@ -163,12 +163,11 @@ func (s *Simulation) daemonPods() []shape.Pod {
 		return s.daemons
 	}
 	s.daemons = []shape.Pod{}
-	for namespace, sets := range s.DaemonSets {
-		for _, set := range sets {
-			replica := Newest(s.Replicas(namespace, v1alpha1.TargetRef{Kind: "DaemonSet", Name: set.Name}))
-			if pod := s.Admit(namespace, set.Template, replica); pod.Refusal == nil || replica != nil {
-				s.daemons = append(s.daemons, shape.Of(pod.Pod))
-			}
+	for set := range s.DaemonSets.All() {
+		namespace := set.Namespace
+		replica := Newest(s.Replicas(namespace, v1alpha1.TargetRef{Kind: "DaemonSet", Name: set.Name}))
+		if pod := s.Admit(namespace, set.Template, replica); pod.Refusal == nil || replica != nil {
+			s.daemons = append(s.daemons, shape.Of(pod.Pod))
 		}
 	}
 	return s.daemons

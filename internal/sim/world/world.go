@@ -49,7 +49,7 @@ type Pool struct {
 // Take takes a snapshot. The work is one step for each node and workload, and none for a bound pod.
 func Take(c *model.Cluster, now time.Time) *Snapshot {
 	s := &Snapshot{
-		Number: c.NextSnapshot(), Now: now, Admission: admit.Admission{Catalog: c.Catalog(), Namespaces: c.Namespaces()},
+		Number: c.NextSnapshot(), Now: now, Admission: admit.Admission{Catalog: c.Catalog, Namespaces: c.Namespaces()},
 		Settings: c.Settings(), Workloads: c.Workloads(), Unbound: c.Unbound(), Supply: ipam.SupplyOf(c), Cloud: c.Cloud(),
 	}
 	names := c.PoolNames()
