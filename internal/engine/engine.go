@@ -59,12 +59,12 @@ type Engine struct {
 	publishing sync.Mutex
 	mu         sync.Mutex
 	cluster    *model.Cluster
-	onJoin     func(node string)
 	// unplanned is when the oldest change came that no plan has started on, and planning that of the plan under way.
 	unplanned, planning time.Time
 	// subscribers and deadlines are guarded by publishing.
 	deadlines   deadlines
-	subscribers []func(model.Changes)
+	subscribers listeners[model.Changes]
+	joiners     listeners[string]
 
 	// changed calls for a flush, outdated for a new plan, and urgent for one without a rest.
 	changed, outdated, urgent, flushed signal
@@ -88,7 +88,6 @@ func New(config Config) *Engine {
 		config:      config,
 		identities:  bookkeeping.NewIdentities(config.ConfigMaps),
 		cluster:     model.NewCluster(config.Settings),
-		onJoin:      func(string) {},
 		deadlines:   deadlines{},
 		changed:     make(signal, 1),
 		outdated:    make(signal, 1),
@@ -125,7 +124,7 @@ func (e *Engine) Update(change func(*model.Cluster)) {
 			e.urgent.raise()
 		}
 		for _, node := range c.TakeJoined() {
-			e.onJoin(node)
+			e.joiners.tell(node)
 		}
 	})
 	e.outdated.raise()
@@ -144,18 +143,6 @@ func (e *Engine) Read(read func(*model.Cluster)) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	read(e.cluster)
-}
-
-// Subscribe has notify called after each flush with what it covered. notify must not block.
-func (e *Engine) Subscribe(notify func(model.Changes)) {
-	e.publishing.Lock()
-	defer e.publishing.Unlock()
-	e.subscribers = append(e.subscribers, notify)
-}
-
-// OnJoin has notify called as soon as a node joins with no pod range, ahead of the flush that covers it. notify must not block.
-func (e *Engine) OnJoin(notify func(node string)) {
-	e.Read(func(*model.Cluster) { e.onJoin = notify })
 }
 
 // Publish brings the stores up to date with the model, ahead of the next flush.

@@ -47,11 +47,7 @@ func (e *Engine) flush() error {
 	}
 	e.mu.Unlock()
 
-	defer func() {
-		for _, notify := range e.subscribers {
-			notify(changes)
-		}
-	}()
+	defer e.subscribers.tell(changes)
 	for key := range changes.Intents {
 		delete(e.deadlines, key)
 	}

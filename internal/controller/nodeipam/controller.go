@@ -82,7 +82,7 @@ func (a *allocator) Run(ctx context.Context) error {
 		return nil
 	}
 	a.nodes = queue.New[string](model.NodeIPAMController)
-	a.engine.Subscribe(func(changes model.Changes) {
+	a.engine.Subscribe(ctx, func(changes model.Changes) {
 		for name := range changes.RangedByOthers {
 			a.stop(ctx, name)
 		}
@@ -93,7 +93,7 @@ func (a *allocator) Run(ctx context.Context) error {
 			a.nodes.AddAll(a.waiting)
 		}
 	})
-	a.engine.OnJoin(a.nodes.Add)
+	a.engine.OnJoin(ctx, a.nodes.Add)
 	a.engine.Read(func(cluster *model.Cluster) { a.nodes.AddAll(cluster.NodeNames()) })
 	a.nodes.Run(ctx, workers, a.sync)
 	return nil

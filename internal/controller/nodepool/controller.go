@@ -48,7 +48,7 @@ type poolController struct {
 // Run implements controller.Controller.
 func (c *poolController) Run(ctx context.Context) error {
 	nodes := queue.New[string](model.NodePoolController)
-	c.engine.Subscribe(func(changes model.Changes) { nodes.AddAll(changes.Nodes) })
+	c.engine.Subscribe(ctx, func(changes model.Changes) { nodes.AddAll(changes.Nodes) })
 	c.engine.Read(func(cluster *model.Cluster) { nodes.AddAll(cluster.NodeNames()) })
 	nodes.Run(ctx, workers, c.sync)
 	return nil

@@ -37,7 +37,7 @@ type binder struct {
 func (b *binder) Run(ctx context.Context) error {
 	nodes := queue.New[string](model.PodBindingController)
 	// A node's allocation is touched by any change to the node or to its pods.
-	b.engine.Subscribe(func(changes model.Changes) { nodes.AddAll(changes.Allocations) })
+	b.engine.Subscribe(ctx, func(changes model.Changes) { nodes.AddAll(changes.Allocations) })
 	b.engine.Read(func(cluster *model.Cluster) { nodes.AddAll(cluster.NodeNames()) })
 	nodes.Run(ctx, workers, b.sync)
 	return nil

@@ -111,7 +111,7 @@ func (a *autoscaler) Run(ctx context.Context) error {
 	defer a.running.Wait()
 	a.drained = make(chan error, 1)
 	changed := make(chan struct{}, 1)
-	a.engine.Subscribe(func(changes model.Changes) {
+	a.engine.Subscribe(ctx, func(changes model.Changes) {
 		if len(changes.Pools) > 0 && len(changed) == 0 {
 			changed <- struct{}{} // Subscribers are called one at a time.
 		}

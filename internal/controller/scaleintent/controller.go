@@ -77,7 +77,7 @@ func (c *intentController) remember(key types.NamespacedName, change func(*memo)
 // Run implements controller.Controller.
 func (c *intentController) Run(ctx context.Context) error {
 	c.queue = queue.New[types.NamespacedName](model.ScaleIntentController)
-	c.engine.Subscribe(func(changes model.Changes) { c.queue.AddAll(changes.Intents) })
+	c.engine.Subscribe(ctx, func(changes model.Changes) { c.queue.AddAll(changes.Intents) })
 	c.engine.Read(func(cluster *model.Cluster) { c.queue.AddAll(cluster.IntentKeys()) })
 	c.queue.Run(ctx, workers, c.sync)
 	return nil
