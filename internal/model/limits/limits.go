@@ -1,12 +1,17 @@
 // Package limits holds the one table of limits on what Headroom takes in. docs/limits.md repeats it, and a test compares the two.
 package limits
 
+import "fmt"
+
 // Limit is the most of something that Headroom accepts.
 type Limit struct {
 	// Of names what is counted, as a plural: "schedules in a ScaleIntent".
 	Of  string
 	Max int
 }
+
+// String words the limit for a message: "the limit is 32 schedules in a ScaleIntent".
+func (l Limit) String() string { return fmt.Sprintf("the limit is %d %s", l.Max, l.Of) }
 
 // All lists every limit, in the order of the manual.
 var All []Limit
@@ -23,14 +28,46 @@ var (
 	PodBytes          = limit(128<<10, "bytes of scheduling rules and resources in a pod")
 )
 
+// The limits on a FitReview, beside those on a pod.
+var (
+	ReviewWorkloads      = limit(MaxReviewWorkloads, "workloads in a FitReview")
+	ReviewReplicas       = limit(MaxReviewReplicas, "replicas in a FitReview")
+	Containers           = limit(25_000, "containers in a FitReview's pod")
+	Tolerations          = limit(50_000, "tolerations in a FitReview's pod")
+	Resources            = limit(256, "resource names in a FitReview's pod")
+	SelectorRequirements = limit(1_000, "requirements in a FitReview's selector")
+	SelectorValues       = limit(10_000, "values in a FitReview's selector")
+)
+
+// The limits that package validation or records also gives out as constants.
+const (
+	MaxReviewWorkloads = 5_000
+	MaxReviewReplicas  = 500_000
+	MaxRecordBytes     = 512 << 10
+)
+
+// The limits on a ScaleIntent and a NodePool.
+var (
+	Schedules       = limit(32, "schedules in a ScaleIntent")
+	AnnotationBytes = limit(16<<10, "bytes in an hpa-scale annotation")
+	NameBytes       = limit(253, "bytes in a workload's name, kind or API version")
+	SparePods       = limit(10_000, "spare pods in a pool")
+	// PoolAnnotationBytes leaves room on a node for Headroom's record, which repeats the values.
+	PoolAnnotationBytes = limit(32<<10, "bytes of annotations that a pool sets")
+)
+
 // The limits on a quantity.
 var (
 	QuantityDigits   = limit(64, "digits in a quantity")
 	QuantityExponent = limit(30, "powers of ten, up or down, in a quantity's exponent")
+	// StoredQuantity is for what was stored before there were the other two. Past it, arithmetic gets slow.
+	StoredQuantity = limit(1_000, "digits, or powers of ten, in a quantity that is already stored")
 )
 
 // The limits on what is stored.
 var (
+	// RecordBytes is half of what a ConfigMap can hold.
+	RecordBytes               = limit(MaxRecordBytes, "bytes of JSON in one declaration")
 	NamespaceDeclarations     = limit(1_000, "declarations in one namespace")
 	NamespaceDeclarationBytes = limit(4<<20, "bytes of declarations in one namespace")
 	Declarations              = limit(10_000, "declarations of one kind")
@@ -41,4 +78,13 @@ var (
 var (
 	FitSteps       = limit(20_000_000, "steps for one workload's fit")
 	NamespaceSteps = limit(40_000_000, "steps for one namespace's share of the pools' plan")
+)
+
+// The limits on one request.
+var (
+	BodyBytes       = limit(3<<20, "bytes in a request's body, with YAML aliases written out")
+	DecodedBytes    = limit(32<<20, "bytes of memory for a request's body, once decoded")
+	MetadataItems   = limit(1_000, "items in one list under metadata or status")
+	PatchOperations = limit(1_000, "operations in a JSON patch")
+	Faults          = limit(20, "faults named in one refusal")
 )

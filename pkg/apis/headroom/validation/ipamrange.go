@@ -5,14 +5,23 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/validate/content"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/headroom-dev/headroom/internal/model/cidr"
+	"github.com/headroom-dev/headroom/internal/model/limits"
 	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
 )
 
 // ValidateIPAMRange checks an IPAMRange's name and spec, apart from other ranges.
-func ValidateIPAMRange(r *v1alpha1.IPAMRange) field.ErrorList {
+func ValidateIPAMRange(r *v1alpha1.IPAMRange) field.ErrorList { return ValidateStoredIPAMRange(r) }
+
+// ValidateStoredIPAMRange checks that a stored IPAMRange makes sense. It accepts all that any release rightly stored.
+func ValidateStoredIPAMRange(r *v1alpha1.IPAMRange) field.ErrorList {
+	return limits.Brief(slices.Concat(validateTimes(&r.ObjectMeta), rangeFaults(r)))
+}
+
+func rangeFaults(r *v1alpha1.IPAMRange) field.ErrorList {
 	spec, faults := r.Spec, invalid(namePath, r.Name, content.IsDNS1123Subdomain(r.Name))
 	switch sized := spec.IPv4 != nil || spec.IPv6 != nil; {
 	case r.Name == v1alpha1.DefaultRange && (sized || len(spec.Pools) > 0):
@@ -21,11 +30,17 @@ func ValidateIPAMRange(r *v1alpha1.IPAMRange) field.ErrorList {
 		faults = append(faults, field.Required(specPath.Child("ipv4"), "give ipv4, ipv6 or both"))
 	}
 	faults = slices.Concat(faults, validateFamily(spec.IPv4, corev1.IPv4Protocol, specPath.Child("ipv4")), validateFamily(spec.IPv6, corev1.IPv6Protocol, specPath.Child("ipv6")))
+	seen := sets.New[string]()
 	for i, pool := range spec.Pools {
+		if enough(faults) {
+			break
+		}
 		path := specPath.Child("pools").Index(i)
-		if faults = append(faults, validatePoolName(pool, path)...); slices.Contains(spec.Pools[:i], pool) {
+		faults = append(faults, validatePoolName(pool, path)...)
+		if seen.Has(pool) {
 			faults = append(faults, field.Duplicate(path, pool))
 		}
+		seen.Insert(pool)
 	}
 	return faults
 }

@@ -9,19 +9,26 @@ import (
 	"k8s.io/apimachinery/pkg/api/validate/content"
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
 	metav1validation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/utils/ptr"
 
+	"github.com/headroom-dev/headroom/internal/model/limits"
 	"github.com/headroom-dev/headroom/internal/model/platform"
 	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
 )
 
-const maxSparePods = 10_000
-
 // ValidateNodePool checks a NodePool's name and spec.
-func ValidateNodePool(pool *v1alpha1.NodePool) field.ErrorList {
+func ValidateNodePool(pool *v1alpha1.NodePool) field.ErrorList { return ValidateStoredNodePool(pool) }
+
+// ValidateStoredNodePool checks that a stored NodePool makes sense. It accepts all that any release rightly stored.
+func ValidateStoredNodePool(pool *v1alpha1.NodePool) field.ErrorList {
+	return limits.Brief(poolFaults(pool))
+}
+
+func poolFaults(pool *v1alpha1.NodePool) field.ErrorList {
 	spec := &pool.Spec
-	faults := slices.Concat(validatePoolName(pool.Name, namePath), validateMarks(spec),
+	faults := slices.Concat(validateTimes(&pool.ObjectMeta), validatePoolName(pool.Name, namePath), validateMarks(spec),
 		metav1validation.ValidateLabelSelector(spec.NodeSelector, metav1validation.LabelSelectorValidationOptions{}, specPath.Child("nodeSelector")))
 	if types := []v1alpha1.PoolType{v1alpha1.PoolEdge, v1alpha1.PoolCloud}; spec.Type != "" && !slices.Contains(types, spec.Type) {
 		faults = append(faults, field.NotSupported(specPath.Child("type"), spec.Type, types))
@@ -36,8 +43,9 @@ func ValidateNodePool(pool *v1alpha1.NodePool) field.ErrorList {
 	}
 	if spare := spec.Spare; spare != nil {
 		path := specPath.Child("spare")
-		if faults = append(faults, validateResources(spare.Requests, path.Child("requests"))...); spare.Pods < 0 || spare.Pods > maxSparePods {
-			faults = append(faults, field.Invalid(path.Child("pods"), spare.Pods, fmt.Sprintf("must be from 0 to %d", maxSparePods)))
+		faults = append(faults, validateResources(spare.Requests, path.Child("requests"))...)
+		if most := limits.SparePods.Max; spare.Pods < 0 || int(spare.Pods) > most {
+			faults = append(faults, field.Invalid(path.Child("pods"), spare.Pods, fmt.Sprintf("must be from 0 to %d, the limit on %s", most, limits.SparePods.Of)))
 		}
 		if len(spare.Requests) == 0 {
 			faults = append(faults, field.Required(path.Child("requests"), "give the size of a pod"))
@@ -60,9 +68,6 @@ func validatePoolName(name string, path *field.Path) field.ErrorList {
 	}
 }
 
-// maxAnnotationBytes leaves room on a node for Headroom's record, which repeats the values.
-const maxAnnotationBytes = 32 << 10
-
 func validateMarks(spec *v1alpha1.NodePoolSpec) field.ErrorList {
 	faults := slices.Concat(metav1validation.ValidateLabels(spec.Labels, specPath.Child("labels")),
 		apivalidation.ValidateAnnotations(spec.Annotations, specPath.Child("annotations")), validateTaints(spec.Taints, specPath.Child("taints")))
@@ -79,8 +84,8 @@ func validateMarks(spec *v1alpha1.NodePoolSpec) field.ErrorList {
 		refuseReserved(key, specPath.Child("annotations").Key(key))
 		size += len(key) + len(spec.Annotations[key])
 	}
-	if size > maxAnnotationBytes {
-		faults = append(faults, field.TooLong(specPath.Child("annotations"), "", maxAnnotationBytes))
+	if size > limits.PoolAnnotationBytes.Max {
+		faults = append(faults, tooLong(specPath.Child("annotations"), limits.PoolAnnotationBytes))
 	}
 	for i, taint := range spec.Taints {
 		refuseReserved(taint.Key, specPath.Child("taints").Index(i).Child("key"))
@@ -106,8 +111,8 @@ func validateNodeTemplate(t *v1alpha1.NodeTemplate, path *field.Path) field.Erro
 			faults = append(faults, field.Invalid(path.Child("reserved").Key(string(name)), reserved.String(), "must not exceed the same resource in capacity"))
 		}
 	}
-	if t.Price != nil && t.Price.Sign() < 0 {
-		faults = append(faults, field.Invalid(path.Child("price"), t.Price.String(), "must not be negative"))
+	if t.Price != nil {
+		faults = append(faults, validateQuantity(*t.Price, path.Child("price"))...)
 	}
 	return faults
 }
@@ -125,10 +130,11 @@ func validateSize(size corev1.ResourceList, path *field.Path) field.ErrorList {
 func validateResources(list corev1.ResourceList, path *field.Path) field.ErrorList {
 	var faults field.ErrorList
 	for _, name := range slices.Sorted(maps.Keys(list)) {
-		faults = append(faults, invalid(path, string(name), content.IsLabelKey(string(name)))...)
-		if quantity := list[name]; quantity.Sign() < 0 {
-			faults = append(faults, field.Invalid(path.Key(string(name)), quantity.String(), "must not be negative"))
+		if enough(faults) {
+			break
 		}
+		faults = append(faults, invalid(path, string(name), content.IsLabelKey(string(name)))...)
+		faults = append(faults, validateQuantity(list[name], path.Key(string(name)))...)
 	}
 	return faults
 }
@@ -136,16 +142,22 @@ func validateResources(list corev1.ResourceList, path *field.Path) field.ErrorLi
 func validateTaints(taints []corev1.Taint, path *field.Path) field.ErrorList {
 	effects := []corev1.TaintEffect{corev1.TaintEffectNoSchedule, corev1.TaintEffectPreferNoSchedule, corev1.TaintEffectNoExecute}
 	var faults field.ErrorList
+	seen := sets.New[corev1.Taint]()
 	for i, taint := range taints {
+		if enough(faults) {
+			break
+		}
 		path := path.Index(i)
 		faults = slices.Concat(faults, invalid(path.Child("key"), taint.Key, content.IsLabelKey(taint.Key)),
-			invalid(path.Child("value"), taint.Value, content.IsLabelValue(taint.Value)))
+			invalid(path.Child("value"), taint.Value, content.IsLabelValue(taint.Value)), validateTime(taint.TimeAdded, path.Child("timeAdded")))
 		if !slices.Contains(effects, taint.Effect) {
 			faults = append(faults, field.NotSupported(path.Child("effect"), taint.Effect, effects))
 		}
-		if slices.ContainsFunc(taints[:i], func(other corev1.Taint) bool { return taint.MatchTaint(&other) }) {
+		identity := corev1.Taint{Key: taint.Key, Effect: taint.Effect}
+		if seen.Has(identity) {
 			faults = append(faults, field.Duplicate(path, taint.ToString()))
 		}
+		seen.Insert(identity)
 	}
 	return faults
 }

@@ -1,4 +1,3 @@
-// Package validation checks Headroom's objects. Each function returns every fault that it finds.
 package validation
 
 import (
@@ -11,29 +10,32 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"github.com/headroom-dev/headroom/internal/model/limits"
 	"github.com/headroom-dev/headroom/internal/model/schedule"
 	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
 )
 
-const maxSchedules = 32
-
-var (
-	namePath = field.NewPath("metadata", "name")
-	specPath = field.NewPath("spec")
-)
-
-// invalid turns the reasons from one of the API machinery's checks into faults.
-func invalid(path *field.Path, value string, reasons []string) field.ErrorList {
+// ValidateScaleIntent checks a ScaleIntent's name and spec. One that has a resourceVersion
+// exists and cannot be renamed, so its name is held only to the rules for what is stored.
+func ValidateScaleIntent(intent *v1alpha1.ScaleIntent) field.ErrorList {
 	var faults field.ErrorList
-	for _, reason := range reasons {
-		faults = append(faults, field.Invalid(path, value, reason))
+	if intent.ResourceVersion == "" {
+		named := v1alpha1.TargetOf(intent.Name)
+		faults = slices.Concat(validateText(named.Kind, namePath), validateText(named.Name, namePath))
 	}
-	return faults
+	if target := intent.Spec.TargetRef; target != nil {
+		faults = append(faults, validateText(target.APIVersion, specPath.Child("targetRef", "apiVersion"))...)
+	}
+	return limits.Brief(append(faults, scaleIntentFaults(intent)...))
 }
 
-// ValidateScaleIntent checks a ScaleIntent's name and spec.
-func ValidateScaleIntent(intent *v1alpha1.ScaleIntent) field.ErrorList {
-	faults := ValidateScaleIntentSpec(&intent.Spec, specPath)
+// ValidateStoredScaleIntent checks that a stored ScaleIntent makes sense. It accepts all that any release rightly stored.
+func ValidateStoredScaleIntent(intent *v1alpha1.ScaleIntent) field.ErrorList {
+	return limits.Brief(scaleIntentFaults(intent))
+}
+
+func scaleIntentFaults(intent *v1alpha1.ScaleIntent) field.ErrorList {
+	faults := slices.Concat(validateTimes(&intent.ObjectMeta), specFaults(&intent.Spec, specPath))
 	named := v1alpha1.TargetOf(intent.Name)
 	switch target := intent.Spec.TargetRef; {
 	case target != nil:
@@ -67,13 +69,17 @@ func validateTarget(target *v1alpha1.TargetRef, path *field.Path) field.ErrorLis
 
 // ValidateScaleIntentSpec checks a ScaleIntent's bounds and schedules.
 func ValidateScaleIntentSpec(spec *v1alpha1.ScaleIntentSpec, path *field.Path) field.ErrorList {
-	faults := validateBounds(spec.MinReplicas, spec.MaxReplicas, path)
+	return limits.Brief(specFaults(spec, path))
+}
+
+func specFaults(spec *v1alpha1.ScaleIntentSpec, path *field.Path) field.ErrorList {
+	faults := slices.Concat(validateBounds(spec.MinReplicas, spec.MaxReplicas, path), validateTime(spec.ExpiresAt, path.Child("expiresAt")))
 	policies := []v1alpha1.CapacityPolicy{v1alpha1.CapacityWarn, v1alpha1.CapacityClamp, v1alpha1.CapacityHold}
 	if spec.CapacityPolicy != "" && !slices.Contains(policies, spec.CapacityPolicy) {
 		faults = append(faults, field.NotSupported(path.Child("capacityPolicy"), spec.CapacityPolicy, policies))
 	}
-	if len(spec.Schedules) > maxSchedules {
-		return append(faults, field.TooMany(path.Child("schedules"), len(spec.Schedules), maxSchedules))
+	if tooMany := limits.Schedules.Check(path.Child("schedules"), len(spec.Schedules)); tooMany != nil {
+		return append(faults, tooMany...)
 	}
 	names := sets.New[string]()
 	for i, s := range spec.Schedules {
@@ -110,7 +116,8 @@ func validateSchedule(s v1alpha1.Schedule, path *field.Path) field.ErrorList {
 	if s.MinReplicas == nil && s.MaxReplicas == nil {
 		faults = append(faults, field.Required(path.Child("minReplicas"), "a window needs minReplicas, maxReplicas or both"))
 	}
-	for i, day := range s.Days {
+	// One day more than a week is enough to show a fault.
+	for i, day := range s.Days[:min(len(s.Days), len(schedule.Days)+1)] {
 		if !slices.Contains(schedule.Days, day) {
 			faults = append(faults, field.NotSupported(path.Child("days").Index(i), day, schedule.Days))
 		} else if slices.Contains(s.Days[:i], day) {
