@@ -58,6 +58,7 @@ verify: ## Lint, and check that generated files are up to date.
 	go build ./...
 	go vet ./...
 	$(GOLANGCI_LINT) run
+	hack/verify-api.sh
 	hack/verify-codegen.sh
 	hack/verify-manifests.sh
 	for module in . hack/tools hack/controlplane; do go -C $$module mod tidy -diff || exit 1; done
