@@ -2,6 +2,9 @@
 image:
   repository: headroom
   tag: dev
+  pullPolicy: ""
+# Secrets for a private registry, as in [{name: registry}].
+imagePullSecrets: []
 replicas: 2
 # Turns every controller off, and leaves out every right to write to a Node, Pod or HPA.
 readOnly: false
@@ -26,3 +29,31 @@ resources:
 tls:
   secretName: ""
   caBundle: ""
+
+# The port that the pods listen on. Left empty it is 10250, which a private GKE control plane can reach,
+# or 8443 with hostNetwork. On EKS Fargate the kubelet has 10250, so set another.
+containerPort: null
+# For a control plane that cannot reach pods, as on EKS with an overlay network. Each replica needs a node of its own.
+hostNetwork: false
+
+# It may be empty.
+priorityClassName: system-cluster-critical
+resourceQuota:
+  # GKE admits a system-* priority class only under a quota for it, so one is made for such a class, except in kube-system.
+  # It counts every pod of that class in the namespace: turn it off if Headroom's are not the only ones.
+  enabled: true
+nodeSelector: {}
+tolerations: []
+affinity: {}
+podAnnotations: {}
+# No user is named: the image runs as 65532, and OpenShift assigns its own.
+podSecurityContext:
+  runAsNonRoot: true
+  seccompProfile: {type: RuntimeDefault}
+securityContext:
+  allowPrivilegeEscalation: false
+  readOnlyRootFilesystem: true
+  capabilities: {drop: [ALL]}
+
+# Leave this as it is. It tells the templates that these defaults were loaded, which --reuse-values prevents.
+defaultsVersion: 2

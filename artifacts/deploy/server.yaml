@@ -21,10 +21,9 @@ spec:
           whenUnsatisfiable: ScheduleAnyway
           labelSelector:
             matchLabels: {app.kubernetes.io/name: headroom}
+      # No user is named: the image runs as 65532, and OpenShift assigns its own.
       securityContext:
         runAsNonRoot: true
-        runAsUser: 65532
-        runAsGroup: 65532
         seccompProfile: {type: RuntimeDefault}
       containers:
         - name: headroom
@@ -34,11 +33,13 @@ spec:
             - --namespace=$(POD_NAMESPACE)
             - --shutdown-delay-duration=5s
             - --controllers=*
+            # A private GKE control plane reaches only 443 and 10250. To change the port, change containerPort too.
+            - --secure-port=10250
           env:
             - {name: POD_IP, valueFrom: {fieldRef: {fieldPath: status.podIP}}}
             - {name: POD_NAMESPACE, valueFrom: {fieldRef: {fieldPath: metadata.namespace}}}
           ports:
-            - {name: https, containerPort: 8443}
+            - {name: https, containerPort: 10250}
           readinessProbe:
             httpGet: {path: /readyz, port: https, scheme: HTTPS}
             periodSeconds: 2
@@ -51,6 +52,8 @@ spec:
           resources:
             requests: {cpu: 100m, memory: 256Mi}
             limits: {memory: 1Gi}
+          # So that "kubectl headroom doctor" can tell why a container ended.
+          terminationMessagePolicy: FallbackToLogsOnError
           securityContext:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true

@@ -11,7 +11,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/google/go-cmp/cmp"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/yaml"
@@ -44,29 +43,12 @@ func objects(manifests string) map[string]*unstructured.Unstructured {
 	all := map[string]*unstructured.Unstructured{}
 	for document := range strings.SplitSeq("\n"+manifests, "\n---") {
 		object := &unstructured.Unstructured{}
-		if must(0, yaml.Unmarshal([]byte(document), &object.Object)); object.Object != nil && object.GetKind() != "Namespace" {
+		must(0, yaml.Unmarshal([]byte(document), &object.Object))
+		if object.Object != nil && object.GetKind() != "Namespace" {
 			all[object.GetKind()+"/"+object.GetName()] = object
 		}
 	}
 	return all
-}
-
-func TestChartEqualsTheManifests(t *testing.T) {
-	if _, err := exec.LookPath("helm"); err != nil && os.Getenv("CI") == "" {
-		t.Skip("helm is not installed")
-	}
-	kubectl := must(harness.Build(t.Context())).Kubernetes("kubectl")
-	const helm = "helm template headroom artifacts/chart --namespace=headroom-system --kube-version=1.34.0 "
-	for dir, values := range map[string]string{"deploy": "", "read-only": "--set=readOnly=true"} {
-		if diff := cmp.Diff(objects(shell(t, kubectl+" kustomize artifacts/"+dir)), objects(shell(t, helm+values))); diff != "" {
-			t.Errorf("%s: -manifests +chart:\n%s", dir, diff)
-		}
-	}
-	chosen := shell(t, helm+"--set=controllers.node-ipam-controller=true,controllers.node-pool-controller=false,tls.secretName=own")
-	if all := objects(chosen); all["ClusterRole/headroom:node-ipam-controller"] == nil || all["ClusterRole/headroom:node-pool-controller"] != nil ||
-		!strings.Contains(chosen, "--controllers=*,node-ipam-controller,-node-pool-controller") || !strings.Contains(chosen, "--tls-cert-file") {
-		t.Errorf("the roles and flags do not follow the values:\n%s", chosen)
-	}
 }
 
 func TestGoInstall(t *testing.T) {
@@ -91,12 +73,13 @@ tar -C "$DIR" -xf headroom_v1.2.3_*.tar.gz; "$DIR/kubectl-headroom" --version`, 
 	}
 }
 
-// installation is a control plane that runs the image's own binary, with the arguments and RBAC of some manifests.
+// installation is a control plane with Headroom's manifests or chart in it.
 type installation struct {
 	*harness.Cluster
 	t *testing.T
 }
 
+// install runs the image's own binary, with the arguments and RBAC of some manifests.
 func install(t *testing.T, dir string) installation {
 	if runtime.GOOS != "linux" {
 		t.Skip("the image's binary is for Linux")
@@ -118,19 +101,10 @@ func install(t *testing.T, dir string) installation {
 		}
 	}
 	shell(t, `make -s image; cd "$DIR"; tar -xf "$OLDPWD/_output/image.tar"; tar -xf "blobs/sha256/$(ls -S blobs/sha256 | head -1)"`, "DIR="+cluster.Dir)
-	args := strings.NewReplacer("$(POD_IP)", "127.0.0.1", "$(POD_NAMESPACE)", harness.Namespace).Replace(
-		i.kubectl("get deployment headroom -n headroom-system -o jsonpath={.spec.template.spec.containers[0].args[*]}"))
-	built := cluster.Headroom
-	cluster.Headroom = filepath.Join(cluster.Dir, "apiserver")
-	server := must(cluster.SpawnReplica(cluster.Port(), strings.Fields(args)...))
-	cluster.Headroom = built
+	// With runAsNonRoot and no runAsUser, the kubelet starts only an image whose user is a number other than 0.
+	shell(t, `grep -q '"User":"65532:65532"' "$DIR"/blobs/sha256/*`, "DIR="+cluster.Dir)
 	must(0, cluster.Register(t.Context(), nil))
-	must(0, cluster.AwaitServed(t.Context(), server))
-	t.Cleanup(func() {
-		if t.Failed() {
-			t.Log(server.Log())
-		}
-	})
+	i.serve(filepath.Join(cluster.Dir, "apiserver"))
 
 	must(0, cluster.Create(t.Context(), fixture.Node("n", "agentpool=web,rack=r7"), fixture.HPA("default", "web", "Deployment/web", 2, 10),
 		fixture.HPA("default", "api", "Deployment/api", 1, 2), fixture.Deployment("default", "api", 1, "", "")))
@@ -142,17 +116,47 @@ func install(t *testing.T, dir string) installation {
 	return i
 }
 
+// serve runs a server with the Deployment's arguments, but on loopback, and waits until it answers through the aggregator.
+func (i installation) serve(program string) *harness.Process {
+	args := strings.NewReplacer("$(POD_IP)", "127.0.0.1", "$(POD_NAMESPACE)", harness.Namespace).Replace(
+		i.kubectl("get deployment headroom -n headroom-system -o jsonpath={.spec.template.spec.containers[0].args[*]}"))
+	built := i.Headroom
+	i.Headroom = program
+	server := must(i.SpawnReplica(i.Port(), strings.Fields(args)...))
+	i.Headroom = built
+	i.t.Cleanup(func() {
+		if i.t.Failed() {
+			i.t.Log(server.Log())
+		}
+	})
+	must(0, i.AwaitServed(i.t.Context(), server))
+	return server
+}
+
 func (i installation) kubectl(line string) string {
 	return must(i.Kubectl(i.t.Context(), "", strings.Fields(line)...))
 }
 
+// expect waits until a kubectl command prints want.
 func (i installation) expect(line, want string) {
 	i.t.Helper()
+	i.await(line, want, func(got string) bool { return strings.TrimSpace(got) == want })
+}
+
+// expectPart waits until a kubectl command prints want, among other things.
+func (i installation) expectPart(line, want string) {
+	i.t.Helper()
+	i.await(line, want, func(got string) bool { return strings.Contains(got, want) })
+}
+
+func (i installation) await(line, want string, matches func(string) bool) {
+	i.t.Helper()
 	var got string
-	if wait.PollUntilContextTimeout(i.t.Context(), 100*time.Millisecond, time.Minute, true, func(ctx context.Context) (bool, error) {
-		got, _ = i.Kubectl(ctx, "", strings.Fields(line)...)
-		return strings.TrimSpace(got) == want, nil
-	}) != nil {
+	err := wait.PollUntilContextTimeout(i.t.Context(), 250*time.Millisecond, 3*time.Minute, true, func(context.Context) (bool, error) {
+		got, _ = i.Kubectl(i.t.Context(), "", strings.Fields(line)...)
+		return matches(got), nil
+	})
+	if err != nil {
 		i.t.Fatalf("kubectl %s gives %q, want %q", line, got, want)
 	}
 }

@@ -1,3 +1,5 @@
+{{- $values := include "headroom.values" . | fromJson }}
+{{- $port := include "headroom.port" . }}
 {{- $controllers := list "*" }}
 {{- range $name, $on := .Values.controllers }}
 {{- $default := has $name (list "scale-intent-controller" "node-pool-controller" "cloud-node-lifecycle-controller") }}
@@ -13,32 +15,65 @@ spec:
   selector:
     matchLabels: {app.kubernetes.io/name: headroom}
   strategy:
+    {{- if .Values.hostNetwork }}
+    # A new pod may have no node to go to until an old one gives up the port.
+    rollingUpdate: {maxUnavailable: 1, maxSurge: 0}
+    {{- else }}
     rollingUpdate: {maxUnavailable: 0, maxSurge: 1}
+    {{- end }}
   template:
     metadata:
       labels: {app.kubernetes.io/name: headroom}
+      {{- with .Values.podAnnotations }}
+      annotations: {{ include "headroom.strings" . }}
+      {{- end }}
     spec:
       serviceAccountName: headroom
-      priorityClassName: system-cluster-critical
+      {{- with $values.priorityClassName }}
+      priorityClassName: {{ quote . }}
+      {{- end }}
+      {{- if .Values.hostNetwork }}
+      hostNetwork: true
+      dnsPolicy: ClusterFirstWithHostNet
+      {{- end }}
+      {{- with .Values.imagePullSecrets }}
+      imagePullSecrets:
+        {{- range . }}
+        - {{ ternary (dict "name" .) . (kindIs "string" .) | toJson }}
+        {{- end }}
+      {{- end }}
+      {{- with .Values.nodeSelector }}
+      nodeSelector: {{ include "headroom.strings" . }}
+      {{- end }}
+      {{- with .Values.tolerations }}
+      tolerations: {{ toJson . }}
+      {{- end }}
+      {{- with .Values.affinity }}
+      affinity: {{ toJson . }}
+      {{- end }}
       topologySpreadConstraints:
         - topologyKey: kubernetes.io/hostname
           maxSkew: 1
           whenUnsatisfiable: ScheduleAnyway
           labelSelector:
             matchLabels: {app.kubernetes.io/name: headroom}
-      securityContext:
-        runAsNonRoot: true
-        runAsUser: 65532
-        runAsGroup: 65532
-        seccompProfile: {type: RuntimeDefault}
+      {{- with $values.podSecurityContext }}
+      securityContext: {{ toJson . }}
+      {{- end }}
       containers:
         - name: headroom
           image: "{{ .Values.image.repository }}:{{ .Values.image.tag }}"
+          {{- with .Values.image.pullPolicy }}
+          imagePullPolicy: {{ . }}
+          {{- end }}
           args:
             - --bind-address=$(POD_IP)
             - --namespace=$(POD_NAMESPACE)
             - --shutdown-delay-duration=5s
             - --controllers={{ if not .Values.readOnly }}{{ join "," $controllers }}{{ end }}
+            {{- if not (include "headroom.portInArgs" .) }}
+            - --secure-port={{ $port }}
+            {{- end }}
             {{- if .Values.tls.secretName }}
             - --tls-cert-file=/tls/tls.crt
             - --tls-private-key-file=/tls/tls.key
@@ -56,7 +91,7 @@ spec:
             - {name: POD_IP, valueFrom: {fieldRef: {fieldPath: status.podIP}}}
             - {name: POD_NAMESPACE, valueFrom: {fieldRef: {fieldPath: metadata.namespace}}}
           ports:
-            - {name: https, containerPort: 8443}
+            - {name: https, containerPort: {{ $port }}}
           readinessProbe:
             httpGet: {path: /readyz, port: https, scheme: HTTPS}
             periodSeconds: 2
@@ -67,10 +102,11 @@ spec:
             timeoutSeconds: 5
             failureThreshold: 6
           resources: {{ toJson .Values.resources }}
-          securityContext:
-            allowPrivilegeEscalation: false
-            readOnlyRootFilesystem: true
-            capabilities: {drop: [ALL]}
+          # So that "kubectl headroom doctor" can tell why a container ended.
+          terminationMessagePolicy: FallbackToLogsOnError
+          {{- with $values.securityContext }}
+          securityContext: {{ toJson . }}
+          {{- end }}
       {{- $mounts := list }}{{ $volumes := list }}
       {{- range $name := list "tls" "cloud" }}{{ with (get $.Values $name).secretName }}
       {{- $mounts = append $mounts (dict "name" $name "mountPath" (print "/" $name) "readOnly" true) }}

@@ -54,7 +54,8 @@ func write(binary, arch, version, dir string) error {
 	if err != nil {
 		return err
 	}
-	if image, err = mutate.AppendLayers(image, layer); err != nil {
+	image, err = mutate.AppendLayers(image, layer)
+	if err != nil {
 		return err
 	}
 	path, err := layout.Write(dir, empty.Index)

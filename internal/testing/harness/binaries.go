@@ -22,18 +22,18 @@ type Binaries struct {
 // Build builds whatever is not built yet, with progress on standard error. If
 // K8S_BIN is set, the Kubernetes programs come from that directory.
 func Build(ctx context.Context) (Binaries, error) {
-	var b Binaries
-	var err error
-	if b.Root, err = output(exec.CommandContext(ctx, "go", "list", "-m", "-f", "{{.Dir}}")); err != nil {
-		return b, err
+	root, err := output(exec.CommandContext(ctx, "go", "list", "-m", "-f", "{{.Dir}}"))
+	if err != nil {
+		return Binaries{}, err
 	}
-	script := exec.CommandContext(ctx, filepath.Join(b.Root, "hack", "build-controlplane.sh"))
-	if b.built, err = output(script); err != nil {
-		return b, err
+	built, err := output(exec.CommandContext(ctx, filepath.Join(root, "hack", "build-controlplane.sh")))
+	if err != nil {
+		return Binaries{}, err
 	}
-	b.kubernetes = b.built
+	b := Binaries{Root: root, built: built, kubernetes: built}
 	if dir := os.Getenv("K8S_BIN"); dir != "" {
-		if b.kubernetes = dir; !filepath.IsAbs(dir) {
+		b.kubernetes = dir
+		if !filepath.IsAbs(dir) {
 			b.kubernetes = filepath.Join(b.Root, dir)
 		}
 		for _, name := range []string{"kube-apiserver", "kube-controller-manager", "kube-scheduler", "kubectl"} {

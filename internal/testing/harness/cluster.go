@@ -56,6 +56,18 @@ type Cluster struct {
 // Start runs etcd and kube-apiserver in dir, and installs Headroom's RBAC.
 // It returns a cluster to Stop even when it fails.
 func Start(ctx context.Context, binaries Binaries, dir string, hostArgs ...string) (*Cluster, error) {
+	c, err := StartEmpty(ctx, binaries, dir, hostArgs...)
+	if err != nil {
+		return c, err
+	}
+	if _, err := c.Kubectl(ctx, "", "apply", "-k", "artifacts/rbac"); err != nil {
+		return c, err
+	}
+	return c, c.IssueToken(ctx)
+}
+
+// StartEmpty is Start for a test that installs Headroom's RBAC itself, and then calls IssueToken.
+func StartEmpty(ctx context.Context, binaries Binaries, dir string, hostArgs ...string) (*Cluster, error) {
 	c := &Cluster{Binaries: binaries, Dir: dir, Kubeconfig: filepath.Join(dir, "kubeconfig")}
 	ports, err := FreePorts(4)
 	if err != nil {
@@ -72,10 +84,7 @@ func Start(ctx context.Context, binaries Binaries, dir string, hostArgs ...strin
 	if err != nil {
 		return c, err
 	}
-	if err := c.StartHost(ctx, hostArgs...); err != nil {
-		return c, err
-	}
-	return c, c.installRBAC(ctx)
+	return c, c.StartHost(ctx, hostArgs...)
 }
 
 // StartHost runs kube-apiserver, at first or after Host was stopped.

@@ -24,7 +24,8 @@ func (c *Cluster) writeCredentials() error {
 	if err != nil {
 		return err
 	}
-	if c.Config, err = clientcmd.BuildConfigFromFlags("", c.Kubeconfig); err != nil {
+	c.Config, err = clientcmd.BuildConfigFromFlags("", c.Kubeconfig)
+	if err != nil {
 		return err
 	}
 	c.Config.QPS = -1

@@ -1,7 +1,6 @@
 package harness
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/base64"
@@ -44,11 +43,8 @@ spec:
   caBundle: %q
 `
 
-// installRBAC installs the shipped RBAC, and gives Headroom a token of its own account.
-func (c *Cluster) installRBAC(ctx context.Context) error {
-	if _, err := c.Kubectl(ctx, "", "apply", "-k", "artifacts/rbac"); err != nil {
-		return err
-	}
+// IssueToken gives each Headroom that starts from now on a token of its own account.
+func (c *Cluster) IssueToken(ctx context.Context) error {
 	token, err := c.Kube.CoreV1().ServiceAccounts(Namespace).CreateToken(ctx, "headroom",
 		&authenticationv1.TokenRequest{Spec: authenticationv1.TokenRequestSpec{ExpirationSeconds: new(int64(30 * 24 * 3600))}}, metav1.CreateOptions{})
 	if err != nil {
@@ -116,7 +112,10 @@ func (c *Cluster) AwaitHeadroom(ctx context.Context, p *Process) error {
 	}
 	if !c.registered {
 		ca, err := os.ReadFile(c.path("headroom.crt"))
-		if err := cmp.Or(err, c.Register(ctx, ca)); err != nil {
+		if err != nil {
+			return err
+		}
+		if err := c.Register(ctx, ca); err != nil {
 			return err
 		}
 	}

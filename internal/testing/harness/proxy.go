@@ -24,10 +24,11 @@ type Proxy struct {
 func (c *Cluster) StartProxy(intercept func(w http.ResponseWriter, r *http.Request, host http.Handler)) (*Proxy, error) {
 	host := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "https", Host: address(c.hostPort)})
 	host.FlushInterval, host.ErrorLog = -1, log.New(io.Discard, "", 0)
-	var err error
-	if host.Transport, err = rest.TransportFor(rest.AnonymousClientConfig(c.Config)); err != nil {
+	transport, err := rest.TransportFor(rest.AnonymousClientConfig(c.Config))
+	if err != nil {
 		return nil, err
 	}
+	host.Transport = transport
 	certificate, err := tls.LoadX509KeyPair(c.path("host.crt"), c.path("host.key"))
 	if err != nil {
 		return nil, err
