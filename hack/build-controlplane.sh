@@ -26,7 +26,7 @@ for name in "$@"; do
   pkg="k8s.io/kubernetes/cmd/$name"
   [ "$name" != etcd ] || pkg=go.etcd.io/etcd/server/v3
   [ "$name" != kwok ] || pkg=sigs.k8s.io/kwok/cmd/kwok
-  echo "[$step/$#] building $name (once; all six take about ten minutes on two cores)" >&2
+  echo "[$step/$#] building $name (once; a first run takes 15 to 20 minutes in all, on two cores)" >&2
   go build -v -ldflags "$ldflags" -o "$bin/$name.$$" "$pkg" 2>&1 |
     awk '/[: ]/ { print; fflush(); next } ++n % 200 == 0 { print "      " n " packages compiled"; fflush() }' >&2
   mv "$bin/$name.$$" "$bin/$name"

@@ -8,6 +8,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
@@ -54,6 +55,18 @@ var workloads = []struct {
 	{"ml", "inference", "gpu", "cpu=4,memory=16Gi,nvidia.com/gpu=1", 1, 4},
 }
 
+// cpuUsage is each workload's steady load: three quarters of what its first replicas request.
+// That is near enough to an HPA's default target of 80% that none is added or removed.
+func cpuUsage(namespace, deployment string) resource.Quantity {
+	for _, w := range workloads {
+		if w.namespace == namespace && w.name == deployment {
+			request := fixture.Resources(w.requests)[corev1.ResourceCPU]
+			return *resource.NewMilliQuantity(request.MilliValue()*int64(w.replicas)*3/4, resource.DecimalSI)
+		}
+	}
+	return resource.Quantity{}
+}
+
 func nodes() []harness.Object {
 	var objects []harness.Object
 	status := "autoscalerStatus: Running\nnodeGroups:\n"
@@ -84,9 +97,6 @@ func apps() (objects []harness.Object, pods int64) {
 	}
 	for _, w := range workloads {
 		objects = append(objects, fixture.Deployment(w.namespace, w.name, w.replicas, w.requests, platform.EKSGroup+"="+w.pool))
-		if w.max > 0 {
-			objects = append(objects, fixture.HPA(w.namespace, w.name, "Deployment/"+w.name, w.replicas, w.max))
-		}
 		pods += int64(w.replicas)
 	}
 	agent := fixture.Deployment("kube-system", "log-agent", 0, "cpu=100m,memory=128Mi", "")
@@ -96,7 +106,17 @@ func apps() (objects []harness.Object, pods int64) {
 	}), pods
 }
 
-// load creates the fleet. Pods come only once every node has a range to give them addresses from.
+func autoscalers() []harness.Object {
+	var objects []harness.Object
+	for _, w := range workloads {
+		if w.max > 0 {
+			objects = append(objects, fixture.HPA(w.namespace, w.name, "Deployment/"+w.name, w.replicas, w.max))
+		}
+	}
+	return objects
+}
+
+// load creates the fleet. Pods come only once every node has a range to give them addresses from, and HPAs once there are pods to measure.
 func load(ctx context.Context, cluster *harness.Cluster) error {
 	client := cluster.Client.HeadroomV1alpha1()
 	settle := func(objects []harness.Object, done func(allocated int, addresses int64) bool) error {
@@ -125,10 +145,18 @@ func load(ctx context.Context, cluster *harness.Cluster) error {
 	if err := settle(objects, func(_ int, addresses int64) bool { return addresses == pods }); err != nil {
 		return fmt.Errorf("waiting for pods to start: %w", err)
 	}
-	return wait.PollUntilContextTimeout(ctx, 200*time.Millisecond, time.Minute, true, func(ctx context.Context) (bool, error) {
+	hpas := autoscalers()
+	if err := cluster.Create(ctx, hpas...); err != nil {
+		return err
+	}
+	err := wait.PollUntilContextTimeout(ctx, 200*time.Millisecond, 2*time.Minute, true, func(ctx context.Context) (bool, error) {
 		list, err := client.ScaleIntents("").List(ctx, metav1.ListOptions{})
-		return err == nil && !slices.ContainsFunc(list.Items, func(intent v1alpha1.ScaleIntent) bool {
-			return intent.Status.Fit == nil || intent.Status.CurrentReplicas == nil
+		return err == nil && len(list.Items) == len(hpas) && !slices.ContainsFunc(list.Items, func(intent v1alpha1.ScaleIntent) bool {
+			return intent.Status.Fit == nil || !meta.IsStatusConditionTrue(intent.Status.Conditions, v1alpha1.ConditionScalingActive)
 		}), err
 	})
+	if err != nil {
+		return fmt.Errorf("waiting for the HPAs to read their metrics: %w", err)
+	}
+	return nil
 }

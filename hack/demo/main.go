@@ -51,7 +51,7 @@ func main() {
 }
 
 func run(ctx context.Context) error {
-	log.Print("Building (the first time takes about ten minutes)")
+	log.Print("Building (the first time takes 15 to 20 minutes on two cores)")
 	binaries, err := harness.Build(ctx)
 	if err != nil {
 		return err
@@ -76,6 +76,11 @@ func run(ctx context.Context) error {
 		"--cloud-provider=simulated", "--scan-interval=2s", "--scale-down-unneeded-time=10s", "--scale-down-delay-after-add=10s"); err != nil {
 		return err
 	}
+	metrics, err := cluster.StartMetrics(ctx, cpuUsage)
+	if err != nil {
+		return err
+	}
+	defer metrics.Close()
 	if err := cluster.StartWorkers(); err != nil {
 		return err
 	}
@@ -103,7 +108,7 @@ func claim(dir string) (release func(), err error) {
 	if err != nil {
 		return nil, err
 	}
-	if syscall.Flock(int(lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) != nil {
+	if err := syscall.Flock(int(lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err != nil {
 		return nil, fmt.Errorf("another demo is using %s: stop it with Ctrl-C first", dir)
 	}
 	release = func() {

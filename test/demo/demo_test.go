@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -15,6 +16,17 @@ import (
 
 	"github.com/headroom-dev/headroom/internal/testing/harness"
 )
+
+// checkIntents checks that the table of intents shows one problem, the one that the demo is about.
+func checkIntents(t *testing.T, shown string) {
+	t.Helper()
+	t.Log(shown)
+	for name, status := range map[string]string{"storefront": "LimitedBy:", "checkout": "Active", "search": "Active", "inference": "Active"} {
+		if !regexp.MustCompile(`(?m)^\w+ +` + name + ` .* ` + status).MatchString(shown) {
+			t.Errorf("the status of the intent %s is not %s", name, status)
+		}
+	}
+}
 
 func TestDemo(t *testing.T) {
 	check := func(err error) {
@@ -43,25 +55,33 @@ func TestDemo(t *testing.T) {
 	await := func(line, want string) {
 		t.Helper()
 		var got string
-		if wait.PollUntilContextTimeout(t.Context(), 200*time.Millisecond, 2*time.Minute, true, func(context.Context) (bool, error) {
+		err := wait.PollUntilContextTimeout(t.Context(), 200*time.Millisecond, 2*time.Minute, true, func(context.Context) (bool, error) {
 			got, _ = shell(line)
 			return strings.Contains(got, want), nil
-		}) != nil {
+		})
+		if err != nil {
 			t.Fatalf("%s printed %q, without %q", line, got, want)
 		}
 	}
+	var shown string
 	// The last suggestion is a watch, which would never end.
 	for lines := bufio.NewScanner(stdout); !strings.HasSuffix(lines.Text(), "--watch"); {
-		switch line := lines.Text(); {
+		line := lines.Text()
+		shown += line + "\n"
+		switch {
 		case strings.HasPrefix(line, "  export "):
 			export = line
+			checkIntents(t, shown)
+			await("kubectl top pods -n ml", "3000m")
+			await("kubectl headroom doctor >/dev/null && echo healthy", "healthy")
 			await("kubectl headroom", "pool web could add 47 nodes, but pod ranges remain for 3")
 		case strings.HasPrefix(line, "  kubectl "):
 			if out, err := shell(line); err != nil {
 				t.Fatalf("%s: %v: %s", line, err, out)
 			}
 		}
-		if !lines.Scan() {
+		more := lines.Scan()
+		if !more {
 			t.Fatal("the demo ended early")
 		}
 	}
