@@ -2,14 +2,17 @@
 export CGO_ENABLED := 0
 
 GOLANGCI_LINT ?= go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.12.2
-# The linter caches findings with absolute paths. In another checkout they would miss the exclusions by path.
-export GOLANGCI_LINT_CACHE := $(CURDIR)/_output/lint-cache
+
+# The linter runs vet's checks. "go test" would analyse all of Kubernetes for them again, and once more for -race.
+GO_TEST = go test -vet=off
+# The packages that have tests and need no control plane.
+UNIT = $$(go list -f '{{if or .TestGoFiles .XTestGoFiles}}{{.ImportPath}}{{end}}' ./... | grep -v /headroom/test/)
 
 VERSION ?= $(shell git describe --tags --always --dirty)
 ARCH ?= $(shell go env GOARCH)
 NODES ?= 500
 
-.PHONY: image dist bench bench-ipam build demo test test-unit test-api test-race agreement bench-plan controlplane generate verify
+.PHONY: image dist bench bench-ipam build demo test test-unit test-api test-host test-race agreement bench-plan controlplane generate lint verify
 
 build: ## Build the programs into _output/bin.
 	go build -ldflags='-s -w' -o _output/bin/ ./cmd/...
@@ -33,19 +36,22 @@ demo: controlplane ## Run a control plane with Headroom and a simulated fleet.
 test: test-unit test-api ## Run every test.
 
 test-unit: ## Run the tests that need no control plane.
-	go test $$(go list ./... | grep -v /test/)
+	$(GO_TEST) $(UNIT)
 
 test-api: controlplane ## Run the tests against a real control plane.
-	go test -count=1 -p=1 -timeout=40m ./test/... $(TESTFLAGS)
+	$(GO_TEST) -count=1 -p=1 -timeout=40m ./test/... $(TESTFLAGS)
+
+test-host: controlplane ## Run those that depend on the version of Kubernetes. K8S_BIN names another version's programs.
+	pattern=$$(hack/host-tests.sh) && $(GO_TEST) -count=1 -p=1 -timeout=20m -run="$$pattern" ./test/... $(TESTFLAGS)
 
 agreement: controlplane ## Compare fits with kube-scheduler on 1,000 random clusters.
-	go test -count=1 -timeout=60m -v ./test/e2e -run=TestAgreement -scenarios=1000
+	$(GO_TEST) -count=1 -timeout=60m -v ./test/e2e -run=TestAgreement -scenarios=1000
 
 bench-plan: ## Benchmark the simulations.
-	go test -run='^$$' -bench=. -benchmem -count=5 ./internal/answer
+	$(GO_TEST) -run='^$$' -bench=. -benchmem -count=5 ./internal/answer
 
 test-race: ## Run the unit tests under the race detector, which needs a C compiler.
-	CGO_ENABLED=1 go test -race ./internal/...
+	CGO_ENABLED=1 $(GO_TEST) -race $(UNIT)
 
 controlplane: ## Build etcd, Kubernetes and kwok, once.
 	@hack/build-controlplane.sh >/dev/null
@@ -54,10 +60,11 @@ generate: ## Regenerate code and manifests.
 	hack/update-codegen.sh
 	hack/update-manifests.sh
 
-verify: ## Lint, and check that generated files are up to date.
-	go build ./...
-	go vet ./...
-	$(GOLANGCI_LINT) run
+lint: ## Compile, vet and lint every package.
+	hack/in-copy.sh $(GOLANGCI_LINT) run
+
+verify: lint ## Lint, and check that pkg stays compatible and that generated files are up to date.
+	hack/host-tests.sh >/dev/null
 	hack/verify-api.sh
 	hack/verify-codegen.sh
 	hack/verify-manifests.sh

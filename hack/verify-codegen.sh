@@ -3,11 +3,9 @@
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
-copy=$(mktemp -d)
-trap 'rm -rf "$copy"' EXIT
-cp -R go.mod go.sum hack internal pkg "$copy"
-"$copy/hack/update-codegen.sh"
-if ! diff -ru pkg "$copy/pkg"; then
+hack/in-copy.sh bash -euc '
+hack/update-codegen.sh
+if ! diff -ru "$1/pkg" pkg; then
   echo "generated code is out of date: run hack/update-codegen.sh" >&2
   exit 1
-fi
+fi' verify-codegen "$PWD"

@@ -1,0 +1,18 @@
+#!/usr/bin/env bash
+# hack/in-copy.sh COMMAND... runs a command in a fresh copy of the work tree, which always has the same path.
+#
+# Go's and the linter's caches hold absolute paths. At one path, every checkout can share them. The linter's
+# findings would otherwise name another checkout's files, and so miss the exclusions by path.
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+
+dir="${XDG_CACHE_HOME:-$HOME/.cache}/headroom/verify"
+mkdir -p "$dir"
+exec 9>"$dir/lock"
+flock 9
+
+rm -rf "$dir/tree"
+mkdir "$dir/tree"
+tar -c --exclude=./.git --exclude=./_output . | tar -x -C "$dir/tree"
+cd "$dir/tree"
+GOLANGCI_LINT_CACHE="$dir/lint-cache" "$@" 9>&-
