@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -25,7 +26,8 @@ func (s *installSigns) whyUnreachable() string {
 	}
 
 	spec := &s.deployment.Spec.Template.Spec
-	port, _ := serverPorts(spec)
+	declared, listening := serverPorts(spec)
+	port := cmp.Or(declared, listening, flaglessPort)
 	allow := fmt.Sprintf("let the control plane reach port %d", port)
 	var advice string
 	switch gke, eks := runsOn(&s.node, "gce://", "cloud.google.com/gke-"), runsOn(&s.node, "aws://", "eks.amazonaws.com/"); {

@@ -86,12 +86,13 @@ func whyNoImage(pod *corev1.Pod) string {
 
 func whyNoPort(pod *corev1.Pod) string {
 	declared, listening := serverPorts(&pod.Spec)
+	onKubeletPort := declared == kubeletPort || listening == kubeletPort
 	switch {
-	case listening == kubeletPort && pod.Labels["eks.amazonaws.com/fargate-profile"] != "":
+	case onKubeletPort && pod.Labels["eks.amazonaws.com/fargate-profile"] != "":
 		return "on EKS Fargate, port 10250 is the kubelet's; set containerPort to another, such as 10251"
 	case podIsReady(pod):
 		return ""
-	case listening == kubeletPort && pod.Spec.HostNetwork:
+	case onKubeletPort && pod.Spec.HostNetwork:
 		return "with hostNetwork, port 10250 is the kubelet's; set containerPort to another, such as 8443"
 	case slices.ContainsFunc(pod.Status.ContainerStatuses, endedOnBusyPort):
 		return fmt.Sprintf("port %d is already in use where the pod runs; set containerPort to a free one", listening)

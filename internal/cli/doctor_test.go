@@ -210,6 +210,9 @@ func TestDoctorNamesTheCause(t *testing.T) {
 		"an overlay's old args": {
 			symptoms{noneReady, func(p *patient) { p.deployment.Spec.Template.Spec.Containers[0].Args = nil }}, "Port failed", "--secure-port=10250", "",
 		},
+		"old args on the host's network": {
+			symptoms{onHostNetwork, noneReady, func(p *patient) { p.deployment.Spec.Template.Spec.Containers[0].Args = nil }}, "Port failed", "the kubelet's", "--secure-port",
+		},
 		"a flag in two words": {symptoms: symptoms{noneReady, func(p *patient) {
 			p.deployment.Spec.Template.Spec.Containers[0].Args = []string{"--secure-port=1", "--secure-port", "10250"}
 		}}},
