@@ -1,0 +1,126 @@
+package source
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/tools/cache"
+
+	"github.com/headroom-dev/headroom/internal/model"
+)
+
+const (
+	snapshotAPIVersion = "headroom.dev/v1alpha1"
+	snapshotKind       = "Snapshot"
+	// snapshotFormat goes up if an older release would misread a file. A new input or field does not call for that.
+	snapshotFormat = 1
+)
+
+// file is Headroom's own snapshot. Every later release must read it.
+type file struct {
+	metav1.TypeMeta
+	Format int       `json:"format"`
+	Time   time.Time `json:"time"`
+	Flags  Flags     `json:"flags"`
+	// Inputs is by the inputs' names. One that a later release has added is missing, and so unread.
+	Inputs map[model.Input]savedInput `json:"inputs"`
+	// Pods holds each distinct pod once.
+	Pods         []savedPods  `json:"pods"`
+	Declarations declarations `json:"declarations"`
+}
+
+type savedInput struct {
+	// Unread and ReadIn are the input's gap.
+	Unread string            `json:"unread,omitempty"`
+	ReadIn string            `json:"readIn,omitempty"`
+	Items  []json.RawMessage `json:"items,omitempty"`
+}
+
+type savedPods struct {
+	Shape    json.RawMessage `json:"shape"`
+	Replicas []replica       `json:"replicas"`
+}
+
+// load reads Headroom's own snapshot.
+func load(document []byte) (*Snapshot, error) {
+	f := file{Flags: DefaultFlags()}
+	err := decode(document, &f)
+	// A decoder goes on past a field of the wrong type, so the format is known even if it is another.
+	if f.Format != snapshotFormat && (err == nil || f.Format != 0) {
+		return nil, fmt.Errorf("the snapshot has format %d, and this release reads format %d; use the release that saved it, or save it again", f.Format, snapshotFormat)
+	}
+	if err == nil {
+		err = f.Declarations.validate()
+	}
+	if err != nil {
+		return nil, fmt.Errorf("the snapshot is damaged: %w", err)
+	}
+
+	s := newSnapshot()
+	s.Time, s.Flags, s.declarations = f.Time, &f.Flags, f.Declarations
+	for name, saved := range f.Inputs {
+		if saved.Unread != "" {
+			s.Unread[name] = model.Gap{Why: saved.Unread, ReadIn: saved.ReadIn}
+		}
+	}
+	for _, row := range (Config{}).table() {
+		if err := s.loadInput(row, &f); err != nil {
+			return nil, fmt.Errorf("the snapshot is damaged: %s: %w", row.name, err)
+		}
+	}
+	return s, nil
+}
+
+func (s *Snapshot) loadInput(row *input, f *file) error {
+	saved, known := f.Inputs[row.name]
+	if !known {
+		s.Unread[row.name] = model.Gap{Why: "not in the snapshot; save it again with this release"}
+	}
+	for _, item := range saved.Items {
+		o, err := row.decode(item)
+		if err == nil {
+			err = s.add(row, o)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if row.name != model.InputPods {
+		return nil
+	}
+	for _, alike := range f.Pods {
+		o, err := row.decode(alike.Shape)
+		if err != nil {
+			return err
+		}
+		group, _, err := s.pods.groupOf(o.(*corev1.Pod))
+		if err != nil {
+			return err
+		}
+		if group == nil {
+			continue
+		}
+		for _, pod := range alike.Replicas {
+			s.pods.byName[cache.NewObjectName(o.GetNamespace(), pod.Name)] = groupedPod{pod, group}
+		}
+	}
+	return nil
+}
+
+// grouped returns the groups and their pods, in the order of the pods' names.
+func (p *pods) grouped() (groups []*podGroup, replicas map[*podGroup][]replica) {
+	replicas = map[*podGroup][]replica{}
+	for _, name := range slices.SortedFunc(maps.Keys(p.byName), compareNames) {
+		pod := p.byName[name]
+		if replicas[pod.group] == nil {
+			groups = append(groups, pod.group)
+		}
+		replicas[pod.group] = append(replicas[pod.group], pod.replica)
+	}
+	return groups, replicas
+}
