@@ -13,15 +13,13 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	strictjson "sigs.k8s.io/json"
 
+	"github.com/headroom-dev/headroom/internal/model/limits"
 	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
 	"github.com/headroom-dev/headroom/pkg/apis/headroom/validation"
 )
 
 // DefaultPrefix is the prefix without --annotation-prefix.
 const DefaultPrefix Prefix = "headroom.dev"
-
-// maxValueBytes holds the most schedules that an intent may have.
-const maxValueBytes = 16 << 10
 
 // Prefix is the domain under which Headroom reads annotations.
 type Prefix string
@@ -80,7 +78,7 @@ func (p Prefix) Read(annotations map[string]string) *Reading {
 		}
 		spec, err := parse(value, key == p.V2())
 		if err != nil {
-			r.Problems = append(r.Problems, Problem{key, Invalid, fmt.Sprintf("%s is not valid: %.500s", key, err)})
+			r.Problems = append(r.Problems, Problem{key, Invalid, fmt.Sprintf("%s is not valid: %s", key, limits.Shorten(err.Error(), 500))})
 		}
 		if r.Key == "" {
 			r.Key, r.Spec = key, spec
@@ -89,8 +87,8 @@ func (p Prefix) Read(annotations map[string]string) *Reading {
 		}
 	}
 	for _, key := range slices.Sorted(maps.Keys(annotations)) {
-		if p.covers(key) && key != p.V1() && key != p.V2() {
-			r.Problems = append(r.Problems, Problem{key, Unknown, fmt.Sprintf("%s is not a key that Headroom reads; use %s or %s", key, p.V1(), p.V2())})
+		if p.covers(key) && key != p.V1() && key != p.V2() && len(r.Problems) < limits.Faults.Max {
+			r.Problems = append(r.Problems, Problem{key, Unknown, fmt.Sprintf("%s is not a key that Headroom reads; use %s or %s", limits.Shorten(key, 320), p.V1(), p.V2())})
 		}
 	}
 	if r.Key == "" && r.Problems == nil {
@@ -115,8 +113,8 @@ var shortNames = strings.NewReplacer("minReplicas", "min", "maxReplicas", "max")
 
 func parse(text string, second bool) (*v1alpha1.ScaleIntentSpec, error) {
 	const example = `write JSON such as {"min":10,"max":50}`
-	if len(text) > maxValueBytes {
-		return nil, fmt.Errorf("it has %d bytes, and the limit is %d", len(text), maxValueBytes)
+	if len(text) > limits.AnnotationBytes.Max {
+		return nil, fmt.Errorf("it has %d bytes, and %s", len(text), limits.AnnotationBytes)
 	}
 	var v value
 	strictFaults, err := strictjson.UnmarshalStrict([]byte(text), &v)

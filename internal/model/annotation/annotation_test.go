@@ -2,11 +2,14 @@ package annotation_test
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
 
 	"github.com/headroom-dev/headroom/internal/model/annotation"
+	"github.com/headroom-dev/headroom/internal/model/limits"
+	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
 	"github.com/headroom-dev/headroom/pkg/apis/headroom/validation"
 )
 
@@ -36,6 +39,11 @@ func TestRead(t *testing.T) {
 		{set{v1: `{"Min":9}`}, "null", `unknown field "Min"`},
 		{set{v1: `{"min":1,"min":2}`}, "null", "duplicate field"},
 		{set{v1: `{min: 1}`}, "null", "write JSON"},
+		{set{v2: `{"min":1,"expiresAt":"9999-12-31T23:59:59Z"}`}, `{"minReplicas":1,"expiresAt":"9999-12-31T23:59:59Z"}`, ""},
+		{set{v2: `{"min":1,"expiresAt":"9999-12-31T23:59:59-05:00"}`}, "null", "year 10000"},
+		{set{v2: `{"min":1,"expiresAt":"0000-01-01T00:00:00+00:01"}`}, "null", "year -1"},
+		{set{v2: `{"min":1,"expiresAt":"0001-01-01T00:00:00+05:00"}`}, "null", "must be after"},
+		{set{v2: `{"min":1,"expiresAt":"0001-01-01T00:00:00.5Z"}`}, "null", "must be after"},
 		{set{v1: `null`}, "null", "no bound"},
 		{set{v1: strings.Repeat(" ", 20000)}, "null", "limit"},
 	} {
@@ -51,7 +59,8 @@ func TestRead(t *testing.T) {
 }
 
 func FuzzRead(f *testing.F) {
-	for _, seed := range []string{`{"min":10,"max":50}`, window, `{"max":1,"expiresAt":"2026-01-02T03:04:05Z"}`, `{"schedules":[null]}`, ""} {
+	for _, seed := range []string{`{"min":10,"max":50}`, window, `{"max":1,"expiresAt":"2026-01-02T03:04:05Z"}`, `{"schedules":[null]}`, "",
+		`{"max":1,"expiresAt":"9999-12-31T23:59:59-05:00"}`, `{"expiresAt":"\u001b[2J"}`} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, value string) {
@@ -59,10 +68,19 @@ func FuzzRead(f *testing.F) {
 		if (reading.Spec == nil) != (len(reading.Problems) == 1) {
 			t.Fatalf("got the spec %v with the problems %v", reading.Spec, reading.Problems)
 		}
-		if reading.Spec != nil {
-			if faults := validation.ValidateScaleIntentSpec(reading.Spec, nil); len(faults) > 0 || !json.Valid([]byte(value)) {
-				t.Fatalf("accepted despite %v", faults)
+		if reading.Spec == nil {
+			if message := reading.Problems[0].Message; len(message) > 600 || !limits.Printable(message) {
+				t.Fatalf("the message is %q", message)
 			}
+			return
+		}
+		if faults := validation.ValidateScaleIntentSpec(reading.Spec, nil); len(faults) > 0 || !json.Valid([]byte(value)) {
+			t.Fatalf("accepted despite %v", faults)
+		}
+		var again v1alpha1.ScaleIntentSpec
+		written, err := json.Marshal(reading.Spec)
+		if err := errors.Join(err, json.Unmarshal(written, &again)); err != nil || (again.ExpiresAt == nil) != (reading.Spec.ExpiresAt == nil) {
+			t.Fatalf("%s cannot be read back: %v", written, err)
 		}
 	})
 }

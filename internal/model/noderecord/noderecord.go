@@ -17,6 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	strictjson "sigs.k8s.io/json"
 
+	"github.com/headroom-dev/headroom/internal/model/limits"
 	"github.com/headroom-dev/headroom/internal/model/platform"
 	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
 )
@@ -81,13 +82,13 @@ func Read(annotations map[string]string) (Record, error) {
 	// A node can write its own annotations, and must not get a role or a restricted label by that.
 	for _, keys := range []entries{r.Labels, r.Annotations, r.Taints} {
 		for key := range keys {
-			if key, _, _ = strings.Cut(key, ":"); key != v1alpha1.LabelPoolType && platform.Reserved(key) != "" {
+			if key, _, _ := strings.Cut(key, ":"); key != v1alpha1.LabelPoolType && platform.Reserved(key) != "" {
 				err = fmt.Errorf("it names %q, which no pool can set", key)
 			}
 		}
 	}
 	if err != nil {
-		return Record{}, fmt.Errorf("the annotation %s cannot be read: %.200s", Key, err.Error())
+		return Record{}, fmt.Errorf("the annotation %s cannot be read: %s", Key, limits.Shorten(err.Error(), 200))
 	}
 	return r, nil
 }
@@ -111,7 +112,8 @@ func (r Record) Apply(node Marks, pool string, wanted Marks) Marks {
 	values, next.Taints = converge(taintValues(node.Taints), r.Taints, taintValues(wanted.Taints))
 	out.Taints = rebuild(node.Taints, values)
 
-	if delete(out.Annotations, Key); !wanted.Empty() {
+	delete(out.Annotations, Key)
+	if !wanted.Empty() {
 		text, _ := json.Marshal(next) // It holds only strings.
 		out.Annotations[Key] = string(text)
 	}
@@ -126,7 +128,8 @@ func converge(current map[string]string, before entries, wanted map[string]strin
 		if _, still := wanted[key]; still || current[key] != e.Value && hasKey(current, key) {
 			continue
 		}
-		if delete(values, key); e.Was != nil && hasKey(current, key) {
+		delete(values, key)
+		if e.Was != nil && hasKey(current, key) {
 			values[key] = *e.Was
 		}
 	}

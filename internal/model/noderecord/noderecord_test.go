@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"pgregory.net/rapid"
 
+	"github.com/headroom-dev/headroom/internal/model/limits"
 	"github.com/headroom-dev/headroom/internal/model/noderecord"
 	"github.com/headroom-dev/headroom/internal/testing/fixture"
 )
@@ -36,11 +37,13 @@ func TestAnySeriesOfSpecsLeavesNoTrace(t *testing.T) {
 		original := marks.Draw(t, "node")
 		node := original
 		for _, wanted := range rapid.SliceOfN(marks, 1, 4).Draw(t, "specs") {
-			if node = apply(t, node, wanted); !node.Equal(apply(t, original, wanted)) || !node.Equal(apply(t, node, wanted)) {
+			node = apply(t, node, wanted)
+			if !node.Equal(apply(t, original, wanted)) || !node.Equal(apply(t, node, wanted)) {
 				t.Fatalf("%v depends on what came before, or is not stable", node)
 			}
 		}
-		if node = apply(t, node, noderecord.Marks{}); !node.Equal(original) {
+		node = apply(t, node, noderecord.Marks{})
+		if !node.Equal(original) {
 			t.Fatalf("the node ends as %v, want %v", node, original)
 		}
 	})
@@ -67,4 +70,32 @@ func TestBadRecordsAreRefused(t *testing.T) {
 			t.Errorf("%q was accepted", text)
 		}
 	}
+}
+
+// FuzzRead holds that whatever a node writes in its own record, it gains no reserved label, and the next record can be read.
+func FuzzRead(f *testing.F) {
+	stored, err := os.ReadFile("testdata/format-1.json")
+	if err != nil {
+		f.Fatal(err)
+	}
+	const reserved = "node-restriction.kubernetes.io/pci"
+	for _, seed := range []string{string(stored), "null", `{"format":1,"taints":{"a":{"value":"","was":"b"}}}`,
+		`{"format":1,"labels":{"` + reserved + `":{"value":"no","was":"yes"}}}`, `{"format":1,"annotations":{"` + noderecord.Key + `":{}}}`} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		node := noderecord.Marks{Labels: fixture.Pairs("rack=any," + reserved + "=no"), Annotations: map[string]string{noderecord.Key: text},
+			Taints: []corev1.Taint{{Key: "dedicated", Value: "web", Effect: corev1.TaintEffectNoSchedule}}}
+		if _, err := noderecord.Read(node.Annotations); err != nil {
+			if !limits.Printable(err.Error()) || len(err.Error()) > 300 {
+				t.Fatalf("the message is %q", err)
+			}
+			return
+		}
+		wanted := noderecord.Marks{Labels: fixture.Pairs("rack=r1")}
+		once := apply(t, node, wanted)
+		if once.Labels[reserved] != "no" || once.Labels["rack"] != "r1" || !once.Equal(apply(t, once, wanted)) {
+			t.Fatalf("the node became %v", once)
+		}
+	})
 }

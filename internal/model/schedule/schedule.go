@@ -4,6 +4,8 @@ package schedule
 
 import (
 	"errors"
+	"iter"
+	"path"
 	"slices"
 	"sync"
 	"time"
@@ -31,76 +33,103 @@ func ParseTimeOfDay(text string) (time.Duration, error) {
 	return time.Duration(t.Hour())*time.Hour + time.Duration(t.Minute())*time.Minute, nil
 }
 
+// zones holds only names that loaded, each in its one spelling, so it is no larger than the zone database.
 var zones sync.Map
+
+var errZone = errors.New(`must be an IANA time zone, such as "Europe/Paris" or "UTC"`)
 
 // Zone loads a time zone. The empty name is UTC.
 func Zone(name string) (*time.Location, error) {
 	if zone, ok := zones.Load(name); ok {
 		return zone.(*time.Location), nil
 	}
+	// Where there are zone files, LoadLocation takes any path to one, such as "Europe/.//Paris".
+	if name != "" && name != path.Clean(name) {
+		return nil, errZone
+	}
 	zone, err := time.LoadLocation(name)
 	if err != nil || zone == time.Local {
-		return nil, errors.New(`must be an IANA time zone, such as "Europe/Paris" or "UTC"`)
+		return nil, errZone
 	}
 	zones.Store(name, zone)
 	return zone, nil
 }
 
-// At returns the schedule in force at now, or nil, and the next time at which
-// that changes, or zero if it never does. Invalid schedules never open.
-func At(schedules []v1alpha1.Schedule, now time.Time) (active *v1alpha1.Schedule, next time.Time) {
-	var windows []window
-	var edges []time.Time
-	for i := range schedules {
-		for _, w := range around(&schedules[i], now) {
-			windows, edges = append(windows, w), append(edges, w.opens, w.closes)
-		}
-	}
-	inForce := func(t time.Time) *v1alpha1.Schedule {
-		for _, w := range windows {
-			if !t.Before(w.opens) && t.Before(w.closes) {
-				return w.schedule
-			}
-		}
-		return nil
-	}
-	active = inForce(now)
-	slices.SortFunc(edges, time.Time.Compare)
-	for _, edge := range edges {
-		if edge.After(now) && edge.Sub(now) < lookAhead*day && inForce(edge) != active {
-			return active, edge.UTC()
-		}
-	}
-	return active, time.Time{}
-}
-
 // lookAhead is in days. It covers two weeks, since daylight saving can skip a short window once.
 const lookAhead = 15
 
-type window struct {
-	schedule      *v1alpha1.Schedule
-	opens, closes time.Time
-}
-
-// around returns a schedule's windows from yesterday until past lookAhead.
-func around(s *v1alpha1.Schedule, now time.Time) []window {
-	start, startErr := ParseTimeOfDay(s.Start)
-	end, endErr := ParseTimeOfDay(s.End)
-	zone, zoneErr := Zone(s.TimeZone)
-	if errors.Join(startErr, endErr, zoneErr) != nil {
-		return nil
-	}
-	if end < start {
-		end += day
-	}
-	var windows []window
-	today := wallClock(now.In(zone)).Truncate(day)
-	for offset := -1; offset <= lookAhead+1; offset++ {
-		if date := today.AddDate(0, 0, offset); len(s.Days) == 0 || slices.Contains(s.Days, Days[date.Weekday()]) {
-			windows = append(windows, window{s, firstShowing(date.Add(start), zone), firstShowing(date.Add(end), zone)})
+// At returns the schedule in force at now, or nil, and the next time at which that changes, or zero if
+// it never does. The first listed wins. Invalid schedules never open. Its cost is linear in the schedules.
+func At(schedules []v1alpha1.Schedule, now time.Time) (active *v1alpha1.Schedule, next time.Time) {
+	horizon := now.Add(lookAhead * day)
+	next = horizon
+	for i := range schedules {
+		open, until := stateAt(&schedules[i], now, next)
+		next = until
+		if open {
+			active = &schedules[i]
+			break
 		}
 	}
-	return windows
+	if next.Equal(horizon) {
+		return active, time.Time{}
+	}
+	return active, next.UTC()
+}
+
+// stateAt reports whether a schedule is open at now, and until when that holds, up to horizon.
+func stateAt(s *v1alpha1.Schedule, now, horizon time.Time) (open bool, until time.Time) {
+	until = now
+	for opens, closes := range windows(s, now) {
+		switch {
+		case !closes.After(until) || !closes.After(opens):
+		case !opens.After(until):
+			open, until = true, closes
+		case open:
+			return true, earlier(until, horizon)
+		default:
+			return false, earlier(opens, horizon)
+		}
+		if !until.Before(horizon) {
+			break
+		}
+	}
+	if open {
+		return true, earlier(until, horizon)
+	}
+	return false, horizon
+}
+
+func earlier(a, b time.Time) time.Time {
+	if a.Before(b) {
+		return a
+	}
+	return b
+}
+
+// windows yields when a schedule opens and closes, in order, from yesterday until past lookAhead.
+func windows(s *v1alpha1.Schedule, now time.Time) iter.Seq2[time.Time, time.Time] {
+	return func(yield func(opens, closes time.Time) bool) {
+		start, startErr := ParseTimeOfDay(s.Start)
+		end, endErr := ParseTimeOfDay(s.End)
+		zone, zoneErr := Zone(s.TimeZone)
+		if errors.Join(startErr, endErr, zoneErr) != nil {
+			return
+		}
+		if end < start {
+			end += day
+		}
+		today := wallClock(now.In(zone)).Truncate(day)
+		for offset := -1; offset <= lookAhead+1; offset++ {
+			date := today.AddDate(0, 0, offset)
+			if len(s.Days) > 0 && !slices.Contains(s.Days, Days[date.Weekday()]) {
+				continue
+			}
+			if !yield(firstShowing(date.Add(start), zone), firstShowing(date.Add(end), zone)) {
+				return
+			}
+		}
+	}
 }
 
 // wallClock returns what t's clock shows, as a time in UTC.
@@ -115,9 +144,12 @@ func firstShowing(wall time.Time, zone *time.Location) time.Time {
 	t := wall.Add(-day).In(zone)
 	for wallClock(t).Before(wall) {
 		_, change := t.ZoneBounds()
-		if t = t.Add(wall.Sub(wallClock(t))); !change.IsZero() && !t.Before(change) {
-			t = change
+		next := t.Add(wall.Sub(wallClock(t)))
+		// On the last day of a leap year, ZoneBounds can give an end that has passed.
+		if change.After(t) {
+			next = earlier(next, change)
 		}
+		t = next
 	}
 	return t
 }

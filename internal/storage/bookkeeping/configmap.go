@@ -62,3 +62,11 @@ func update(ctx context.Context, client corev1client.ConfigMapInterface, name st
 
 // ExcludeFromBackup is the label that keeps an object out of Velero's backups.
 const ExcludeFromBackup = "velero.io/exclude-from-backup"
+
+// numbered returns name for the first of a series, and NAME-N for the others.
+func numbered(name string, n int) string {
+	if n == 0 {
+		return name
+	}
+	return fmt.Sprintf("%s-%d", name, n)
+}

@@ -7,18 +7,27 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 	"sync"
 	"time"
 
+	"github.com/google/uuid"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/uuid"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/klog/v2"
+
+	"github.com/headroom-dev/headroom/internal/model/limits"
 )
 
-// shardCount is part of the stored format. A shard holds about 12,000 identities.
-const shardCount = 8
+const (
+	// shardCount is part of the stored format.
+	shardCount = 8
+	// pageEntries fill most of a ConfigMap. A shard with more goes on in further ConfigMaps.
+	pageEntries = 10_000
+)
 
 // Identity is what tells one life of an object from the next.
 type Identity struct {
@@ -30,11 +39,6 @@ type entry struct {
 	Identity
 	// stored is set once the entry is in its ConfigMap, and claimed once an object has asked for it.
 	stored, claimed bool
-}
-
-type shard struct {
-	entries map[string]*entry
-	dirty   bool
 }
 
 // Identities remembers the UID and creation time of objects with no single source.
@@ -55,7 +59,9 @@ func NewIdentities(client corev1client.ConfigMapInterface) *Identities {
 	return &Identities{client: client}
 }
 
-func shardName(i int) string { return fmt.Sprintf("headroom-identities-%d", i) }
+func pageName(shard, page int) string {
+	return numbered(fmt.Sprintf("headroom-identities-%d", shard), page)
+}
 
 // locate hashes the key, since names can hold characters that a ConfigMap's keys cannot.
 func (l *Identities) locate(key string) (*shard, string) {
@@ -63,28 +69,45 @@ func (l *Identities) locate(key string) (*shard, string) {
 	return &l.shards[sum[0]%shardCount], hex.EncodeToString(sum[:12])
 }
 
-// Load reads the ledger, and creates it if it is missing.
+// Load reads the ledger, and creates it if it is missing. A damaged entry is logged and kept.
 func (l *Identities) Load(ctx context.Context) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for i := range l.shards {
-		err := update(ctx, l.client, shardName(i), func(data map[string]string) error {
-			l.shards[i] = shard{entries: map[string]*entry{}}
-			for id, value := range data {
-				uid, created, _ := strings.Cut(value, " ")
-				at, err := time.Parse(time.RFC3339, created)
-				if err != nil {
-					return fmt.Errorf("entry %s is damaged; remove it, and its object gets a new UID: %w", id, err)
-				}
-				l.shards[i].entries[id] = &entry{Identity: Identity{types.UID(uid), metav1.NewTime(at)}, stored: true}
+		l.shards[i] = nil
+		for more := true; more; {
+			p, err := l.loadPage(ctx, pageName(i, len(l.shards[i])))
+			if err != nil {
+				return err
 			}
-			return nil
-		})
-		if err != nil {
-			return err
+			l.shards[i] = append(l.shards[i], p)
+			_, err = l.client.Get(ctx, pageName(i, len(l.shards[i])), metav1.GetOptions{})
+			if err != nil && !apierrors.IsNotFound(err) {
+				return err
+			}
+			more = err == nil
 		}
+		l.shards[i].settle()
 	}
 	return nil
+}
+
+func (l *Identities) loadPage(ctx context.Context, name string) (p *page, err error) {
+	err = update(ctx, l.client, name, func(data map[string]string) error {
+		p = newPage()
+		for id, value := range data {
+			uid, created, _ := strings.Cut(value, " ")
+			at, err := time.Parse(time.RFC3339, created)
+			if err != nil || uuid.Validate(uid) != nil || limits.CheckTime(&metav1.Time{Time: at}, nil) != nil {
+				klog.FromContext(ctx).Error(nil, "A stored identity is damaged; it is kept, and its object gets another. Remove the entry", "configMap", name, "entry", id)
+				p.damaged[id] = value
+				continue
+			}
+			p.entries[id] = &entry{Identity: Identity{types.UID(uid), metav1.NewTime(at)}, stored: true}
+		}
+		return nil
+	})
+	return p, err
 }
 
 // Claim returns the identity under key, and makes one with the given creation time
@@ -93,10 +116,11 @@ func (l *Identities) Claim(key string, created metav1.Time) (identity Identity, 
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	s, id := l.locate(key)
-	e := s.entries[id]
-	if e == nil {
-		e = &entry{Identity: Identity{uuid.NewUUID(), created.Rfc3339Copy()}}
-		s.entries[id], s.dirty = e, true
+	var e *entry
+	if p := s.holder(id); p != nil {
+		e = p.entries[id]
+	} else {
+		e = s.add(id, created)
 	}
 	e.claimed = true
 	return e.Identity, e.stored
@@ -106,9 +130,10 @@ func (l *Identities) Claim(key string, created metav1.Time) (identity Identity, 
 func (l *Identities) Release(key string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if s, id := l.locate(key); s.entries[id] != nil {
-		delete(s.entries, id)
-		s.dirty = true
+	s, id := l.locate(key)
+	if p := s.holder(id); p != nil {
+		delete(p.entries, id)
+		p.dirty = true
 	}
 }
 
@@ -116,11 +141,10 @@ func (l *Identities) Release(key string) {
 func (l *Identities) ReleaseUnclaimed() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	for i := range l.shards {
-		s := &l.shards[i]
-		before := len(s.entries)
-		maps.DeleteFunc(s.entries, func(_ string, e *entry) bool { return !e.claimed })
-		s.dirty = s.dirty || len(s.entries) != before
+	for _, p := range slices.Concat(l.shards[:]...) {
+		before := len(p.entries)
+		maps.DeleteFunc(p.entries, func(_ string, e *entry) bool { return !e.claimed })
+		p.dirty = p.dirty || len(p.entries) != before
 	}
 }
 
@@ -135,19 +159,34 @@ func (l *Identities) Sync(ctx context.Context) error {
 	return errors.Join(faults...)
 }
 
+// syncShard stops at a failure, since Load finds a page only after the one before it.
 func (l *Identities) syncShard(ctx context.Context, i int) error {
-	s := &l.shards[i]
 	l.mu.Lock()
-	if !s.dirty {
+	pages := slices.Clone(l.shards[i])
+	l.mu.Unlock()
+	for n, p := range pages {
+		if err := l.syncPage(ctx, pageName(i, n), p); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (l *Identities) syncPage(ctx context.Context, name string, p *page) error {
+	l.mu.Lock()
+	if !p.dirty {
 		l.mu.Unlock()
 		return nil
 	}
-	entries := maps.Clone(s.entries)
-	s.dirty = false
+	entries := maps.Clone(p.entries)
+	p.dirty = false
 	l.mu.Unlock()
 
-	err := update(ctx, l.client, shardName(i), func(data map[string]string) error {
-		clear(data)
+	err := update(ctx, l.client, name, func(data map[string]string) error {
+		maps.DeleteFunc(data, func(id, _ string) bool {
+			_, damaged := p.damaged[id]
+			return !damaged
+		})
 		for id, e := range entries {
 			data[id] = string(e.UID) + " " + e.Created.UTC().Format(time.RFC3339)
 		}
@@ -157,7 +196,7 @@ func (l *Identities) syncShard(ctx context.Context, i int) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if err != nil {
-		s.dirty = true
+		p.dirty = true
 		return err
 	}
 	for _, e := range entries {

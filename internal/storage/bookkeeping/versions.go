@@ -9,6 +9,7 @@ import (
 	"time"
 
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/klog/v2"
 	"k8s.io/utils/clock"
 )
 
@@ -56,12 +57,19 @@ func (v *Versions) reserve() error {
 	defer cancel()
 	var start uint64
 	err := update(ctx, v.client, versionsName, func(data map[string]string) error {
-		stored, err := strconv.ParseUint(cmp.Or(data[ceilingKey], "0"), 10, 62)
-		if err != nil {
-			return fmt.Errorf("its %s is not a number; delete the ConfigMap to start again from the clock: %w", ceilingKey, err)
+		start = max(v.ceiling, uint64(v.clock.Now().UnixMicro()))
+		// A damaged ceiling is kept, and the next key takes its place.
+		var usable string
+		for i := range len(data) + 1 {
+			key := numbered(ceilingKey, i)
+			stored, err := strconv.ParseUint(cmp.Or(data[key], "0"), 10, 62)
+			if err != nil {
+				klog.ErrorS(nil, "A stored ceiling is not a number; it is kept, and versions go on from the clock. Remove the entry", "configMap", versionsName, "entry", key)
+				continue
+			}
+			start, usable = max(start, stored), cmp.Or(usable, key)
 		}
-		start = max(stored, v.ceiling, uint64(v.clock.Now().UnixMicro()))
-		data[ceilingKey] = strconv.FormatUint(start+versionBlock, 10)
+		data[usable] = strconv.FormatUint(start+versionBlock, 10)
 		return nil
 	})
 	if err == nil {

@@ -26,7 +26,7 @@ func ValidateFitReview(review *v1alpha1.FitReview) field.ErrorList {
 	if tooMany := limits.ReviewWorkloads.Check(path, len(workloads)); tooMany != nil {
 		return tooMany
 	}
-	faults := validateTimes(&review.ObjectMeta)
+	faults := limits.CheckTimes(review)
 	var total int64
 	names, targets := sets.New[string](), sets.New[string]()
 	for i, w := range workloads {

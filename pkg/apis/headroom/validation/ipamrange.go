@@ -18,7 +18,7 @@ func ValidateIPAMRange(r *v1alpha1.IPAMRange) field.ErrorList { return ValidateS
 
 // ValidateStoredIPAMRange checks that a stored IPAMRange makes sense. It accepts all that any release rightly stored.
 func ValidateStoredIPAMRange(r *v1alpha1.IPAMRange) field.ErrorList {
-	return limits.Brief(slices.Concat(validateTimes(&r.ObjectMeta), rangeFaults(r)))
+	return limits.Brief(slices.Concat(limits.CheckTimes(r), rangeFaults(r)))
 }
 
 func rangeFaults(r *v1alpha1.IPAMRange) field.ErrorList {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/api/validate/content"
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
 	metav1validation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
@@ -19,7 +20,34 @@ import (
 )
 
 // ValidateNodePool checks a NodePool's name and spec.
-func ValidateNodePool(pool *v1alpha1.NodePool) field.ErrorList { return ValidateStoredNodePool(pool) }
+func ValidateNodePool(pool *v1alpha1.NodePool) field.ErrorList {
+	if faults := poolFaults(pool); len(faults) > 0 {
+		return limits.Brief(faults)
+	}
+	return limits.Brief(validateWritable(&pool.Spec))
+}
+
+// validateWritable refuses a quantity that would be stored as another: past the last suffix the library drops the zeros, and writes 1000E as 1.
+func validateWritable(spec *v1alpha1.NodePoolSpec) field.ErrorList {
+	var faults field.ErrorList
+	check := func(quantity resource.Quantity, path *field.Path) {
+		if again, err := resource.ParseQuantity(quantity.String()); err != nil || !again.Equal(quantity) {
+			faults = append(faults, field.Invalid(path, field.OmitValueType{}, `is too large to be written with a suffix; use an exponent, as in "1e21"`))
+		}
+	}
+	checkAll := func(list corev1.ResourceList, path *field.Path) {
+		for _, name := range slices.Sorted(maps.Keys(list)) {
+			check(list[name], path.Key(string(name)))
+		}
+	}
+	template, path := ptr.Deref(spec.Template, v1alpha1.NodeTemplate{}), specPath.Child("template")
+	checkAll(ptr.Deref(spec.Spare, v1alpha1.Spare{}).Requests, specPath.Child("spare", "requests"))
+	checkAll(template.Allocatable, path.Child("allocatable"))
+	checkAll(template.Capacity, path.Child("capacity"))
+	checkAll(template.Reserved, path.Child("reserved"))
+	check(ptr.Deref(template.Price, resource.Quantity{}), path.Child("price"))
+	return faults
+}
 
 // ValidateStoredNodePool checks that a stored NodePool makes sense. It accepts all that any release rightly stored.
 func ValidateStoredNodePool(pool *v1alpha1.NodePool) field.ErrorList {
@@ -28,7 +56,7 @@ func ValidateStoredNodePool(pool *v1alpha1.NodePool) field.ErrorList {
 
 func poolFaults(pool *v1alpha1.NodePool) field.ErrorList {
 	spec := &pool.Spec
-	faults := slices.Concat(validateTimes(&pool.ObjectMeta), validatePoolName(pool.Name, namePath), validateMarks(spec),
+	faults := slices.Concat(limits.CheckTimes(pool), validatePoolName(pool.Name, namePath), validateMarks(spec),
 		metav1validation.ValidateLabelSelector(spec.NodeSelector, metav1validation.LabelSelectorValidationOptions{}, specPath.Child("nodeSelector")))
 	if types := []v1alpha1.PoolType{v1alpha1.PoolEdge, v1alpha1.PoolCloud}; spec.Type != "" && !slices.Contains(types, spec.Type) {
 		faults = append(faults, field.NotSupported(specPath.Child("type"), spec.Type, types))
@@ -149,7 +177,7 @@ func validateTaints(taints []corev1.Taint, path *field.Path) field.ErrorList {
 		}
 		path := path.Index(i)
 		faults = slices.Concat(faults, invalid(path.Child("key"), taint.Key, content.IsLabelKey(taint.Key)),
-			invalid(path.Child("value"), taint.Value, content.IsLabelValue(taint.Value)), validateTime(taint.TimeAdded, path.Child("timeAdded")))
+			invalid(path.Child("value"), taint.Value, content.IsLabelValue(taint.Value)), limits.CheckTime(taint.TimeAdded, path.Child("timeAdded")))
 		if !slices.Contains(effects, taint.Effect) {
 			faults = append(faults, field.NotSupported(path.Child("effect"), taint.Effect, effects))
 		}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"k8s.io/apimachinery/pkg/api/validate/content"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -18,10 +19,10 @@ import (
 // ValidateScaleIntent checks a ScaleIntent's name and spec. One that has a resourceVersion
 // exists and cannot be renamed, so its name is held only to the rules for what is stored.
 func ValidateScaleIntent(intent *v1alpha1.ScaleIntent) field.ErrorList {
-	var faults field.ErrorList
+	faults := validateExpiry(&intent.Spec, specPath)
 	if intent.ResourceVersion == "" {
 		named := v1alpha1.TargetOf(intent.Name)
-		faults = slices.Concat(validateText(named.Kind, namePath), validateText(named.Name, namePath))
+		faults = slices.Concat(faults, validateText(named.Kind, namePath), validateText(named.Name, namePath))
 	}
 	if target := intent.Spec.TargetRef; target != nil {
 		faults = append(faults, validateText(target.APIVersion, specPath.Child("targetRef", "apiVersion"))...)
@@ -35,7 +36,7 @@ func ValidateStoredScaleIntent(intent *v1alpha1.ScaleIntent) field.ErrorList {
 }
 
 func scaleIntentFaults(intent *v1alpha1.ScaleIntent) field.ErrorList {
-	faults := slices.Concat(validateTimes(&intent.ObjectMeta), specFaults(&intent.Spec, specPath))
+	faults := slices.Concat(limits.CheckTimes(intent), specFaults(&intent.Spec, specPath))
 	named := v1alpha1.TargetOf(intent.Name)
 	switch target := intent.Spec.TargetRef; {
 	case target != nil:
@@ -69,11 +70,19 @@ func validateTarget(target *v1alpha1.TargetRef, path *field.Path) field.ErrorLis
 
 // ValidateScaleIntentSpec checks a ScaleIntent's bounds and schedules.
 func ValidateScaleIntentSpec(spec *v1alpha1.ScaleIntentSpec, path *field.Path) field.ErrorList {
-	return limits.Brief(specFaults(spec, path))
+	return limits.Brief(append(validateExpiry(spec, path), specFaults(spec, path)...))
+}
+
+// validateExpiry refuses the year 0, which many clients cannot read, and the first second of the year 1, which would be stored as no expiry.
+func validateExpiry(spec *v1alpha1.ScaleIntentSpec, path *field.Path) field.ErrorList {
+	if t := spec.ExpiresAt; t != nil && (t.UTC().Year() == 0 || t.Truncate(time.Second).IsZero()) {
+		return field.ErrorList{field.Invalid(path.Child("expiresAt"), field.OmitValueType{}, "must be after 0001-01-01T00:00:00Z; leave it out for no expiry")}
+	}
+	return nil
 }
 
 func specFaults(spec *v1alpha1.ScaleIntentSpec, path *field.Path) field.ErrorList {
-	faults := slices.Concat(validateBounds(spec.MinReplicas, spec.MaxReplicas, path), validateTime(spec.ExpiresAt, path.Child("expiresAt")))
+	faults := slices.Concat(validateBounds(spec.MinReplicas, spec.MaxReplicas, path), limits.CheckTime(spec.ExpiresAt, path.Child("expiresAt")))
 	policies := []v1alpha1.CapacityPolicy{v1alpha1.CapacityWarn, v1alpha1.CapacityClamp, v1alpha1.CapacityHold}
 	if spec.CapacityPolicy != "" && !slices.Contains(policies, spec.CapacityPolicy) {
 		faults = append(faults, field.NotSupported(path.Child("capacityPolicy"), spec.CapacityPolicy, policies))
