@@ -122,30 +122,38 @@ func (d *dump) markUnread() {
 		readIn, _ = namespaces.PopAny()
 	}
 
-	var paths []string
+	var paths, commands []string
 	for _, row := range d.rows {
 		present := c.present.Has(row.name) || row.only.Name != "" && c.configMapsIn.Has(row.only.Namespace)
 		switch {
 		case !present && (row.sign == nil || row.sign(s)):
-			unread[row.name] = model.Gap{Why: fmt.Sprintf("not in the file; add the output of %q", row.command())}
+			unread[row.name] = notInFile(row.command())
 		case present && partial && row.namespaced && (row.name == model.InputPods || !c.whole(row)):
 			unread[row.name] = model.Gap{ReadIn: readIn, Why: "the file holds only some namespaces; save it again with --all-namespaces"}
 			continue
 		default:
 			continue
 		}
-		if !row.custom() && !slices.Contains(paths, row.path()) {
+		if row.custom() {
+			commands = append(commands, row.command())
+		} else if !slices.Contains(paths, row.path()) {
 			paths = append(paths, row.path())
 		}
 	}
 	if len(paths) > 0 {
-		d.snapshot.Completion = "for p in " + strings.Join(paths, " ") + "; do kubectl get --raw $p; done"
+		commands = slices.Insert(commands, 0, "for p in "+strings.Join(paths, " ")+"; do kubectl get --raw $p; done")
 	}
 
 	installed := c.registered || s.headroomRunsIn(d.Namespace)
 	if installed && !c.declarations && len(d.declared.configMaps) == 0 && !c.configMapsIn.Has(d.Namespace) {
-		unread[model.InputDeclarations] = model.Gap{Why: `not in the file; add the output of "kubectl get nodepools.headroom.dev,ipamranges,scaleintents -A -o yaml"`}
+		const command = "kubectl get nodepools.headroom.dev,ipamranges,scaleintents -A -o yaml"
+		unread[model.InputDeclarations], commands = notInFile(command), append(commands, command)
 	}
+	d.snapshot.Completion = strings.Join(commands, "; ")
+}
+
+func notInFile(command string) model.Gap {
+	return model.Gap{Why: fmt.Sprintf("not in the file; add the output of %q", command)}
 }
 
 // path returns where the host lists a built-in resource.

@@ -3,6 +3,7 @@ package source
 import (
 	"errors"
 	"fmt"
+	"reflect"
 	"strings"
 	"time"
 
@@ -62,6 +63,16 @@ func (f *Flags) AddTo(section func(name string) *pflag.FlagSet) {
 	fs.IntVar(&f.Mask, "node-cidr-mask-size", f.Mask, "The prefix length of a node's range in a single-stack cluster. Defaults to 24 for IPv4 and 64 for IPv6.")
 	fs.IntVar(&f.MaskIPv4, "node-cidr-mask-size-ipv4", f.MaskIPv4, "The prefix length of a node's IPv4 range. Defaults to 24.")
 	fs.IntVar(&f.MaskIPv6, "node-cidr-mask-size-ipv6", f.MaskIPv6, "The prefix length of a node's IPv6 range. Defaults to 64.")
+}
+
+// Overlay returns f with the values of those flags in given that were set on the command line.
+func (f Flags) Overlay(given Flags, set func(flag string) bool) Flags {
+	for field, value := range reflect.ValueOf(&f).Elem().Fields() {
+		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); set(name) {
+			value.Set(reflect.ValueOf(given).FieldByIndex(field.Index))
+		}
+	}
+	return f
 }
 
 // Parse checks the flags, and returns every fault at once. It leaves the Namespace and the Controllers to the caller.

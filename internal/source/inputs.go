@@ -33,7 +33,7 @@ type Config struct {
 // The fields that a snapshot keeps of pods and their templates. The last of each list feed Pod Security's verdicts.
 const (
 	probeFields     = `{httpGet{host} tcpSocket{host}}`
-	containerFields = `{name resources restartPolicy ports{containerPort hostPort hostIP protocol}`
+	containerFields = `{name resources restartPolicy ports`
 	podSpecFields   = `nodeName nodeSelector tolerations topologySpreadConstraints resources overhead runtimeClassName hostNetwork
 		affinity{*{requiredDuringSchedulingIgnoredDuringExecution}} priority priorityClassName preemptionPolicy
 		schedulerName schedulingGates resourceClaims activeDeadlineSeconds volumes{name *{medium}}`

@@ -9,6 +9,7 @@ import (
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/client-go/tools/cache"
 
 	"github.com/headroom-dev/headroom/internal/model"
 	"github.com/headroom-dev/headroom/internal/model/noderecord"
@@ -82,7 +83,8 @@ func ownerOfKind(kind string) func(*signs) bool {
 }
 
 func (s *signs) headroomRunsIn(namespace string) bool {
-	return s.namespaces().Has(namespace) || s.anyNode(func(node *corev1.Node) bool { return node.Annotations[noderecord.Key] != "" })
+	listed := s.objects[model.InputNamespaces][cache.ObjectName{Name: namespace}] != nil
+	return listed || s.namespaces().Has(namespace) || s.anyNode(func(node *corev1.Node) bool { return node.Annotations[noderecord.Key] != "" })
 }
 
 func (s *signs) anyNode(matches func(*corev1.Node) bool) bool {

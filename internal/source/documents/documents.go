@@ -112,7 +112,8 @@ func next(text []byte) (document []byte, length int, _ error) {
 	if start := bytes.TrimSpace(text); bytes.HasPrefix(start, []byte("{")) || bytes.HasPrefix(start, []byte("[")) {
 		var raw json.RawMessage
 		decoder := json.NewDecoder(bytes.NewReader(text))
-		if jsonErr = decoder.Decode(&raw); jsonErr == nil {
+		jsonErr = decoder.Decode(&raw)
+		if jsonErr == nil {
 			return raw, int(decoder.InputOffset()), nil
 		}
 		if errors.Is(jsonErr, io.ErrUnexpectedEOF) {
@@ -120,7 +121,7 @@ func next(text []byte) (document []byte, length int, _ error) {
 		}
 	}
 	length = yamlLength(text)
-	document, err := yaml.YAMLToJSONStrict(text[:length])
+	document, err := yaml.YAMLToJSON(text[:length])
 	if syntax, broken := errors.AsType[*json.SyntaxError](jsonErr); broken && err != nil {
 		return nil, 0, fmt.Errorf("it is not valid JSON: line %d: %w", 1+bytes.Count(text[:syntax.Offset], []byte("\n")), syntax)
 	} else if err != nil {
