@@ -4,24 +4,22 @@ import "sort"
 
 // change is one write. An absent side has a nil object.
 type change struct {
-	// serial counts the store's own changes. Versions have gaps, since stores share them.
-	version, serial uint64
-	before, after   entry
-	// bytes is the size of before as JSON. That object is what the change alone keeps in memory.
-	bytes int
-	// shared is set only in the copy that a watcher takes.
-	shared *sharedObject
+	version       uint64
+	before, after entry
+	// shared is after, as all watchers are sent it. It is nil for a deletion.
+	shared *eventObject
 }
 
 // history holds every change after version floor, oldest first.
 type history struct {
 	floor   uint64
 	changes []change
-	bytes   int
+	// bytes is the size of the replaced objects, which only the history keeps in memory.
+	bytes int
 }
 
 func (h *history) add(c change) {
-	h.changes, h.bytes = append(h.changes, c), h.bytes+c.bytes
+	h.changes, h.bytes = append(h.changes, c), h.bytes+c.before.bytes
 }
 
 // since returns the changes after version, which must not be below the floor.
@@ -35,7 +33,7 @@ func (h *history) forget(version uint64) {
 	kept := h.since(version)
 	dropped := h.changes[:len(h.changes)-len(kept)]
 	for _, c := range dropped {
-		h.bytes -= c.bytes
+		h.bytes -= c.before.bytes
 	}
 	clear(dropped)
 	h.floor, h.changes = version, kept

@@ -2,28 +2,16 @@ package store
 
 import (
 	"context"
-	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apiserver/pkg/storage"
-)
 
-// A paged list pins its snapshot, so that a slow reader can finish however
-// much changes meanwhile. kubectl does not start again after an expired token.
-const (
-	pinFor  = 5 * time.Minute
-	maxPins = 64
+	"github.com/headroom-dev/headroom/internal/storage/meter"
 )
-
-type pinned struct {
-	objects *tree
-	until   time.Time
-}
 
 // scope is the set of keys that a list or watch covers.
 type scope struct {
@@ -48,7 +36,7 @@ func (s scope) each(objects *tree, start string, visit func(entry) bool) {
 }
 
 // GetList implements storage.Interface.
-func (s *Store) GetList(_ context.Context, key string, opts storage.ListOptions, list runtime.Object) error {
+func (s *Store) GetList(ctx context.Context, key string, opts storage.ListOptions, list runtime.Object) error {
 	keys, err := s.scope(key, opts)
 	if err != nil {
 		return err
@@ -69,6 +57,7 @@ func (s *Store) GetList(_ context.Context, key string, opts storage.ListOptions,
 		items   []runtime.Object
 		lastKey string
 		rest    int64
+		bytes   int
 	)
 	limit := opts.Predicate.Limit
 	keys.each(objects, start, func(e entry) bool {
@@ -77,12 +66,17 @@ func (s *Store) GetList(_ context.Context, key string, opts storage.ListOptions,
 			return opts.Predicate.Empty() // The remainder is only reported without a selector.
 		}
 		var matches bool
-		if matches, err = opts.Predicate.Matches(e.object); matches {
-			items, lastKey = append(items, e.object.DeepCopyObject()), e.key
+		matches, err = opts.Predicate.Matches(e.object)
+		if matches {
+			items, lastKey, bytes = append(items, e.object), e.key, bytes+e.bytes
 		}
 		return err == nil
 	})
 	if err != nil {
+		return err
+	}
+	// Until the answer is read, it keeps its objects in memory, and a table copies them.
+	if err := meter.Charge(ctx, bytes); err != nil {
 		return err
 	}
 	token, remaining, err := storage.PrepareContinueToken(lastKey, keys.key, int64(version), limit+rest, rest > 0, opts)
@@ -103,8 +97,7 @@ func (s *Store) GetList(_ context.Context, key string, opts storage.ListOptions,
 func (s *Store) snapshot(version uint64) (*tree, uint64) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	now := s.config.Clock.Now()
-	maps.DeleteFunc(s.pages, func(_ uint64, p pinned) bool { return now.After(p.until) })
+	s.trimPinsLocked()
 	if version == 0 {
 		version = s.version
 	}
@@ -119,15 +112,6 @@ func (s *Store) snapshot(version uint64) (*tree, uint64) {
 		put(objects, c.before)
 	}
 	return objects, version
-}
-
-func (s *Store) pin(version uint64, objects *tree) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.pages[version] = pinned{objects: objects, until: s.config.Clock.Now().Add(pinFor)}
-	if len(s.pages) > maxPins {
-		delete(s.pages, slices.Min(slices.Collect(maps.Keys(s.pages))))
-	}
 }
 
 // listExpired words its errors as kube-apiserver starts its own, since clients match on that.

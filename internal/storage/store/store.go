@@ -4,8 +4,9 @@
 // constant time and never holds up a writer. Every write also goes into one
 // bounded history, which is all the buffering there is: a watcher is a cursor
 // into it, and a list at an old version undoes its tail. Stored objects are
-// immutable, and callers of the storage.Interface methods get copies, because
-// the API server's encoder changes the objects that it is given.
+// immutable. Get and the writes return copies, because the API server's encoder
+// sets the kind of the object that it is given. A list's items are shallow
+// copies, which must not be changed, and a watch event is copied as it is encoded.
 package store
 
 import (
@@ -29,7 +30,7 @@ type Config struct {
 	New func() runtime.Object
 	// NextVersion returns a version above all that it returned before.
 	NextVersion func() (uint64, error)
-	// History is the most changes kept for watchers, and HistoryBytes the most JSON in the objects that they replaced.
+	// History is the most changes kept for watchers, and HistoryBytes the most memory in the objects that they replaced.
 	History, HistoryBytes int
 	Clock                 clock.Clock
 }
@@ -38,6 +39,8 @@ type entry struct {
 	key     string
 	object  runtime.Object
 	version uint64
+	// bytes is about how much memory the object takes.
+	bytes int
 }
 
 type tree = btree.BTreeG[entry]
@@ -47,16 +50,13 @@ type Store struct {
 	config    Config
 	versioner storage.APIObjectVersioner
 
-	mu      sync.Mutex
-	objects *tree
-	version uint64
-	serial  uint64
-	history history
-	shared  [sharedEvents]struct {
-		*sharedObject
-		serial uint64
-	}
-	pages    map[uint64]pinned
+	mu       sync.Mutex
+	objects  *tree
+	version  uint64
+	history  history
+	shared   sharing
+	pacing   pacing
+	pages    map[uint64]*pinned
 	watchers map[*watcher]struct{}
 }
 
@@ -67,7 +67,7 @@ func New(config Config) *Store {
 	return &Store{
 		config:   config,
 		objects:  btree.NewG(16, func(a, b entry) bool { return a.key < b.key }),
-		pages:    map[uint64]pinned{},
+		pages:    map[uint64]*pinned{},
 		watchers: map[*watcher]struct{}{},
 	}
 }
@@ -92,6 +92,22 @@ func (s *Store) lookup(key string) entry {
 	defer s.mu.Unlock()
 	found, _ := s.objects.Get(entry{key: key})
 	return found
+}
+
+// Watchers returns the number of open watches.
+func (s *Store) Watchers() int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return len(s.watchers)
+}
+
+// Each visits the stored objects themselves, which must not be changed.
+func (s *Store) Each(visit func(runtime.Object)) {
+	objects, _ := s.snapshot(0)
+	objects.Ascend(func(e entry) bool {
+		visit(e.object)
+		return true
+	})
 }
 
 // Get implements storage.Interface.

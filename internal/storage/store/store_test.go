@@ -82,12 +82,7 @@ func TestLargeObjectsShortenTheHistory(t *testing.T) {
 			t.Fatal("a watcher that kept up was dropped")
 		}
 	}
-	var shared int
-	for _, slot := range s.shared {
-		if slot.sharedObject != nil {
-			shared++
-		}
-	}
+	shared := len(s.shared.objects)
 	if got := len(s.history.changes); got != 3 || shared != 3 {
 		t.Errorf("%d changes and %d shared events are held, want 3 of each", got, shared)
 	}

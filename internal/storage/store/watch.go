@@ -6,23 +6,27 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/apiserver/pkg/endpoints/handlers/responsewriters"
 	"k8s.io/apiserver/pkg/storage"
 	"k8s.io/apiserver/pkg/util/flowcontrol"
 	"k8s.io/utils/ptr"
+
+	"github.com/headroom-dev/headroom/internal/storage/meter"
 )
 
 const (
-	// readAhead is how many events are copied while the client is still being sent earlier ones.
-	readAhead     = 64
-	bookmarkEvery = time.Minute
+	// While the client is still being sent earlier events, a watcher queues up to readAhead more, of readAheadBytes in all, or else just one.
+	readAhead      = 64
+	readAheadBytes = 512 << 10
+	// The API server keeps two buffers for each watch, as large as its largest event, and a third while it writes one.
+	buffersPerWatch = 3
+	bookmarkEvery   = time.Minute
 	// A last bookmark this long before a watch times out lets the client resume from a fresh version.
 	bookmarkLead = 2 * time.Second
 )
 
-// watcher follows the store's history. It queues no more than readAhead: when
-// the history moves past its cursor, it is stopped.
+// watcher follows the store's history. It queues little: when the history moves past its cursor, it is stopped.
 type watcher struct {
 	store     *Store
 	keys      scope
@@ -32,6 +36,11 @@ type watcher struct {
 	cancel    context.CancelFunc
 	// cursor is the version of the last change taken. The store's lock guards it.
 	cursor uint64
+	// sent counts events, and totals[n%len(totals)] is the size of the first n together.
+	sent   int
+	totals [readAhead + 1]int
+	// largest is the size of the largest event that the caller was charged for.
+	largest int
 }
 
 func (w *watcher) ResultChan() <-chan watch.Event { return w.events }
@@ -100,18 +109,6 @@ func (s *Store) forgetWatcher(w *watcher) {
 	delete(s.watchers, w)
 }
 
-func (s *Store) wakeWatchersLocked() {
-	for w := range s.watchers {
-		if w.cursor < s.history.floor {
-			w.cancel()
-		}
-		select {
-		case w.wake <- struct{}{}:
-		default:
-		}
-	}
-}
-
 // take returns the next change and the cursor after it. ok is false if there is none to take.
 func (w *watcher) take() (c change, cursor uint64, ok bool) {
 	w.store.mu.Lock()
@@ -121,7 +118,7 @@ func (w *watcher) take() (c change, cursor uint64, ok bool) {
 		return change{}, w.cursor, false
 	}
 	c = pending[0]
-	w.cursor, c.shared = c.version, w.store.shareLocked(c)
+	w.cursor = c.version
 	return c, w.cursor, true
 }
 
@@ -178,14 +175,18 @@ func (w *watcher) sendInitial(ctx context.Context, objects *tree) bool {
 // sendChange reports an object that enters or leaves the selector as added or deleted.
 func (w *watcher) sendChange(ctx context.Context, c change) bool {
 	switch was, is := w.matches(c.before), w.matches(c.after); {
-	case is && c.shared != nil:
-		return w.deliver(ctx, watch.Event{Type: map[bool]watch.EventType{true: watch.Modified, false: watch.Added}[was], Object: c.shared})
-	case was && is:
-		return w.send(ctx, watch.Modified, c.after.object.DeepCopyObject(), c.version)
 	case is:
-		return w.send(ctx, watch.Added, c.after.object.DeepCopyObject(), c.version)
+		kind, object := watch.Added, c.shared
+		if was {
+			kind = watch.Modified
+		}
+		if object == nil {
+			object = &eventObject{entry: c.after}
+		}
+		return w.send(ctx, kind, object)
 	case was:
-		return w.send(ctx, watch.Deleted, c.before.object.DeepCopyObject(), c.version)
+		c.before.version = c.version
+		return w.send(ctx, watch.Deleted, &eventObject{entry: c.before})
 	default:
 		return true
 	}
@@ -199,17 +200,31 @@ func (w *watcher) sendBookmark(ctx context.Context, version uint64, endsInitialE
 	if endsInitialEvents && storage.AnnotateInitialEventsEndBookmark(bookmark) != nil {
 		return false
 	}
-	return w.send(ctx, watch.Bookmark, bookmark, version)
+	return w.store.versioner.UpdateObject(bookmark, version) == nil && w.deliver(ctx, watch.Event{Type: watch.Bookmark, Object: bookmark}, 0)
 }
 
-// send reports whether the watch is still open.
-func (w *watcher) send(ctx context.Context, kind watch.EventType, object runtime.Object, version uint64) bool {
-	return w.store.versioner.UpdateObject(object, version) == nil && w.deliver(ctx, watch.Event{Type: kind, Object: object})
+// send reports whether the watch is still open. If the caller may hold no more memory, it ends the watch with that error.
+func (w *watcher) send(ctx context.Context, kind watch.EventType, object *eventObject) bool {
+	if object.bytes > w.largest {
+		if err := meter.Charge(ctx, buffersPerWatch*(object.bytes-w.largest)); err != nil {
+			w.deliver(ctx, watch.Event{Type: watch.Error, Object: responsewriters.ErrorToAPIStatus(err)}, 0)
+			return false
+		}
+		w.largest = object.bytes
+	}
+	return w.deliver(ctx, watch.Event{Type: kind, Object: object}, object.bytes)
 }
 
-func (w *watcher) deliver(ctx context.Context, event watch.Event) bool {
-	if ctx.Err() != nil {
+func (w *watcher) deliver(ctx context.Context, event watch.Event, bytes int) bool {
+	if !w.awaitRoom(ctx, bytes) {
 		return false
+	}
+	w.totals[(w.sent+1)%len(w.totals)] = w.total(w.sent) + bytes
+	w.sent++
+	select {
+	case w.events <- event:
+		return true
+	default: // The select below costs several times as much.
 	}
 	select {
 	case w.events <- event:
@@ -217,4 +232,20 @@ func (w *watcher) deliver(ctx context.Context, event watch.Event) bool {
 	case <-ctx.Done():
 		return false
 	}
+}
+
+func (w *watcher) total(events int) int { return w.totals[events%len(w.totals)] }
+
+// awaitRoom waits until the queue can take an event of this size. It polls, since a channel does not tell when it is read.
+func (w *watcher) awaitRoom(ctx context.Context, bytes int) bool {
+	for pause := time.Millisecond; ctx.Err() == nil; pause = min(2*pause, longestGap) {
+		if queued := len(w.events); queued == 0 || w.total(w.sent)-w.total(w.sent-queued)+bytes <= readAheadBytes {
+			return true
+		}
+		select {
+		case <-w.store.config.Clock.After(pause):
+		case <-ctx.Done():
+		}
+	}
+	return false
 }

@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -30,12 +29,9 @@ func (s *Store) swap(key string, before entry, object runtime.Object) (uint64, e
 		}
 	}
 	unchanged := equality.Semantic.DeepEqual(object, before.object)
-	var replaced []byte
-	if !unchanged && before.object != nil {
-		var err error
-		if replaced, err = json.Marshal(before.object); err != nil {
-			return 0, err
-		}
+	after := entry{key: key, object: object}
+	if !unchanged {
+		after.bytes = sizeOf(object)
 	}
 
 	s.mu.Lock()
@@ -50,8 +46,7 @@ func (s *Store) swap(key string, before entry, object runtime.Object) (uint64, e
 	if err != nil {
 		return 0, err
 	}
-	before.key = key
-	after := entry{key: key, object: object, version: version}
+	before.key, after.version = key, version
 	if object != nil {
 		if err := s.versioner.UpdateObject(object, version); err != nil {
 			return 0, err
@@ -59,14 +54,23 @@ func (s *Store) swap(key string, before entry, object runtime.Object) (uint64, e
 	}
 	put(s.objects, after)
 	s.version = version
-	s.serial++
-	s.history.add(change{version: version, serial: s.serial, before: before, after: after, bytes: len(replaced)})
-	for len(s.history.changes) > s.config.History || s.history.bytes > s.config.HistoryBytes {
-		s.unshareLocked(s.history.changes[0])
+	s.recordLocked(change{version: version, before: before, after: after})
+	return version, nil
+}
+
+func (s *Store) recordLocked(c change) {
+	for len(s.history.changes) > 0 && (len(s.history.changes) >= s.config.History || s.history.bytes+c.before.bytes > s.config.HistoryBytes) {
 		s.history.forget(s.history.changes[0].version)
 	}
-	s.wakeWatchersLocked()
-	return version, nil
+	if c.after.object != nil {
+		c.shared = s.shared.add(c.after, s.history.floor)
+	}
+	s.history.add(c)
+	for version, p := range s.pages {
+		p.note(version, c.before)
+	}
+	s.trimPinsLocked()
+	s.announceLocked(c)
 }
 
 func put(objects *tree, e entry) {

@@ -1,0 +1,137 @@
+package store
+
+import (
+	"fmt"
+	goruntime "runtime"
+	"strconv"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/apiserver/pkg/apis/example"
+	"k8s.io/utils/clock"
+
+	"github.com/headroom-dev/headroom/internal/storage/meter"
+)
+
+// putBulky stores a pod with 10,000 empty annotations, which take about 500 KiB.
+func putBulky(t *testing.T, s *Store, name string, round int) {
+	t.Helper()
+	pod := &example.Pod{ObjectMeta: metav1.ObjectMeta{Name: name, Annotations: map[string]string{}}}
+	for i := range 10_000 {
+		pod.Annotations[strconv.Itoa(round+i)] = ""
+	}
+	if err := s.Put("/pods/"+name, pod); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func liveBytes() int {
+	goruntime.GC()
+	var stats goruntime.MemStats
+	goruntime.ReadMemStats(&stats)
+	return int(stats.HeapAlloc)
+}
+
+func TestStalledReadersHoldLittle(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const objects = 20
+		s := newTestStore(t, 1000, clock.RealClock{})
+		var watches []watch.Interface
+		var before int
+		// Each round's watch and paged list start on objects that the next round replaces.
+		for round := range 4 {
+			for i := range objects {
+				putBulky(t, s, strconv.Itoa(i), round)
+			}
+			if round == 0 {
+				before = liveBytes()
+			}
+			watches = append(watches, mustWatch(t, s, "0"))
+			paged := everything("")
+			paged.Predicate.Limit = 1
+			if err := s.GetList(t.Context(), "/pods/", paged, &example.PodList{}); err != nil {
+				t.Fatal(err)
+			}
+			synctest.Wait()
+		}
+		if grown := liveBytes() - before; grown > len(watches)<<20 {
+			t.Errorf("%d stalled watches and lists hold %d KiB", len(watches), grown>>10)
+		}
+		goruntime.KeepAlive(watches)
+	})
+}
+
+func TestLargeEventsAllReachASlowReader(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := newTestStore(t, 1000, clock.RealClock{})
+		for i := range 5 {
+			putPod(t, s, strconv.Itoa(i), strings.Repeat("x", readAheadBytes+i))
+		}
+		w := mustWatch(t, s, "0")
+		for i := range 5 {
+			synctest.Wait()
+			if queued, got := len(w.ResultChan()), len(nodeOf(<-w.ResultChan()))-readAheadBytes; queued > 1 || got != i {
+				t.Fatalf("event %d is number %d, of %d queued", i, got, queued)
+			}
+		}
+	})
+}
+
+func TestWakeUpsArePacedByTheNumberOfWatchers(t *testing.T) {
+	for watchers, want := range map[int]time.Duration{1: 0, 50: 0, 200: 100 * time.Millisecond, 500: 250 * time.Millisecond, 900: 250 * time.Millisecond} {
+		synctest.Test(t, func(t *testing.T) {
+			s := newTestStore(t, 1000, clock.RealClock{})
+			var w watch.Interface
+			for range watchers {
+				w = mustWatch(t, s, "1")
+			}
+			for i, want := range []time.Duration{0, want, want} {
+				synctest.Wait()
+				began := time.Now()
+				putPod(t, s, "a", strconv.Itoa(i))
+				if got := nodeOf(<-w.ResultChan()); got != strconv.Itoa(i) || time.Since(began) != want {
+					t.Errorf("with %d watchers, change %s came after %s; want change %d after %s", watchers, got, time.Since(began), i, want)
+				}
+			}
+		})
+	}
+}
+
+func TestPacingDropsNoWatcherInABurst(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := newTestStore(t, 8, clock.RealClock{})
+		for range 100 {
+			mustWatch(t, s, "1")
+		}
+		for i := range 30 {
+			putPod(t, s, "a", strconv.Itoa(i))
+			synctest.Wait()
+		}
+		<-time.After(longestGap)
+		if got := s.Watchers(); got != 100 {
+			t.Errorf("%d of 100 watchers are left", got)
+		}
+	})
+}
+
+func TestReadersAreCharged(t *testing.T) {
+	s := newTestStore(t, 1000, clock.RealClock{})
+	putBulky(t, s, "a", 0)
+	ctx := meter.With(t.Context(), func(bytes int) error { return apierrors.NewTooManyRequests(fmt.Sprint(bytes/100_000), 1) })
+	if err := s.GetList(ctx, "/pods/", everything(""), &example.PodList{}); !apierrors.IsTooManyRequests(err) || err.Error() != "5" {
+		t.Errorf("a list gave %v, want a charge of about 500 KB refused", err)
+	}
+	w, err := s.Watch(ctx, "/pods/", everything(""))
+	if err != nil {
+		t.Fatal(err)
+	}
+	event := <-w.ResultChan()
+	if _, open := <-w.ResultChan(); open || !apierrors.IsTooManyRequests(apierrors.FromObject(event.Object)) {
+		t.Errorf("a watch gave %v, and open is %v", event, open)
+	}
+}
