@@ -5,128 +5,172 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"strings"
 	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/apimachinery/pkg/watch"
 
 	"github.com/headroom-dev/headroom/internal/testing/fixture"
-	"github.com/headroom-dev/headroom/internal/testing/harness"
 	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
 )
 
 const (
-	watchers  = 500
 	perSecond = 100
 	changes   = 30 * perSecond
+	churnTime = changes / perSecond * time.Second
 )
+
+// churned is what one run of churn saw. Each delay starts as a pod is sent.
+type churned struct {
+	toCreate, toPod, toPool []time.Duration
+	events                  int
+	seconds, cpuSeconds     float64
+
+	mu sync.Mutex
+	// sent holds when each pod was sent, by its name and, in order, by its pool's.
+	sent map[string][]time.Time
+}
+
+func (c *churned) send(names ...string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, name := range names {
+		c.sent[name] = append(c.sent[name], time.Now())
+	}
+}
+
+// arrive adds the delay of the oldest pod that was sent under a name.
+func (c *churned) arrive(name string, delays *[]time.Duration) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if sent := c.sent[name]; len(sent) > 0 {
+		*delays, c.sent[name] = append(*delays, time.Since(sent[0])), sent[1:]
+	}
+}
 
 // churn binds pods in every pool in turn, while each watcher follows all pools through the aggregator.
 // One of them decodes what it gets, and notes when each pod shows in its pool's count.
-func (b *bench) churn(ctx context.Context, server *harness.Process) error {
-	ctx, cancel := context.WithTimeout(ctx, 3*time.Minute)
+func (b *bench) churn(ctx context.Context, watchers int, meanwhile ...func(context.Context) error) (_ *churned, err error) {
+	defer func() {
+		err = errors.Join(err, b.Kube.CoreV1().Pods("default").DeleteCollection(ctx, *metav1.NewDeleteOptions(0), metav1.ListOptions{}))
+	}()
+	list, err := b.settledPools(ctx)
+	if err != nil {
+		return nil, err
+	}
+	limited, cancel := context.WithTimeout(ctx, 3*time.Minute)
 	defer cancel()
-	client := b.Client.HeadroomV1alpha1()
-	list, err := client.NodePools().List(ctx, metav1.ListOptions{})
+	running, run := errgroup.WithContext(limited)
+	poolEvents, err := b.watchPools(run, watchers, list.ResourceVersion)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	for range watchers - 1 {
-		stream, err := client.RESTClient().Get().Resource("nodepools").Param("watch", "true").Param("resourceVersion", list.ResourceVersion).Stream(ctx)
-		if err != nil {
-			return err
-		}
-		go func() { _, _ = io.Copy(io.Discard, stream) }() // It ends with ctx.
-	}
-	events, err := client.NodePools().Watch(ctx, metav1.ListOptions{ResourceVersion: list.ResourceVersion})
+	defer poolEvents.Stop()
+	podEvents, err := b.Kube.CoreV1().Pods("default").Watch(run, metav1.ListOptions{})
 	if err != nil {
-		return err
+		return nil, err
 	}
-	defer events.Stop()
+	defer podEvents.Stop()
 
-	var mu sync.Mutex
-	sent, shown := map[string][]time.Time{}, map[string]int64{}
-	for _, pool := range list.Items {
-		shown[pool.Name] = pool.Status.Requested.Pods().Value()
+	c := &churned{toCreate: make([]time.Duration, changes), sent: map[string][]time.Time{}}
+	cpuBefore, err := cpuSeconds(b.server)
+	if err != nil {
+		return nil, err
 	}
-	cpuBefore, beforeErr := cpuSeconds(server)
 	began := time.Now()
-	var creating errgroup.Group
-	creations := make([]time.Duration, changes)
-	creating.Go(func() error {
-		tick := time.NewTicker(time.Second / perSecond)
-		defer tick.Stop()
-		for i := 0; i < changes && ctx.Err() == nil; i++ {
-			<-tick.C
-			mu.Lock()
-			pool := poolName(i)
-			sent[pool] = append(sent[pool], time.Now())
-			mu.Unlock()
-			creating.Go(func() (err error) {
-				creations[i], err = timed(func() error {
-					return b.Create(ctx, fixture.Pod("default", fmt.Sprint("churn-", i), nodeName(i%b.nodes), "cpu=10m"))
-				})()
-				return err
-			})
-		}
-		return nil
+	running.Go(func() error { return b.bindPods(run, c) })
+	running.Go(func() error { return c.followPods(podEvents) })
+	running.Go(func() error {
+		followErr := c.followPools(poolEvents, list)
+		cpuAfter, err := cpuSeconds(b.server)
+		c.seconds, c.cpuSeconds = time.Since(began).Seconds(), cpuAfter-cpuBefore
+		return errors.Join(followErr, err)
 	})
-
-	if *profile != "" {
-		creating.Go(func() error {
-			data, err := b.direct(b.Port()).Get().AbsPath("/debug/pprof/profile").Param("seconds", "20").DoRaw(ctx)
-			return errors.Join(err, os.WriteFile(*profile, data, 0o600))
-		})
+	for _, task := range meanwhile {
+		running.Go(func() error { return task(run) })
 	}
-	var planAge float64
-	creating.Go(func() (err error) {
-		planAge, err = b.oldestPlan(ctx, changes/perSecond*time.Second)
-		return err
-	})
-
-	var latencies []time.Duration
-	for len(latencies) < changes {
-		pool, ok := (<-events.ResultChan()).Object.(*v1alpha1.NodePool)
-		if !ok {
-			cancel()
-			return errors.Join(fmt.Errorf("the watch ended after %d of %d pods", len(latencies), changes), creating.Wait())
-		}
-		mu.Lock()
-		for ; shown[pool.Name] < pool.Status.Requested.Pods().Value(); shown[pool.Name]++ {
-			latencies, sent[pool.Name] = append(latencies, time.Since(sent[pool.Name][0])), sent[pool.Name][1:]
-		}
-		mu.Unlock()
-	}
-	cpuAfter, afterErr := cpuSeconds(server)
-	took := time.Since(began).Seconds()
-	report("Pod bound to pool event", "p50 %d ms, p99 %d ms, using %.2f cores, at %.0f pods a second with %d watchers",
-		percentile(latencies, 50).Milliseconds(), percentile(latencies, 99).Milliseconds(), (cpuAfter-cpuBefore)/took, changes/took, watchers)
-	err = errors.Join(beforeErr, afterErr, creating.Wait())
-	report("Of that, the host's creating the pod", "p50 %d ms, p99 %d ms", percentile(creations, 50).Milliseconds(), percentile(creations, 99).Milliseconds())
-	report("Oldest plan meanwhile", "%.1f s", planAge)
-	return errors.Join(err, b.Kube.CoreV1().Pods("default").DeleteCollection(ctx, *metav1.NewDeleteOptions(0), metav1.ListOptions{}))
+	return c, running.Wait()
 }
 
-// oldestPlan returns the highest plan age, in seconds, that Headroom's metrics show over a period.
-func (b *bench) oldestPlan(ctx context.Context, period time.Duration) (oldest float64, _ error) {
-	client := b.direct(b.Port())
-	err := wait.PollUntilContextTimeout(ctx, 700*time.Millisecond, period, false, func(context.Context) (bool, error) {
-		text, err := client.Get().AbsPath("/metrics").DoRaw(ctx)
+// settledPools lists the pools once they count no pod from an earlier run.
+func (b *bench) settledPools(ctx context.Context) (list *v1alpha1.NodePoolList, err error) {
+	err = wait.PollUntilContextTimeout(ctx, 200*time.Millisecond, 2*time.Minute, true, func(ctx context.Context) (_ bool, err error) {
+		list, err = b.Client.HeadroomV1alpha1().NodePools().List(ctx, metav1.ListOptions{})
 		if err != nil {
 			return false, err
 		}
-		var age float64
-		_, value, _ := strings.Cut(string(text), "\nheadroom_plan_age_seconds ")
-		_, err = fmt.Sscan(value, &age)
-		oldest = max(oldest, age)
-		return false, err
+		var pods int64
+		for _, pool := range list.Items {
+			pods += pool.Status.Requested.Pods().Value()
+		}
+		return pods == int64(b.nodes*podsPerNode/replicas*replicas), nil
 	})
-	if wait.Interrupted(err) {
-		err = nil
+	if err != nil {
+		return nil, fmt.Errorf("waiting for the pools to count just the fleet's pods: %w", err)
 	}
-	return oldest, err
+	return list, nil
+}
+
+// watchPools opens watches that end with ctx, and returns one of them. The others' events are read and dropped.
+func (b *bench) watchPools(ctx context.Context, watchers int, version string) (watch.Interface, error) {
+	client := b.Client.HeadroomV1alpha1()
+	for range watchers - 1 {
+		stream, err := client.RESTClient().Get().Resource("nodepools").Param("watch", "true").Param("resourceVersion", version).Stream(ctx)
+		if err != nil {
+			return nil, err
+		}
+		go func() { _, _ = io.Copy(io.Discard, stream) }()
+	}
+	return client.NodePools().Watch(ctx, metav1.ListOptions{ResourceVersion: version})
+}
+
+func (b *bench) bindPods(ctx context.Context, c *churned) error {
+	creating, ctx := errgroup.WithContext(ctx)
+	tick := time.Tick(time.Second / perSecond)
+	for i := 0; i < changes && ctx.Err() == nil; i++ {
+		<-tick
+		pod := fixture.Pod("default", fmt.Sprint("churn-", i), nodeName(i%b.nodes), "cpu=10m")
+		c.send(pod.Name, poolName(i%b.nodes))
+		creating.Go(func() (err error) {
+			c.toCreate[i], err = timed(func() error { return b.Create(ctx, pod) })()
+			return err
+		})
+	}
+	return creating.Wait()
+}
+
+func (c *churned) followPods(events watch.Interface) error {
+	for len(c.toPod) < changes {
+		event := <-events.ResultChan()
+		pod, ok := event.Object.(*corev1.Pod)
+		if !ok {
+			return fmt.Errorf("the watch of pods ended after %d of %d", len(c.toPod), changes)
+		}
+		c.arrive(pod.Name, &c.toPod)
+	}
+	return nil
+}
+
+func (c *churned) followPools(events watch.Interface, before *v1alpha1.NodePoolList) error {
+	shown := map[string]int64{}
+	for _, pool := range before.Items {
+		shown[pool.Name] = pool.Status.Requested.Pods().Value()
+	}
+	for len(c.toPool) < changes {
+		event := <-events.ResultChan()
+		pool, ok := event.Object.(*v1alpha1.NodePool)
+		if !ok {
+			return fmt.Errorf("the watch of pools ended after %d of %d pods", len(c.toPool), changes)
+		}
+		c.events++
+		for shown[pool.Name] < pool.Status.Requested.Pods().Value() {
+			shown[pool.Name]++
+			c.arrive(pool.Name, &c.toPool)
+		}
+	}
+	return nil
 }

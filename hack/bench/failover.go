@@ -24,8 +24,8 @@ func (b *bench) direct(port int) rest.Interface {
 
 // failOver ends the leader in each way, and times until a replica that was standing by serves the pools itself.
 // It stops the last leader too.
-func (b *bench) failOver(ctx context.Context, leader *harness.Process) error {
-	defer func() { leader.Stop() }()
+func (b *bench) failOver(ctx context.Context) error {
+	defer b.stop()
 	for _, signal := range []syscall.Signal{syscall.SIGTERM, syscall.SIGKILL} {
 		ports, err := harness.FreePorts(1)
 		if err != nil {
@@ -35,6 +35,9 @@ func (b *bench) failOver(ctx context.Context, leader *harness.Process) error {
 		if err != nil {
 			return err
 		}
+		leader := b.server
+		b.server = next
+		defer leader.Kill()
 		await := func(path string, holds func([]byte) bool) error {
 			client := b.direct(ports[0])
 			return wait.PollUntilContextTimeout(ctx, 50*time.Millisecond, 5*time.Minute, true, func(ctx context.Context) (bool, error) {
@@ -53,7 +56,6 @@ func (b *bench) failOver(ctx context.Context, leader *harness.Process) error {
 		}
 		report("Failover, leader "+signal.String(), "%.1f s", time.Since(began).Seconds())
 		leader.Kill()
-		leader = next
 	}
 	return nil
 }

@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"strings"
 	"syscall"
 
 	"github.com/go-logr/logr"
@@ -29,14 +30,20 @@ rules:
 var auditFlags = []string{"--audit-policy-file=audit.yaml", "--audit-log-path=audit.log"}
 
 var (
-	again   = flag.Bool("again", false, "keep the fleet loaded, and measure again at each Enter")
-	profile = flag.String("profile", "", "write Headroom's CPU profile under churn to this file")
+	again   = flag.Bool("again", false, "keep the fleet loaded; each line of input rebuilds both programs and measures again, all or just those that it names")
+	only    = flag.String("only", "", "the measurements to take, with commas between: "+strings.Join(measurementNames(), ", "))
+	runs    = flag.Int("runs", 4, "how often to measure with 500 watchers")
+	profile = flag.String("profile", "", "write Headroom's CPU profile with 500 watchers to this file")
 )
 
 // bench is a control plane to measure in.
 type bench struct {
 	*harness.Cluster
 	nodes int
+	// server is the Headroom that runs now, or nil.
+	server *harness.Process
+	// noWatchList says how the host runs now.
+	noWatchList bool
 }
 
 func main() {
@@ -45,13 +52,16 @@ func main() {
 	flag.Parse()
 	klog.SetLogger(logr.Discard())
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	var err error
-	if *ipam {
+	_, err := pick(*only)
+	switch {
+	case err != nil:
+	case *ipam:
 		err = compareAllocators(ctx, *nodes)
-	} else {
+	default:
 		err = withBench(ctx, *nodes, (*bench).measure)
 	}
-	if stop(); err != nil {
+	stop()
+	if err != nil {
 		log.Fatal(err)
 	}
 }
@@ -77,7 +87,7 @@ func withBench(ctx context.Context, nodes int, run func(*bench, context.Context)
 	if err != nil {
 		return err
 	}
-	return run(&bench{cluster, nodes}, ctx)
+	return run(&bench{Cluster: cluster, nodes: nodes}, ctx)
 }
 
 func report(what, format string, args ...any) {

@@ -2,30 +2,60 @@ package main
 
 import (
 	"bufio"
+	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"log"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
-	"time"
-
-	"github.com/prometheus/procfs"
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	auditv1 "k8s.io/apiserver/pkg/apis/audit/v1"
-	"k8s.io/client-go/informers"
-
-	"github.com/headroom-dev/headroom/internal/model/resources"
-	"github.com/headroom-dev/headroom/internal/model/share"
-	"github.com/headroom-dev/headroom/internal/testing/harness"
 )
 
-var everything = []string{clusterCIDR, "--controllers=*,nodeipam,podbinding,autoscaler", "--allocate-node-cidrs",
-	"--cloud-provider=externalgrpc", "--cloud-config=" + cloudConfig, "--profiling"}
+// measurement takes some rows of the table.
+type measurement struct {
+	name string
+	// served says that it needs a Headroom that has made its first plan. One serves all such measurements in a row.
+	served      bool
+	noWatchList bool
+	take        func(*bench, context.Context) error
+}
+
+func measurements() []measurement {
+	return []measurement{
+		{name: "start", take: (*bench).startUp},
+		{name: "reads", served: true, take: (*bench).reads},
+		{name: "few", served: true, take: (*bench).fewWatchers},
+		{name: "many", served: true, take: (*bench).manyWatchers},
+		{name: "age", served: true, take: (*bench).oldestFit},
+		{name: "local", served: true, take: (*bench).local},
+		{name: "snapshot", served: true, take: (*bench).snapshot},
+		{name: "memory", served: true, take: (*bench).costs},
+		{name: "failover", served: true, take: (*bench).failOver},
+		{name: "order", take: (*bench).order},
+		{name: "nowatchlist", served: true, noWatchList: true, take: func(b *bench, ctx context.Context) error {
+			return errors.Join(b.watched(ctx, many, "without WatchList", ""), b.costs(ctx))
+		}},
+	}
+}
+
+func measurementNames() (names []string) {
+	for _, m := range measurements() {
+		names = append(names, m.name)
+	}
+	return names
+}
+
+// pick returns the measurements in a list of names, or all if it is empty.
+func pick(list string) ([]measurement, error) {
+	names := strings.Fields(strings.ReplaceAll(list, ",", " "))
+	for _, name := range names {
+		if !slices.Contains(measurementNames(), name) {
+			return nil, fmt.Errorf("%q is not a measurement; use %s", name, strings.Join(measurementNames(), ", "))
+		}
+	}
+	return slices.DeleteFunc(measurements(), func(m measurement) bool { return len(names) > 0 && !slices.Contains(names, m.name) }), nil
+}
 
 func (b *bench) measure(ctx context.Context) error {
 	log.Printf("Loading %d nodes and %d pods", b.nodes, b.nodes*podsPerNode)
@@ -37,181 +67,74 @@ func (b *bench) measure(ctx context.Context) error {
 		return err
 	}
 	defer stop()
-	for input := bufio.NewScanner(os.Stdin); ; {
-		if err := b.round(ctx); err != nil {
-			return err
+	err = b.round(ctx, *only)
+	for lines := readLines(); *again; {
+		if err != nil {
+			log.Print(err)
 		}
-		if !*again {
-			break
-		}
-		if log.Print("Enter rebuilds Headroom and measures again; Ctrl-D goes on"); !input.Scan() {
-			break
-		}
-		if _, err := b.Program(ctx, "cmd/apiserver"); err != nil {
-			return err
-		}
-	}
-
-	log.Print("Restarting the host without WatchList")
-	b.Host.Kill()
-	if err := b.StartHost(ctx, "--feature-gates=WatchList=false"); err != nil {
-		return err
-	}
-	server, took, err := b.start(ctx)
-	if err != nil {
-		return err
-	}
-	report("Start to ready, without WatchList", "%.1f s", took.Seconds())
-	return errors.Join(b.churn(ctx, server), reportMemory("Peak resident memory, without WatchList", server))
-}
-
-// round takes every figure for which the host has WatchList.
-func (b *bench) round(ctx context.Context) error {
-	if err := compare("Start to ready", "bare compact informers", 7, func() (time.Duration, error) {
-		server, took, err := b.start(ctx)
-		if err == nil {
-			server.Stop()
-		}
-		return took, err
-	}, func() (time.Duration, error) { return b.bareInformers(ctx), nil }); err != nil {
-		return err
-	}
-	server, _, err := b.start(ctx)
-	if err == nil {
-		// The figures are to include what the autoscaler does for each pool.
-		_, err = b.Kubectl(ctx, "", "wait", "pools", "--all", "--for=condition=Autoscaled")
-	}
-	if err != nil {
-		return err
-	}
-
-	get := func(resource string) timing {
-		return timed(func() error { _, err := b.Kubectl(ctx, "", "get", resource); return err })
-	}
-	list := func(path string) timing {
-		return timed(func() error {
-			return b.Kube.Discovery().RESTClient().Get().AbsPath(path).SetHeader("Accept", "application/json").Do(ctx).Error()
-		})
-	}
-	return errors.Join(compare("kubectl get nodepools", "custom resources", 41, get("nodepools"), get("fews")),
-		compare("Listing all allocations", "custom resources", 15, list("/apis/headroom.dev/v1alpha1/ipamallocations"), list("/apis/example.com/v1/lots")),
-		b.churn(ctx, server), b.writes(), reportMemory("Peak resident memory, with WatchList", server), b.failOver(ctx, server), b.order(ctx))
-}
-
-func (b *bench) start(ctx context.Context, more ...string) (server *harness.Process, took time.Duration, err error) {
-	began := time.Now()
-	if server, err = b.SpawnHeadroom(slices.Concat(everything, more)...); err != nil {
-		return nil, 0, err
-	}
-	err = b.AwaitReady(ctx, server)
-	if took = time.Since(began); err == nil {
-		err = b.AwaitHeadroom(ctx, server)
-	}
-	return server, took, err
-}
-
-// compactPod is the least that counting a pool's room takes.
-type compactPod struct {
-	metav1.PartialObjectMetadata
-	node     string
-	requests resources.List
-}
-
-// bareInformers times client-go's informers on nodes and pods, which keep shared labels and, of a pod, its node and requests.
-func (b *bench) bareInformers(ctx context.Context) time.Duration {
-	ctx, cancel := context.WithCancel(ctx)
-	factory := informers.NewSharedInformerFactoryWithOptions(b.Kube, 0, informers.WithTransform(func(object any) (any, error) {
-		o := object.(metav1.Object)
-		kept := metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{
-			Namespace: o.GetNamespace(), Name: o.GetName(), ResourceVersion: o.GetResourceVersion(), Labels: *share.Labels(o.GetLabels())}}
-		switch o := object.(type) {
-		case *corev1.Pod:
-			return &compactPod{kept, o.Spec.NodeName, resources.OfPod(o)}, nil
-		case *corev1.Node:
-			return &kept, nil
-		default: // It is compact already.
-			return object, nil
-		}
-	}))
-	defer factory.Shutdown()
-	defer cancel()
-	factory.Core().V1().Pods().Informer()
-	factory.Core().V1().Nodes().Informer()
-	began := time.Now()
-	factory.Start(ctx.Done())
-	factory.WaitForCacheSync(ctx.Done())
-	return time.Since(began)
-}
-
-// timing takes one measurement.
-type timing func() (time.Duration, error)
-
-func timed(call func() error) timing {
-	return func() (time.Duration, error) {
-		began := time.Now()
-		err := call()
-		return time.Since(began), err
-	}
-}
-
-// compare reports the medians of two timings, taken in turn.
-func compare(what, against string, runs int, ours, baseline timing) error {
-	var times [2][]time.Duration
-	for range runs {
-		for i, measure := range []timing{ours, baseline} {
-			took, err := measure()
-			if err != nil {
+		fmt.Println("Waiting: a line rebuilds and measures again, and the end of input stops")
+		select {
+		case line, open := <-lines:
+			if !open {
 				return err
 			}
-			times[i] = append(times[i], took)
+			err = b.rebuild(ctx)
+			if err == nil {
+				err = b.round(ctx, cmp.Or(strings.TrimSpace(line), *only))
+			}
+		case <-ctx.Done():
+			return ctx.Err()
 		}
 	}
-	a, b := percentile(times[0], 50), percentile(times[1], 50)
-	report(what, "%d ms; %s %d ms; ratio %.2f", a.Milliseconds(), against, b.Milliseconds(), a.Seconds()/b.Seconds())
-	return nil
-}
-
-func percentile(times []time.Duration, p int) time.Duration {
-	slices.Sort(times)
-	return times[len(times)*p/100]
-}
-
-func reportMemory(what string, server *harness.Process) error {
-	process, err := procfs.NewProc(server.PID())
-	if err != nil {
-		return err
-	}
-	status, err := process.NewStatus()
-	report(what, "%d MiB", status.VmHWM>>20)
 	return err
 }
 
-func cpuSeconds(server *harness.Process) (float64, error) {
-	process, err := procfs.NewProc(server.PID())
-	if err != nil {
-		return 0, err
+// readLines lets a signal end the wait for input.
+func readLines() <-chan string {
+	lines := make(chan string)
+	if *again {
+		go func() {
+			defer close(lines)
+			for input := bufio.NewScanner(os.Stdin); input.Scan(); {
+				lines <- input.Text()
+			}
+		}()
 	}
-	stat, err := process.Stat()
-	return stat.CPUTime(), err
+	return lines
 }
 
-// writes counts what the host's audit log has from Headroom.
-func (b *bench) writes() error {
-	text, err := os.ReadFile(filepath.Join(b.Dir, "audit.log"))
-	if err != nil {
+func (b *bench) rebuild(ctx context.Context) error {
+	_, server := b.Program(ctx, "cmd/apiserver")
+	_, plugin := b.Program(ctx, "cmd/kubectl-headroom")
+	return errors.Join(server, plugin)
+}
+
+// round takes the named measurements. It goes on past one that fails, and returns all the errors.
+func (b *bench) round(ctx context.Context, names string) error {
+	defer b.stop()
+	picked, err := pick(names)
+	faults := []error{err}
+	for _, m := range picked {
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+		if err := b.take(ctx, m); err != nil {
+			report(m.name, "FAILED: %q", err)
+			faults = append(faults, fmt.Errorf("%s: %w", m.name, err))
+		}
+	}
+	return errors.Join(faults...)
+}
+
+func (b *bench) take(ctx context.Context, m measurement) error {
+	if err := b.useHost(ctx, m.noWatchList); err != nil {
 		return err
 	}
-	counts := map[string]int{}
-	for line := range strings.Lines(string(text)) {
-		var event auditv1.Event
-		if err := json.Unmarshal([]byte(line), &event); err != nil {
+	if m.served {
+		if err := b.serve(ctx); err != nil {
+			b.stop()
 			return err
 		}
-		// Reviews of callers store nothing.
-		if ref := event.ObjectRef; !strings.HasSuffix(ref.Resource, "reviews") {
-			counts[ref.Namespace+"/"+ref.Resource]++
-		}
 	}
-	report("Writes to the host", "%s", fmt.Sprint(counts)[len("map"):])
-	return nil
+	return m.take(b, ctx)
 }

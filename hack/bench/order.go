@@ -19,11 +19,10 @@ const orders = 9
 
 // order times from a pod's being unschedulable to the simulated provider's making a node for it, for one pod after another.
 func (b *bench) order(ctx context.Context) (err error) {
-	server, _, err := b.start(ctx, "--cloud-provider=simulated", "--cloud-config=", "--scan-interval=1h")
-	if err != nil {
+	defer b.stop()
+	if _, err := b.start(ctx, "--cloud-provider=simulated", "--cloud-config=", "--scan-interval=1h"); err != nil {
 		return err
 	}
-	defer server.Stop()
 	const selector = "pool=extra"
 	defer func() {
 		_, pods := b.Kubectl(ctx, "", "delete", "pods", "--all", "--force")
@@ -31,7 +30,7 @@ func (b *bench) order(ctx context.Context) (err error) {
 		_, nodes := b.Kubectl(ctx, "", "delete", "nodes", "-l", selector)
 		err = errors.Join(err, pods, pool, nodes)
 	}()
-	nodes, err := b.Kube.CoreV1().Nodes().Watch(ctx, metav1.ListOptions{LabelSelector: selector, TimeoutSeconds: new(int64(60))})
+	nodes, err := b.Kube.CoreV1().Nodes().Watch(ctx, metav1.ListOptions{LabelSelector: selector, TimeoutSeconds: new(int64(180))})
 	if err != nil {
 		return err
 	}
@@ -51,7 +50,8 @@ func (b *bench) order(ctx context.Context) (err error) {
 		}
 		began := time.Now()
 		for event := (watch.Event{}); event.Type != watch.Added; {
-			if event = <-nodes.ResultChan(); event.Object == nil {
+			event = <-nodes.ResultChan()
+			if event.Object == nil {
 				pool, err := b.Kubectl(ctx, "", "get", "pool", "extra", "-o", "yaml")
 				return errors.Join(fmt.Errorf("no node was ordered for pod %d:\n%s", i, pool), err)
 			}
