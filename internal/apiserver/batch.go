@@ -4,16 +4,21 @@ import (
 	"bufio"
 	"net/http"
 	"sync"
+	"sync/atomic"
 
 	"k8s.io/apiserver/pkg/endpoints/request"
 	"k8s.io/apiserver/pkg/endpoints/responsewriter"
 )
 
-// batchWatches sends the events that a watch has ready in one write. HTTP/2's own
-// buffer holds two of ours, and with many watchers the system calls outweigh all else.
-func batchWatches(next http.Handler) http.Handler {
+// batcher merges the writes of watches. With many watchers, the system calls outweigh all else.
+type batcher struct{ watches atomic.Int64 }
+
+// handler sends the events that a watch has ready in one write. HTTP/2's own buffer holds only two of ours.
+func (b *batcher) handler(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if info, _ := request.RequestInfoFrom(r.Context()); info.Verb == "watch" && r.ProtoMajor == 2 {
+			b.watches.Add(1)
+			defer b.watches.Add(-1)
 			batch := &batchingWriter{ResponseWriter: w}
 			defer batch.Flush()
 			w = responsewriter.WrapForHTTP1Or2(batch)

@@ -23,9 +23,11 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/client-go/transport"
 
+	"github.com/headroom-dev/headroom/internal/apiserver/guard"
 	"github.com/headroom-dev/headroom/internal/apiserver/replica"
 	"github.com/headroom-dev/headroom/internal/apiserver/scheme"
 	"github.com/headroom-dev/headroom/internal/model"
+	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
 	"github.com/headroom-dev/headroom/pkg/generated/openapi"
 )
 
@@ -81,11 +83,14 @@ func (o *Options) newServer(ctx context.Context, p *parts, router *replica.Route
 	config.OpenAPIConfig = genericapiserver.DefaultOpenAPIConfig(openapi.GetOpenAPIDefinitions, namer)
 	config.OpenAPIV3Config = genericapiserver.DefaultOpenAPIV3Config(openapi.GetOpenAPIDefinitions, namer)
 	config.OpenAPIConfig.Info.Title, config.OpenAPIV3Config.Info.Title = "Headroom", "Headroom"
-	config.BuildHandlerChainFunc = func(api http.Handler, c *genericapiserver.Config) http.Handler {
-		return genericapiserver.DefaultBuildHandlerChain(router.Route(batchWatches(api)), c)
-	}
 	if err := o.generic.ApplyTo(config); err != nil {
 		return nil, err
+	}
+	group, batches := apiGroup(p.engine, config.Authorization.Authorizer), &batcher{}
+	config.SecureServing.Listener = batches.listener(config.SecureServing.Listener)
+	config.BuildHandlerChainFunc = func(api http.Handler, c *genericapiserver.Config) http.Handler {
+		local := guard.InspectBodies(batches.handler(api), group.VersionedResourcesStorageMap[v1alpha1.SchemeGroupVersion.Version])
+		return genericapiserver.DefaultBuildHandlerChain(guard.LimitCallers(guard.ReadBodies(router.Route(local))), c)
 	}
 	config.AdmissionControl = exceptReviews{admission.NewChainHandler(config.AdmissionControl)}
 	config.SecureServing.SNICerts = append(config.SecureServing.SNICerts, p.certs)
@@ -95,7 +100,7 @@ func (o *Options) newServer(ctx context.Context, p *parts, router *replica.Route
 	if err != nil {
 		return nil, err
 	}
-	return server, server.InstallAPIGroup(apiGroup(p.engine, config.Authorization.Authorizer))
+	return server, server.InstallAPIGroup(group)
 }
 
 // disableUnservedAdmission turns off the plugins whose objects an older host

@@ -6,6 +6,7 @@ import (
 	"k8s.io/apiserver/pkg/registry/rest"
 	genericapiserver "k8s.io/apiserver/pkg/server"
 
+	"github.com/headroom-dev/headroom/internal/apiserver/guard"
 	"github.com/headroom-dev/headroom/internal/apiserver/scheme"
 	"github.com/headroom-dev/headroom/internal/engine"
 	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
@@ -18,7 +19,7 @@ import (
 
 func apiGroup(objects *engine.Engine, access authorizer.Authorizer) *genericapiserver.APIGroupInfo {
 	group := genericapiserver.NewDefaultAPIGroupInfo(v1alpha1.GroupName, scheme.Scheme, metav1.ParameterCodec, scheme.Codecs)
-	group.NegotiatedSerializer = scheme.WithoutProtobuf{NegotiatedSerializer: group.NegotiatedSerializer}
+	group.NegotiatedSerializer = guard.Serializer(group.NegotiatedSerializer)
 	pools := nodepool.NewREST(objects)
 	group.VersionedResourcesStorageMap[v1alpha1.SchemeGroupVersion.Version] = map[string]rest.Storage{
 		"nodepools":       pools,

@@ -207,7 +207,8 @@ func TestInformerSurvivesChurnAndARestart(t *testing.T) {
 	create(t, fixture.Node("a", in("red")), fixture.Node("b", in("red")), fixture.Node("c", in("blue")), fixture.HPA(ns, "h", "Deployment/h", 1, 2))
 	for i := range 30 {
 		pod := fixture.Pod(ns, fmt.Sprint("p", i), string(rune('a'+i%3)), "cpu=100m")
-		if create(t, pod); i >= 15 {
+		create(t, pod)
+		if i >= 15 {
 			remove(t, pod)
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
 	"github.com/headroom-dev/headroom/internal/engine"
+	"github.com/headroom-dev/headroom/internal/model/limits"
 	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
 )
 
@@ -54,21 +55,22 @@ func (s strategy[P, _, Status]) PrepareForCreate(_ context.Context, object runti
 func (s strategy[P, _, _]) PrepareForUpdate(_ context.Context, object, old runtime.Object) {
 	spec, status := s.rules.Parts(object.(P))
 	oldSpec, oldStatus := s.rules.Parts(old.(P))
-	if *status = *oldStatus; !equality.Semantic.DeepEqual(spec, oldSpec) {
+	*status = *oldStatus
+	if !equality.Semantic.DeepEqual(spec, oldSpec) {
 		object.(P).SetGeneration(old.(P).GetGeneration() + 1)
 	}
 }
 
 func (s strategy[P, _, _]) Validate(ctx context.Context, object runtime.Object) field.ErrorList {
 	var none P
-	return s.rules.Validate(ctx, object.(P), none)
+	return limits.Brief(s.rules.Validate(ctx, object.(P), none))
 }
 
 func (s strategy[P, _, _]) ValidateUpdate(ctx context.Context, object, old runtime.Object) field.ErrorList {
 	if object.(P).GetGeneration() == old.(P).GetGeneration() {
-		return nil
+		return limits.Brief(limits.CheckTimes(object.(P)))
 	}
-	return s.rules.Validate(ctx, object.(P), old.(P))
+	return limits.Brief(s.rules.Validate(ctx, object.(P), old.(P)))
 }
 
 // Warnings come from the storage, which knows what the write leads to.

@@ -63,6 +63,9 @@ func (w *Writer) GetResetFields() map[fieldpath.APIVersion]*fieldpath.Set {
 
 // Create implements rest.Creater.
 func (w *Writer) Create(ctx context.Context, object runtime.Object, validate rest.ValidateObjectFunc, options *metav1.CreateOptions) (runtime.Object, error) {
+	if err := refuseManyFaults(object); err != nil {
+		return nil, err
+	}
 	options = options.DeepCopy()
 	return w.store.Create(passDryRun(ctx, &options.DryRun), object, validate, options)
 }
@@ -71,7 +74,7 @@ func (w *Writer) Create(ctx context.Context, object runtime.Object, validate res
 func (w *Writer) Update(ctx context.Context, name string, info rest.UpdatedObjectInfo, validateCreate rest.ValidateObjectFunc,
 	validateUpdate rest.ValidateObjectUpdateFunc, forceAllowCreate bool, options *metav1.UpdateOptions) (runtime.Object, bool, error) {
 	options = options.DeepCopy()
-	return w.store.Update(passDryRun(ctx, &options.DryRun), name, info, validateCreate, validateUpdate, forceAllowCreate, options)
+	return w.store.Update(passDryRun(ctx, &options.DryRun), name, checkedUpdate{info}, validateCreate, validateUpdate, forceAllowCreate, options)
 }
 
 // deletable refuses an object that is derived or in use. The registry calls it under the object's

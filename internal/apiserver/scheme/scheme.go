@@ -4,7 +4,6 @@ package scheme
 import (
 	"fmt"
 	"reflect"
-	"slices"
 
 	autoscalingv1 "k8s.io/api/autoscaling/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -52,15 +51,4 @@ func allocationField(label, value string) (string, string, error) {
 	default:
 		return "", "", fmt.Errorf("%q is not a known field selector: use metadata.name, status.pool or status.phase", label)
 	}
-}
-
-// WithoutProtobuf offers every encoding but protobuf, for which our types have no
-// code. The namespace controller asks for it first, and would get an error back.
-type WithoutProtobuf struct{ runtime.NegotiatedSerializer }
-
-// SupportedMediaTypes implements runtime.NegotiatedSerializer.
-func (s WithoutProtobuf) SupportedMediaTypes() []runtime.SerializerInfo {
-	return slices.DeleteFunc(slices.Clone(s.NegotiatedSerializer.SupportedMediaTypes()), func(info runtime.SerializerInfo) bool {
-		return info.MediaType == runtime.ContentTypeProtobuf
-	})
 }

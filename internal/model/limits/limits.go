@@ -84,7 +84,15 @@ var (
 var (
 	BodyBytes       = limit(3<<20, "bytes in a request's body, with YAML aliases written out")
 	DecodedBytes    = limit(32<<20, "bytes of memory for a request's body, once decoded")
-	MetadataItems   = limit(1_000, "items in one list under metadata or status")
+	MetadataItems   = limit(1_000, "owner references, finalizers, field managers or conditions in a request")
 	PatchOperations = limit(1_000, "operations in a JSON patch")
 	Faults          = limit(20, "faults named in one refusal")
+)
+
+// The limits on one caller: a user, or all the service accounts of a namespace.
+var (
+	CallerRequests   = limit(50, "requests at once from one caller")
+	CallerBytes      = limit(64<<20, "bytes of memory for one caller's requests and unread lists")
+	CallerWatches    = limit(1_000, "watches by one caller")
+	CallerWatchBytes = limit(128<<20, "bytes of memory for one caller's watches")
 )
