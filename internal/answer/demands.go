@@ -1,22 +1,50 @@
 package answer
 
 import (
+	"context"
+	"slices"
+
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/headroom-dev/headroom/internal/kinds/intent"
 	"github.com/headroom-dev/headroom/internal/model/shape"
+	"github.com/headroom-dev/headroom/internal/sim/admit"
 	"github.com/headroom-dev/headroom/internal/sim/fit"
 	"github.com/headroom-dev/headroom/internal/sim/world"
 )
 
 // demands returns all that needs room: pending pods, the replicas that schedules are about to ask for, and pools' spare room.
-func (in Input) demands(sim *world.Simulation) []world.Demand {
-	demands := sim.Waiting()
-	for _, question := range in.upcoming {
-		if demand := fit.Missing(sim, question); demand.Count > 0 {
-			demands = append(demands, demand)
-		}
+func demands(ctx context.Context, sim *world.Simulation) []world.Demand {
+	return slices.Concat(sim.Waiting(), scheduled(ctx, sim), spare(sim))
+}
+
+// scheduled returns the replicas that open and coming windows add. Those of one namespace share its quotas, in order of name.
+func scheduled(ctx context.Context, sim *world.Simulation) (demands []world.Demand) {
+	if awaitsProvider(sim.Snapshot) {
+		return nil
 	}
+	quotas, allowance := admit.Ledger{}, sim.NewAllowance(ctx)
+	for subject := range sim.Subjects.All() {
+		if subject.Declared.Value == nil && (subject.Workload == nil || subject.Workload.Annotations == nil) {
+			continue
+		}
+		allowance.Charge(subject.Namespace, func() {
+			sim.Spend(overhead)
+			s := intent.Read(sim.Scaling, subject.Key(), sim.Now)
+			replicas := s.ScheduledMin(sim.Now, sim.Now.Add(sim.Settings.LeadTime))
+			if replicas == 0 {
+				return
+			}
+			if demand := fit.Missing(sim, quotas, fit.Question{Namespace: subject.Namespace, Target: s.Target, Replicas: replicas}); demand.Count > 0 {
+				demands = append(demands, demand)
+			}
+		})
+	}
+	return demands
+}
+
+func spare(sim *world.Simulation) (demands []world.Demand) {
 	for _, pool := range sim.Pools {
 		spare := pool.Spec.Spare
 		if spare == nil || spare.Pods == 0 {

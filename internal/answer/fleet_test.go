@@ -1,6 +1,8 @@
 package answer_test
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -11,6 +13,7 @@ import (
 
 	"github.com/headroom-dev/headroom/internal/answer"
 	"github.com/headroom-dev/headroom/internal/model"
+	"github.com/headroom-dev/headroom/internal/sim/world"
 	"github.com/headroom-dev/headroom/internal/testing/fixture"
 	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
 	"github.com/headroom-dev/headroom/pkg/expander"
@@ -55,7 +58,39 @@ func (f fleet) deployment(d *appsv1.Deployment) func(node string, count int) {
 	}
 }
 
-func (f fleet) plan() *model.Plan { return answer.Gather(f.Cluster, f.IntentKeys(), now).Make() }
+// whole is the pools' plan with every fit.
+type whole struct {
+	*model.Plan
+	Fits map[types.NamespacedName]*model.Fit
+}
+
+// simulators keeps a model's answers up to date, as the engine does.
+type simulators struct {
+	planner answer.Planner
+	fitter  answer.Fitter
+	fits    map[types.NamespacedName]*model.Fit
+	last    *answer.Snapshot
+}
+
+func (s *simulators) catchUp(c *model.Cluster) whole {
+	s.last = world.Take(c, now, s.last)
+	plan, err := s.planner.Plan(context.Background(), s.last)
+	if err := errors.Join(err, s.fitter.Advance(s.last, now)); err != nil {
+		panic(err)
+	}
+	if s.fits == nil {
+		s.fits = map[types.NamespacedName]*model.Fit{}
+	}
+	for fitted, more := s.fitter.Next(context.Background()); more; fitted, more = s.fitter.Next(context.Background()) {
+		if fitted.Err != nil {
+			panic(fitted.Err)
+		}
+		s.fits[fitted.Subject.Key()] = fitted.Fit
+	}
+	return whole{plan, s.fits}
+}
+
+func (f fleet) plan() whole { return new(simulators).catchUp(f.Cluster) }
 
 func sized(allocatable string, most int32) v1alpha1.NodePoolSpec {
 	return v1alpha1.NodePoolSpec{MaxSize: &most, Template: &v1alpha1.NodeTemplate{Allocatable: fixture.Resources(allocatable)}}

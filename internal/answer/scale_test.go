@@ -14,27 +14,27 @@ import (
 
 // The first two are the cases in Cluster Autoscaler's own benchmarks.
 
-func packing() (fleet, func(*model.Plan) (got, want int32)) {
+func packing() (fleet, func(whole) (got, want int32)) {
 	f := newFleet()
 	f.pool("p", sized("cpu=1,memory=5000Mi,pods=100", 3000))
 	f.deployment(fixture.Deployment("ns", "small", 0, "cpu=50m,memory=100Mi", ""))("", 50_000)
 	f.deployment(fixture.Deployment("ns", "large", 0, "cpu=95m,memory=190Mi", ""))("", 1_000)
-	return f, func(p *model.Plan) (int32, int32) { return p.Pools["p"].ScaleUp.NodesNeeded, 2595 }
+	return f, func(p whole) (int32, int32) { return p.Pools["p"].ScaleUp.NodesNeeded, 2595 }
 }
 
-func shrinking() (fleet, func(*model.Plan) (got, want int32)) {
+func shrinking() (fleet, func(whole) (got, want int32)) {
 	f := newFleet()
 	add := f.deployment(fixture.Deployment("ns", "web", 0, "cpu=100m,memory=100Mi", ""))
 	for i := range 2000 {
 		f.node(fmt.Sprint("n", i), "pool=p", fixture.Allocatable("cpu=10,memory=10000Mi"))
 		add(fmt.Sprint("n", i), 40)
 	}
-	return f, func(p *model.Plan) (int32, int32) { return p.Pools["p"].ScaleDown.RemovableNodes, 1200 }
+	return f, func(p whole) (int32, int32) { return p.Pools["p"].ScaleDown.RemovableNodes, 1200 }
 }
 
 // fullSize has 5,000 nodes in 50 pools, 150,000 pods and 2,000 intents. Half of the workloads have
 // spread or anti-affinity, a tenth need their pool to grow, and every node is a candidate for removal.
-func fullSize() (fleet, func(*model.Plan) (got, want int32)) {
+func fullSize() (fleet, func(whole) (got, want int32)) {
 	f := newFleet()
 	node := func(pool, i int) string { return fmt.Sprint("n", pool, "-", i) }
 	for pool := range 50 {
@@ -53,10 +53,10 @@ func fullSize() (fleet, func(*model.Plan) (got, want int32)) {
 		}
 		f.SetHPA(nil, model.NewHPA(fixture.HPA("ns", d.Name, "Deployment/"+d.Name, 75, []int32{6000, 90}[min(nth%10, 1)]+int32(nth%2)*30)))
 	}
-	return f, func(p *model.Plan) (int32, int32) { return int32(len(p.Fits)), 2000 }
+	return f, func(p whole) (int32, int32) { return int32(len(p.Fits)), 2000 }
 }
 
-var large = map[string]func() (fleet, func(*model.Plan) (got, want int32)){"Packing": packing, "Shrinking": shrinking, "FullSize": fullSize}
+var large = map[string]func() (fleet, func(whole) (got, want int32)){"Packing": packing, "Shrinking": shrinking, "FullSize": fullSize}
 
 func TestLargeCases(t *testing.T) {
 	for _, name := range []string{"Packing", "Shrinking"} {
@@ -78,5 +78,19 @@ func BenchmarkPlan(b *testing.B) {
 				}
 			}
 		})
+	}
+}
+
+// BenchmarkChurn times catching up with 100 new pods, spread over every pool.
+func BenchmarkChurn(b *testing.B) {
+	f, _ := fullSize()
+	var s simulators
+	s.catchUp(f.Cluster)
+	for i := 0; b.Loop(); {
+		for range 100 {
+			f.SetPod(nil, model.NewPod(fixture.Pod("other", fmt.Sprint("p", i), fmt.Sprint("n", i%50, "-", i/50%100), "cpu=1m")))
+			i++
+		}
+		s.catchUp(f.Cluster)
 	}
 }

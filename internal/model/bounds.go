@@ -127,7 +127,8 @@ func (c *Cluster) countClues(m *Member, delta int) {
 	for _, clue := range append(autoscaler.NodeClues(m.Name, m.Pool, m.Source, m.Labels, m.Annotations), autoscaler.PoolClue(m.Pool)) {
 		key := poolClue{clue, m.Pool}
 		before := c.clues[key]
-		if c.clues[key] += delta; c.clues[key] == 0 {
+		c.clues[key] += delta
+		if c.clues[key] == 0 {
 			delete(c.clues, key)
 		}
 		if (before == 0 || before+delta == 0) && c.autoscalerStatus != nil {

@@ -1,8 +1,6 @@
 package model
 
 import (
-	"maps"
-
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	nodev1 "k8s.io/api/node/v1"
@@ -10,8 +8,8 @@ import (
 	schedulingv1 "k8s.io/api/scheduling/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/headroom-dev/headroom/internal/model/resources"
 	"github.com/headroom-dev/headroom/internal/model/shape"
 	"github.com/headroom-dev/headroom/internal/model/share"
 )
@@ -35,7 +33,15 @@ type LimitRange struct {
 }
 
 // NewLimitRange compacts a LimitRange.
-func NewLimitRange(r *corev1.LimitRange) *LimitRange { return &LimitRange{nameOf(r), r.Spec.Limits} }
+func NewLimitRange(r *corev1.LimitRange) *LimitRange {
+	items := r.Spec.DeepCopy().Limits
+	for _, item := range items {
+		for _, list := range []corev1.ResourceList{item.Min, item.Max, item.Default, item.DefaultRequest, item.MaxLimitRequestRatio} {
+			resources.Tame(list)
+		}
+	}
+	return &LimitRange{nameOf(r), items}
+}
 
 // Quota is what is kept of a ResourceQuota.
 type Quota struct {
@@ -46,7 +52,7 @@ type Quota struct {
 
 // NewQuota compacts a ResourceQuota.
 func NewQuota(quota *corev1.ResourceQuota) *Quota {
-	q := &Quota{Named: nameOf(quota), Hard: quota.Spec.Hard, Used: quota.Status.Used}
+	q := &Quota{Named: nameOf(quota), Hard: resources.Tame(quota.Spec.Hard.DeepCopy()), Used: resources.Tame(quota.Status.Used.DeepCopy())}
 	for _, scope := range quota.Spec.Scopes {
 		q.Scopes = append(q.Scopes, corev1.ScopedResourceSelectorRequirement{ScopeName: scope, Operator: corev1.ScopeSelectorOpExists})
 	}
@@ -61,11 +67,13 @@ type Budget struct {
 	Named
 	Selector labels.Selector
 	Allowed  int32
+	// Weight is about how many comparisons it takes to match a pod.
+	Weight int
 }
 
 // NewBudget compacts a PodDisruptionBudget.
 func NewBudget(pdb *policyv1.PodDisruptionBudget) *Budget {
-	return &Budget{nameOf(pdb), shape.Selector(pdb.Spec.Selector), pdb.Status.DisruptionsAllowed}
+	return &Budget{nameOf(pdb), shape.Selector(pdb.Spec.Selector), pdb.Status.DisruptionsAllowed, shape.Weight(pdb.Spec.Selector.Size())}
 }
 
 // DaemonSet is what is kept of a DaemonSet.
@@ -112,16 +120,4 @@ func NewController(kind string) func(*metav1.PartialObjectMetadata) *Controller 
 	return func(object *metav1.PartialObjectMetadata) *Controller {
 		return &Controller{Named{share.String(object.Namespace), kind + "/" + object.Name}}
 	}
-}
-
-// Workloads returns a snapshot of the Deployments and StatefulSets, by their ScaleIntents' keys.
-func (c *Cluster) Workloads() map[types.NamespacedName]*Workload { return maps.Clone(c.workloads) }
-
-// Namespaces returns a snapshot of the namespaces' labels.
-func (c *Cluster) Namespaces() map[string]labels.Set {
-	all := make(map[string]labels.Set, len(c.namespaces))
-	for name, namespace := range c.namespaces {
-		all[name] = namespace.Labels
-	}
-	return all
 }

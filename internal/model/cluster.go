@@ -25,10 +25,12 @@ type Changes struct {
 	Nodes sets.Set[string]
 	// RangedByOthers holds the nodes that were waiting for a pod range, and got it from another allocator.
 	RangedByOthers sets.Set[string]
+	// Planned is set if the pools have a new plan, if only the same one again.
+	Planned bool
 }
 
 func noChanges() Changes {
-	return Changes{sets.New[string](), sets.New[string](), sets.New[string](), sets.New[types.NamespacedName](), sets.New[string](), sets.New[string]()}
+	return Changes{sets.New[string](), sets.New[string](), sets.New[string](), sets.New[types.NamespacedName](), sets.New[string](), sets.New[string](), false}
 }
 
 // Cluster indexes the records. It is not safe for concurrent use.
@@ -37,6 +39,7 @@ func noChanges() Changes {
 // the new one. The first is nil for a new object, the second for a deleted one.
 type Cluster struct {
 	Catalog Catalog
+	Scaling Scaling
 
 	unread   Unread
 	settings Settings
@@ -51,17 +54,14 @@ type Cluster struct {
 
 	fits      map[types.NamespacedName]*Fit
 	poolPlans map[string]*PoolPlan
-	withdrawn bool
 	cloud     *Cloud
 	// planned is the Cloud that the plan is from.
 	planned       *Cloud
 	scalingStates map[string]Stored[ScalingState]
-	snapshots     uint64
 
 	membership
 	bounds
 	network
-	scaling
 }
 
 // NewCluster returns an empty cluster.
@@ -77,7 +77,7 @@ func NewCluster(settings Settings) *Cluster {
 		scalingStates: map[string]Stored[ScalingState]{},
 		bounds:        newBounds(),
 		network:       newNetwork(),
-		scaling:       newScaling(),
+		Scaling:       Scaling{Applied: settings.Controllers.Has(ScaleIntentController)},
 	}
 	c.networkChanged()
 	return c
@@ -93,7 +93,7 @@ func (c *Cluster) TakeChanges() Changes {
 	return changes
 }
 
-// TakeUrgent reports whether, since the last call, something has happened that pool-autoscaler needs a new plan for.
+// TakeUrgent reports whether, since the last call, a pod became unschedulable, or a pool's declaration, the provider's groups or the unread inputs changed.
 func (c *Cluster) TakeUrgent() (urgent bool) {
 	urgent, c.urgent = c.urgent, false
 	return urgent
@@ -149,13 +149,15 @@ func (c *Cluster) replaceMember(name string, before, after *Member) {
 
 // SetPod replaces one pod's record.
 func (c *Cluster) SetPod(before, after *Pod) {
-	if c.unbound.Delete(before); after != nil && after.Node == "" {
+	c.unbound.Delete(before)
+	if after != nil && after.Node == "" {
 		c.unbound.Insert(after)
 		c.urgent = c.urgent || after.Unschedulable && (before == nil || !before.Unschedulable) && c.Autoscales()
 	}
 	if before != nil && before.Node != "" {
 		node, pods := before.Node, slices.DeleteFunc(slices.Clone(c.pods[before.Node]), func(p *Pod) bool { return p == before })
-		if c.pods[node] = pods; len(pods) == 0 {
+		c.pods[node] = pods
+		if len(pods) == 0 {
 			delete(c.pods, node)
 		}
 		if member := c.members[node]; member != nil {
@@ -193,6 +195,6 @@ func (c *Cluster) Reconsider() {
 
 // touchAll notes that any output may have changed.
 func (c *Cluster) touchAll() {
-	c.changes.Pools, c.changes.Intents = c.changes.Pools.Union(c.PoolNames()), c.changes.Intents.Union(c.IntentKeys())
+	c.changes.Pools, c.changes.Intents = c.changes.Pools.Union(c.PoolKeys()), c.changes.Intents.Union(c.IntentKeys())
 	c.networkChanged()
 }

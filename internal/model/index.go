@@ -25,3 +25,11 @@ func setOrDelete[K comparable, V any](m map[K]*V, key K, value *V) {
 	}
 	m[key] = value
 }
+
+func (i index[K, V]) clone() index[K, V] {
+	clone := make(index[K, V], len(i))
+	for key, values := range i {
+		clone[key] = values.Clone()
+	}
+	return clone
+}

@@ -32,6 +32,8 @@ type network struct {
 	blockSizes map[blockSize]int
 	// strayNodes counts the nodes with pod addresses outside their ranges.
 	strayNodes int
+	// rangesVersion counts the changes to what is left of the ranges.
+	rangesVersion uint64
 }
 
 type blockSize struct{ addressBits, bits int }
@@ -62,7 +64,11 @@ func (c *Cluster) SetServiceCIDR(before, after *ServiceCIDR) {
 	c.networkChanged()
 }
 
+// RangesVersion returns a number that stays the same while the ranges, and the nodes' blocks and pools, do.
+func (c *Cluster) RangesVersion() uint64 { return c.rangesVersion }
+
 func (c *Cluster) rangesChanged() {
+	c.rangesVersion++
 	c.changes.Ranges.Insert(v1alpha1.DefaultRange).Insert(c.DeclaredRanges()...)
 }
 
@@ -119,7 +125,8 @@ func (c *Cluster) countAddresses(m *Member, delta int) {
 			c.blocks.Delete(Block{prefix, m.Name})
 		}
 		size := blockSize{prefix.Addr().BitLen(), prefix.Bits()}
-		if c.blockSizes[size] += delta; c.blockSizes[size] == 0 {
+		c.blockSizes[size] += delta
+		if c.blockSizes[size] == 0 {
 			delete(c.blockSizes, size)
 		}
 		for _, other := range c.Overlapping(prefix) {

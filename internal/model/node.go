@@ -120,7 +120,7 @@ func (m Member) withPods(pods []*Pod) *Member {
 func (m Member) counting(pods, added []*Pod) *Member {
 	m.Pods, m.Addresses = slices.Clip(pods), slices.Clone(m.Addresses)
 	for _, pod := range added {
-		m.Requested = m.Requested.Plus(pod.Requests)
+		m.Requested = m.Requested.Plus(pod.Requests).Within(m.Allocatable)
 		for _, address := range pod.Addresses {
 			if i := slices.IndexFunc(m.PodCIDRs, func(p netip.Prefix) bool { return p.Contains(address) }); i >= 0 {
 				m.Addresses[i]++

@@ -8,20 +8,19 @@ import (
 	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
 )
 
-// Plan is the result of simulating a snapshot. It comes back into the model, a
-// little later than the snapshot, so that slow work never holds up the rest. It is immutable.
+// Plan says which pools should grow and which nodes could go. It comes back into the model a little
+// later than the snapshot that it is from, so that slow work never holds up the rest. It is immutable.
 type Plan struct {
-	Fits  map[types.NamespacedName]*Fit
 	Pools map[string]*PoolPlan
 	Cloud *Cloud
 }
 
-// Fit is the answer for one ScaleIntent.
+// Fit is the answer for one ScaleIntent. It is immutable.
 type Fit struct {
 	v1alpha1.Fit
 	Message string
-	// Snapshot numbers the snapshot that it is from.
-	Snapshot uint64
+	// Revision numbers the state of the model that it is from.
+	Revision uint64
 }
 
 // PoolPlan is one pool's part of a plan.
@@ -47,23 +46,11 @@ type Blocker struct {
 	Pod *Pod
 }
 
-// NextSnapshot returns a number higher than any that it has returned.
-func (c *Cluster) NextSnapshot() uint64 {
-	c.snapshots++
-	return c.snapshots
-}
-
 // SetPlan takes in a plan, and notes the outputs that it changes.
-func (c *Cluster) SetPlan(plan *Plan, snapshot uint64) {
-	for key, fit := range c.fits {
-		if plan.Fits[key] == nil && fit.Snapshot < snapshot {
-			c.SetFit(key, nil)
-		}
-	}
-	for key, fit := range plan.Fits {
-		// A write works out its own fit, which may be newer than the plan.
-		if known := c.fits[key]; known == nil || known.Snapshot < snapshot {
-			c.SetFit(key, fit)
+func (c *Cluster) SetPlan(plan *Plan) {
+	for name := range c.poolPlans {
+		if plan.Pools[name] == nil {
+			c.changes.Pools.Insert(name)
 		}
 	}
 	for name, after := range plan.Pools {
@@ -71,12 +58,16 @@ func (c *Cluster) SetPlan(plan *Plan, snapshot uint64) {
 			c.changes.Pools.Insert(name)
 		}
 	}
-	c.poolPlans, c.planned = plan.Pools, plan.Cloud
+	c.poolPlans, c.planned, c.changes.Planned = plan.Pools, plan.Cloud, true
 }
 
 // SetFit replaces one ScaleIntent's fit. It may be nil.
 func (c *Cluster) SetFit(key types.NamespacedName, fit *Fit) {
-	if before := c.fits[key]; before == nil || fit == nil || before.Message != fit.Message || !reflect.DeepEqual(before.Fit, fit.Fit) {
+	before := c.fits[key]
+	if before == fit || c.Scaling.Subjects.Get(key.Namespace, key.Name) == nil {
+		return
+	}
+	if before == nil || fit == nil || before.Message != fit.Message || !reflect.DeepEqual(before.Fit, fit.Fit) {
 		c.changes.Intents.Insert(key)
 	}
 	setOrDelete(c.fits, key, fit)

@@ -2,7 +2,6 @@ package model
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -70,7 +69,7 @@ func (c *Cluster) Assign(node *Node) Member {
 	}
 	m.Pool = cmp.Or(m.Pool, v1alpha1.UnassignedPool)
 
-	m.Autonomous = !c.withdrawn && (ptr.Deref(c.PoolSpec(m.Pool).Autonomy, false) || node.Annotations[yurtBinding] == "true")
+	m.Autonomous = !c.Scaling.Withdrawn && (ptr.Deref(c.PoolSpec(m.Pool).Autonomy, false) || node.Annotations[yurtBinding] == "true")
 	// A declaration that cannot be read has not been withdrawn.
 	m.Frozen = cmp.Or(node.RecordFault, c.declaredPools[m.Pool].Fault, c.declaredPools[node.Record.Pool].Fault)
 	if wanted := c.Wanted(m.Pool); !wanted.Empty() || node.Record.Format != 0 {
@@ -82,7 +81,7 @@ func (c *Cluster) Assign(node *Node) Member {
 
 // Wanted returns what a pool's members are to carry.
 func (c *Cluster) Wanted(pool string) noderecord.Marks {
-	if c.withdrawn {
+	if c.Scaling.Withdrawn {
 		return noderecord.Marks{}
 	}
 	return noderecord.Wanted(c.PoolSpec(pool))
@@ -106,21 +105,29 @@ func (c *Cluster) SetDeclaredPool(key types.NamespacedName, record Stored[Declar
 	before, fault := c.PoolSpec(key.Name), c.declaredPools[key.Name].Fault
 	setStored(c.declaredPools, key.Name, record)
 	c.changes.Pools.Insert(key.Name)
+	c.urgent = true
 	c.groupsChanged()
 
 	c.selectors = slices.DeleteFunc(c.selectors, func(s poolSelector) bool { return s.pool.Name == key.Name })
 	after := c.PoolSpec(key.Name)
+	selector := shape.Selector(after.NodeSelector)
 	if after.NodeSelector != nil {
-		c.selectors = append(c.selectors, poolSelector{shape.Selector(after.NodeSelector), &record.Value.Object})
+		c.selectors = append(c.selectors, poolSelector{selector, &record.Value.Object})
 		slices.SortFunc(c.selectors, func(a, b poolSelector) int {
 			return cmp.Or(a.pool.CreationTimestamp.Compare(b.pool.CreationTimestamp.Time), cmp.Compare(a.pool.Name, b.pool.Name))
 		})
 	}
-	affected := c.PoolMembers(key.Name)
+
+	// Only the nodes that the pool had, could win or has marked are assigned again.
+	affected := c.pools[key.Name].Union(c.outbid[key.Name])
 	if fault != record.Fault || !equality.Semantic.DeepEqual(before.NodeSelector, after.NodeSelector) {
-		affected = slices.Collect(maps.Values(c.members))
+		for name, m := range c.members {
+			if m.Record.Pool == key.Name || selector.Matches(labels.Set(m.Record.OwnLabels(m.Labels))) {
+				affected.Insert(name)
+			}
+		}
 	}
-	for _, m := range affected {
+	for _, m := range c.named(affected) {
 		c.SetNode(m.Node, m.Node)
 	}
 }
@@ -130,13 +137,15 @@ func (c *Cluster) DeclaredPool(key types.NamespacedName) Stored[Declaration[v1al
 	return c.declaredPools[key.Name]
 }
 
-// PoolSpec returns what is declared about a pool, which may be nothing.
+// PoolSpec returns what is declared about a pool, which may be nothing. The caller must not change it.
 func (c *Cluster) PoolSpec(name string) *v1alpha1.NodePoolSpec {
 	if declaration := c.declaredPools[name].Value; declaration != nil {
 		return &declaration.Object.Spec
 	}
-	return &v1alpha1.NodePoolSpec{}
+	return undeclared
 }
+
+var undeclared = &v1alpha1.NodePoolSpec{}
 
 // PoolsReadable reports whether every pool's declaration can be read.
 func (c *Cluster) PoolsReadable() bool {
@@ -157,6 +166,11 @@ func (c *Cluster) PoolNames() sets.Set[string] {
 		}
 	}
 	return names
+}
+
+// PoolKeys returns the names of all NodePools: the pools, and the declarations that cannot be read.
+func (c *Cluster) PoolKeys() sets.Set[string] {
+	return c.PoolNames().Union(sets.KeySet(c.declaredPools))
 }
 
 // PoolMembers returns a pool's nodes, in no order.

@@ -2,12 +2,13 @@ package model
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/utils/ptr"
 
 	"github.com/headroom-dev/headroom/internal/model/share"
 	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
@@ -20,86 +21,155 @@ type Namespace struct {
 	Terminating bool
 }
 
+func (n Namespace) named() Named { return Named{Name: n.Name} }
+
 // NewNamespace compacts a Namespace.
 func NewNamespace(namespace *corev1.Namespace) *Namespace {
 	return &Namespace{Name: namespace.Name, Labels: share.Strings(namespace.Labels), Terminating: namespace.DeletionTimestamp != nil}
 }
 
-// scaling is the part of Cluster that ScaleIntents come from. All but namespaces are by the intent's key.
-type scaling struct {
-	namespaces      map[string]*Namespace
-	hpas            index[types.NamespacedName, *HPA]
-	workloads       map[types.NamespacedName]*Workload
-	declaredIntents map[types.NamespacedName]Stored[Declaration[v1alpha1.ScaleIntent]]
-	intentStates    map[types.NamespacedName]Stored[IntentState]
+// Subject is all that is known of one workload. It is named as the workload's ScaleIntent, and is immutable.
+type Subject struct {
+	Named
+	// Workload is nil unless it is a Deployment or a StatefulSet that exists.
+	Workload *Workload
+	// HPAs holds the oldest first.
+	HPAs     []*HPA
+	Declared Stored[Declaration[v1alpha1.ScaleIntent]]
+	State    Stored[IntentState]
 }
 
-func newScaling() scaling {
-	return scaling{
-		namespaces:      map[string]*Namespace{},
-		hpas:            index[types.NamespacedName, *HPA]{},
-		workloads:       map[types.NamespacedName]*Workload{},
-		declaredIntents: map[types.NamespacedName]Stored[Declaration[v1alpha1.ScaleIntent]]{},
-		intentStates:    map[types.NamespacedName]Stored[IntentState]{},
-	}
+// Key returns the key of the workload's ScaleIntent.
+func (s *Subject) Key() types.NamespacedName { return types.NamespacedName(s.Named) }
+
+// HasIntent reports whether the workload may have a ScaleIntent, or has left state behind.
+func (s *Subject) HasIntent() bool {
+	return len(s.HPAs) > 0 || s.Declared.Exists() || s.State.Exists() || s.Workload != nil && s.Workload.Annotations != nil
 }
 
-// IntentKeys returns the key of every ScaleIntent that may exist, or has left state behind.
-func (c *Cluster) IntentKeys() sets.Set[types.NamespacedName] {
-	keys := sets.KeySet(c.hpas).Insert(slices.Collect(maps.Keys(c.declaredIntents))...).Insert(slices.Collect(maps.Keys(c.intentStates))...)
-	for key, workload := range c.workloads {
-		if workload.Annotations != nil {
-			keys.Insert(key)
+// Scaling is the part of the model that ScaleIntents come from. A copy of it is a snapshot.
+type Scaling struct {
+	Namespaces Shelf[Namespace]
+	Subjects   Shelf[Subject]
+	// Applied is set if scale-intent-controller is on, and Withdrawn while Headroom is being uninstalled.
+	Applied, Withdrawn bool
+	// namespacesUnread keeps a namespace that is not known from passing for one that is gone.
+	namespacesUnread bool
+}
+
+// Subject returns what is known of a ScaleIntent's workload, which may be nothing.
+func (s Scaling) Subject(key types.NamespacedName) Subject {
+	return ptr.Deref(s.Subjects.Get(key.Namespace, key.Name), Subject{Named: Named(key)})
+}
+
+// Keys returns the key of every ScaleIntent that may exist, or has left state behind.
+func (s Scaling) Keys() sets.Set[types.NamespacedName] {
+	keys := sets.New[types.NamespacedName]()
+	for subject := range s.Subjects.All() {
+		if subject.HasIntent() {
+			keys.Insert(subject.Key())
 		}
 	}
 	return keys
 }
 
+// Active reports whether a namespace exists and is not being deleted.
+func (s Scaling) Active(name string) bool {
+	if namespace := s.Namespaces.Get("", name); namespace != nil {
+		return !namespace.Terminating
+	}
+	return s.namespacesUnread
+}
+
+// LabelsOf returns a namespace's labels.
+func (s Scaling) LabelsOf(name string) labels.Set {
+	if namespace := s.Namespaces.Get("", name); namespace != nil {
+		return namespace.Labels
+	}
+	return nil
+}
+
+// Declaring returns a copy of s in which a ScaleIntent is declared as given.
+func (s Scaling) Declaring(intent *v1alpha1.ScaleIntent) Scaling {
+	subject := s.Subject(types.NamespacedName{Namespace: intent.Namespace, Name: intent.Name})
+	subject.Declared = Stored[Declaration[v1alpha1.ScaleIntent]]{Value: &Declaration[v1alpha1.ScaleIntent]{Object: *intent}}
+	s.Subjects.Set(nil, &subject)
+	return s
+}
+
+// editSubject replaces a subject by a changed copy, and forgets one of which nothing is known.
+func (c *Cluster) editSubject(key types.NamespacedName, change func(*Subject)) {
+	subject := c.Scaling.Subject(key)
+	had := subject.HasIntent()
+	change(&subject)
+	if subject.HasIntent() || subject.Workload != nil {
+		c.Scaling.Subjects.Set(nil, &subject)
+	} else {
+		c.Scaling.Subjects.Set(&subject, nil)
+	}
+	if !subject.HasIntent() {
+		delete(c.fits, key)
+	}
+	if had || subject.HasIntent() {
+		c.changes.Intents.Insert(key)
+	}
+}
+
 // SetNamespace replaces one namespace's record.
 func (c *Cluster) SetNamespace(before, after *Namespace) {
-	name := cmp.Or(after, before).Name
-	setOrDelete(c.namespaces, name, after)
-	for key := range c.IntentKeys() {
-		if key.Namespace == name {
-			c.changes.Intents.Insert(key)
+	c.Scaling.Namespaces.Set(before, after)
+	for subject := range c.Scaling.Subjects.In(cmp.Or(after, before).Name) {
+		if subject.HasIntent() {
+			c.changes.Intents.Insert(subject.Key())
 		}
 	}
 }
 
-// Namespace returns the namespace of that name, or nil.
-func (c *Cluster) Namespace(name string) *Namespace { return c.namespaces[name] }
-
-// NamespaceActive reports whether a namespace exists and is not being deleted.
-func (c *Cluster) NamespaceActive(name string) bool {
-	namespace := c.namespaces[name]
-	return namespace != nil && !namespace.Terminating
-}
-
 // SetHPA replaces one autoscaler's record.
 func (c *Cluster) SetHPA(before, after *HPA) {
-	if before != nil {
-		c.hpas.remove(before.Intent(), before)
-		c.changes.Intents.Insert(before.Intent())
-	}
+	// Adding comes first, so that the subject and its fit outlast an update.
 	if after != nil {
-		c.hpas.add(after.Intent(), after)
-		c.changes.Intents.Insert(after.Intent())
+		c.editSubject(after.Intent(), func(s *Subject) {
+			i, _ := slices.BinarySearchFunc(s.HPAs, after, func(a, b *HPA) int {
+				return cmp.Or(a.Created.Compare(b.Created.Time), cmp.Compare(a.Name, b.Name))
+			})
+			s.HPAs = slices.Insert(slices.Clone(s.HPAs), i, after)
+		})
 	}
-}
-
-// HPAs returns the autoscalers of a ScaleIntent's workload, oldest first.
-func (c *Cluster) HPAs(intent types.NamespacedName) []*HPA {
-	return slices.SortedFunc(maps.Keys(c.hpas[intent]), func(a, b *HPA) int {
-		return cmp.Or(a.Created.Compare(b.Created.Time), cmp.Compare(a.Name, b.Name))
-	})
+	if before != nil {
+		c.editSubject(before.Intent(), func(s *Subject) {
+			if i := slices.Index(s.HPAs, before); i >= 0 {
+				s.HPAs = slices.Delete(slices.Clone(s.HPAs), i, i+1)
+			}
+		})
+	}
 }
 
 // SetWorkload replaces one workload's record.
 func (c *Cluster) SetWorkload(before, after *Workload) {
-	key := cmp.Or(after, before).Intent()
-	setOrDelete(c.workloads, key, after)
-	c.changes.Intents.Insert(key)
+	c.editSubject(cmp.Or(after, before).Intent(), func(s *Subject) { s.Workload = after })
 }
 
-// Workload returns a ScaleIntent's Deployment or StatefulSet, or nil.
-func (c *Cluster) Workload(intent types.NamespacedName) *Workload { return c.workloads[intent] }
+// SetDeclaredIntent replaces a ScaleIntent's declaration.
+func (c *Cluster) SetDeclaredIntent(key types.NamespacedName, record Stored[Declaration[v1alpha1.ScaleIntent]]) {
+	c.editSubject(key, func(s *Subject) { s.Declared = record })
+}
+
+// SetIntentState replaces what is remembered about a ScaleIntent's workload.
+func (c *Cluster) SetIntentState(key types.NamespacedName, record Stored[IntentState]) {
+	c.editSubject(key, func(s *Subject) { s.State = record })
+}
+
+// TouchIntent notes that time has changed a ScaleIntent.
+func (c *Cluster) TouchIntent(key types.NamespacedName) { c.changes.Intents.Insert(key) }
+
+// IntentKeys returns the key of every ScaleIntent that may exist, or has left state behind.
+func (c *Cluster) IntentKeys() sets.Set[types.NamespacedName] { return c.Scaling.Keys() }
+
+// IntentState returns what is remembered about a ScaleIntent's workload.
+func (c *Cluster) IntentState(key types.NamespacedName) Stored[IntentState] {
+	return c.Scaling.Subject(key).State
+}
+
+// HPAs returns the autoscalers of a ScaleIntent's workload, oldest first.
+func (c *Cluster) HPAs(intent types.NamespacedName) []*HPA { return c.Scaling.Subject(intent).HPAs }

@@ -16,8 +16,12 @@ type Stored[V any] struct {
 	Fault string
 }
 
+// Exists reports whether there is a record, readable or not.
+func (s Stored[V]) Exists() bool { return s != Stored[V]{} }
+
 func setStored[K comparable, V any](m map[K]Stored[V], key K, record Stored[V]) {
-	if m[key] = record; record == (Stored[V]{}) {
+	m[key] = record
+	if !record.Exists() {
 		delete(m, key)
 	}
 }
@@ -78,28 +82,6 @@ type Contest struct {
 type Refusal struct {
 	Reason  string `json:"reason"`
 	Message string `json:"message"`
-}
-
-// SetDeclaredIntent replaces a ScaleIntent's declaration.
-func (c *Cluster) SetDeclaredIntent(key types.NamespacedName, record Stored[Declaration[v1alpha1.ScaleIntent]]) {
-	setStored(c.declaredIntents, key, record)
-	c.changes.Intents.Insert(key)
-}
-
-// DeclaredIntent returns a ScaleIntent's declaration.
-func (c *Cluster) DeclaredIntent(key types.NamespacedName) Stored[Declaration[v1alpha1.ScaleIntent]] {
-	return c.declaredIntents[key]
-}
-
-// SetIntentState replaces what is remembered about a ScaleIntent's workload.
-func (c *Cluster) SetIntentState(key types.NamespacedName, record Stored[IntentState]) {
-	setStored(c.intentStates, key, record)
-	c.changes.Intents.Insert(key)
-}
-
-// IntentState returns what is remembered about a ScaleIntent's workload.
-func (c *Cluster) IntentState(key types.NamespacedName) Stored[IntentState] {
-	return c.intentStates[key]
 }
 
 // SetDeclaredRange replaces an IPAMRange's declaration.

@@ -43,7 +43,7 @@ const (
 
 // Gap says that an input was not read. Its records, if there are any, may be incomplete or out of date.
 type Gap struct {
-	// Why reads on from the input's name and "could not be read: ", and names the remedy.
+	// Why gives the cause, such as the right that is missing. It stands in brackets after the input's name.
 	Why string
 	// ReadIn is the one namespace in which the input was read all the same, or is empty.
 	ReadIn string
@@ -82,9 +82,28 @@ func (c *Cluster) SetUnread(input Input, gap Gap) {
 	if gap == (Gap{}) {
 		delete(unread, input)
 	}
-	c.unread = unread
+	c.unread, c.Scaling.namespacesUnread = unread, unread.Lacks("", InputNamespaces)
+	c.urgent = true
 	c.touchAll()
 }
 
 // Unread returns the inputs that are unread now.
 func (c *Cluster) Unread() Unread { return c.unread }
+
+// Groups of inputs on which the same answers depend.
+var (
+	// SizeInputs can give pools their bounds, or show pools that have no node yet.
+	SizeInputs = []Input{InputAutoscalerStatus, InputKarpenterPools, InputMachineDeployments, InputMachineSets, InputMachinePools, InputDeclarations}
+	// PluginInputs can show that a network plugin keeps its own addresses.
+	PluginInputs = []Input{InputCalicoBlocks, InputCiliumNodes}
+	// WorkloadInputs is by the kind of workload, and OwnerInputs by the kind of a pod's controller.
+	WorkloadInputs = map[string]Input{"Deployment": InputDeployments, "StatefulSet": InputStatefulSets}
+	OwnerInputs    = map[string]Input{"ReplicaSet": InputReplicaSets, "ReplicationController": InputReplicationControllers,
+		"Job": InputJobs, "StatefulSet": InputStatefulSets, "DaemonSet": InputDaemonSets}
+)
+
+// Except describes every input that is unread anywhere, other than those given.
+func (u Unread) Except(inputs ...Input) []string {
+	others := slices.DeleteFunc(slices.Sorted(maps.Keys(u)), func(input Input) bool { return slices.Contains(inputs, input) })
+	return u.Among("", others...)
+}

@@ -14,7 +14,7 @@ func NewWithdrawal(*corev1.ConfigMap) *Withdrawal { return &Withdrawal{} }
 
 // SetWithdrawal starts or ends a withdrawal.
 func (c *Cluster) SetWithdrawal(_, after *Withdrawal) {
-	c.withdrawn = after != nil
+	c.Scaling.Withdrawn = after != nil
 	for _, m := range slices.Collect(c.Members()) {
 		c.SetNode(m.Node, m.Node)
 	}
@@ -22,4 +22,4 @@ func (c *Cluster) SetWithdrawal(_, after *Withdrawal) {
 }
 
 // Withdrawn reports whether Headroom is being uninstalled, so that no declaration or annotation is in force.
-func (c *Cluster) Withdrawn() bool { return c.withdrawn }
+func (c *Cluster) Withdrawn() bool { return c.Scaling.Withdrawn }

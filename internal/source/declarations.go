@@ -148,7 +148,7 @@ func (d *declared) resolve(storage Storage, now time.Time) (declarations, error)
 	c := model.NewCluster(model.Settings{})
 	d.objects.putIn(c)
 	keys := c.IntentKeys()
-	for _, name := range slices.Concat(sets.List(c.PoolNames()), c.DeclaredRanges()) {
+	for _, name := range slices.Concat(sets.List(c.PoolKeys()), c.DeclaredRanges()) {
 		keys.Insert(types.NamespacedName{Name: name})
 	}
 	if len(d.configMaps) > 0 {
@@ -162,7 +162,7 @@ func (d *declared) resolve(storage Storage, now time.Time) (declarations, error)
 	var all declarations
 	for _, key := range slices.SortedFunc(maps.Keys(keys), func(a, b types.NamespacedName) int { return strings.Compare(a.String(), b.String()) }) {
 		if key.Namespace != "" {
-			all.Intents = appendEntry(all.Intents, key, c.DeclaredIntent(key))
+			all.Intents = appendEntry(all.Intents, key, c.Scaling.Subject(key).Declared)
 			all.IntentStates = appendEntry(all.IntentStates, key, c.IntentState(key))
 			continue
 		}

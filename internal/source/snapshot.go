@@ -98,7 +98,7 @@ func (s *Snapshot) namespaces() sets.Set[string] {
 // finish marks the unread inputs. A namespace that holds an object exists, even if its own record is missing.
 func finish(c *model.Cluster, unread model.Unread, namespaces sets.Set[string]) {
 	for name := range namespaces {
-		if c.Namespace(name) == nil {
+		if c.Scaling.Namespaces.Get("", name) == nil {
 			c.SetNamespace(nil, &model.Namespace{Name: name, Labels: map[string]string{corev1.LabelMetadataName: name}})
 		}
 	}

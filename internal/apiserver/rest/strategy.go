@@ -9,13 +9,13 @@ import (
 	"k8s.io/apiserver/pkg/storage/names"
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
-	"github.com/headroom-dev/headroom/internal/engine"
+	"github.com/headroom-dev/headroom/internal/kinds"
 	"github.com/headroom-dev/headroom/internal/model/limits"
 	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
 )
 
 // Rules are what is particular to writing one kind.
-type Rules[P engine.Object, Spec, Status any] struct {
+type Rules[P kinds.Object, Spec, Status any] struct {
 	// Parts returns an object's spec and status.
 	Parts func(P) (*Spec, *Status)
 	// Validate sees only new objects, for which old is nil, and changes to the spec.
@@ -28,7 +28,7 @@ type Rules[P engine.Object, Spec, Status any] struct {
 }
 
 // strategy adapts Rules to the generic registry.
-type strategy[P engine.Object, Spec, Status any] struct {
+type strategy[P kinds.Object, Spec, Status any] struct {
 	runtime.ObjectTyper
 	names.NameGenerator
 	rules      Rules[P, Spec, Status]

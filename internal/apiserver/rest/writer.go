@@ -17,6 +17,7 @@ import (
 
 	"github.com/headroom-dev/headroom/internal/apiserver/scheme"
 	"github.com/headroom-dev/headroom/internal/engine"
+	"github.com/headroom-dev/headroom/internal/kinds"
 	"github.com/headroom-dev/headroom/internal/kinds/declared"
 	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
 )
@@ -34,7 +35,7 @@ var _ interface {
 } = (*Writer)(nil)
 
 // NewWriter serves a resource from an engine's declarations.
-func NewWriter[P engine.Object, Spec, Status any](resource Resource, rules Rules[P, Spec, Status], backend storage.Interface) *Writer {
+func NewWriter[P kinds.Object, Spec, Status any](resource Resource, rules Rules[P, Spec, Status], backend storage.Interface) *Writer {
 	w := &Writer{Reader: NewReader(resource, backend), undeletable: func(o runtime.Object) string { return rules.Undeletable(o.(P)) }}
 	if rules.InUse != nil {
 		w.inUse = func(o runtime.Object) error { return rules.InUse(o.(P)) }

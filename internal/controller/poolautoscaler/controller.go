@@ -112,7 +112,7 @@ func (a *autoscaler) Run(ctx context.Context) error {
 	a.drained = make(chan error, 1)
 	changed := make(chan struct{}, 1)
 	a.engine.Subscribe(ctx, func(changes model.Changes) {
-		if len(changes.Pools) > 0 && len(changed) == 0 {
+		if changes.Planned && len(changed) == 0 {
 			changed <- struct{}{} // Subscribers are called one at a time.
 		}
 	})

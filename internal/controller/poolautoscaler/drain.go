@@ -68,23 +68,24 @@ func (a *autoscaler) evictable(ctx context.Context, node string) ([]corev1.Pod, 
 
 func (a *autoscaler) empty(ctx context.Context, m *model.Member) error {
 	// Pods may have come since the plan. The second look must see every one of them.
-	var input answer.Input
 	var pods []corev1.Pod
 	if err := wait.PollUntilContextTimeout(ctx, drainPoll, callTimeout, false, func(ctx context.Context) (seen bool, err error) {
 		pods, err = a.evictable(ctx, m.Name)
 		a.engine.Read(func(c *model.Cluster) {
 			now := c.Member(m.Name)
-			if seen = now != nil && now.UID == m.UID && world.Leaving(now) && !slices.ContainsFunc(pods, func(pod corev1.Pod) bool {
+			seen = now != nil && now.UID == m.UID && world.Leaving(now) && !slices.ContainsFunc(pods, func(pod corev1.Pod) bool {
 				return !slices.ContainsFunc(now.Pods, func(known *model.Pod) bool { return known.Namespace == pod.Namespace && known.Name == pod.Name })
-			}); seen {
-				input = answer.Gather(c, c.IntentKeys(), a.engine.Now())
-			}
+			})
 		})
 		return seen && a.engine.Current(), err
 	}); err != nil {
 		return err
 	}
-	if verdict := input.Recheck(m.Name); !ptr.Deref(verdict.Removable, false) {
+	verdict, err := answer.Recheck(ctx, a.engine.Snapshot(), m.Name)
+	if err != nil {
+		return fmt.Errorf("there was no second look: %.200s", err)
+	}
+	if !ptr.Deref(verdict.Removable, false) {
 		return fmt.Errorf("at a second look it is not removable (%s)", verdict.Blockers[0].Reason)
 	}
 

@@ -81,7 +81,7 @@ func (a *autoscaler) record(ctx context.Context, pool string, did action) error 
 	if strings.HasSuffix(did.what, "Failed") || did.what == "GaveUp" {
 		kind = corev1.EventTypeWarning
 	}
-	if published, ok := a.engine.Pools.Peek("/nodepools/" + pool).(metav1.Object); ok {
+	if published, ok := a.engine.Store("nodepools").Peek("/nodepools/" + pool).(metav1.Object); ok {
 		subject.UID = published.GetUID()
 	}
 	a.Events.Eventf(subject, kind, did.what, "%s%s: %s", map[bool]string{true: "Dry run: "}[a.dryRun], did.reason, did.message)

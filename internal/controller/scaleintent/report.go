@@ -35,7 +35,7 @@ func (p *pass) record(revision v1alpha1.Revision) {
 // subject refers to the intent as it is published now, so that "kubectl describe" finds its events.
 func (p *pass) subject() *corev1.ObjectReference {
 	ref := &corev1.ObjectReference{APIVersion: v1alpha1.SchemeGroupVersion.String(), Kind: "ScaleIntent", Namespace: p.Key.Namespace, Name: p.Key.Name}
-	if published, ok := p.engine.Intents.Peek("/scaleintents/" + p.Key.String()).(metav1.Object); ok {
+	if published, ok := p.engine.Store("scaleintents").Peek("/scaleintents/" + p.Key.String()).(metav1.Object); ok {
 		ref.UID = published.GetUID()
 	}
 	return ref

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
 )
 
 // True returns a condition that holds.
@@ -22,6 +24,22 @@ func False(kind, reason, message string) metav1.Condition {
 // Unknown returns a condition that cannot be decided.
 func Unknown(kind, reason, message string) metav1.Condition {
 	return metav1.Condition{Type: kind, Status: metav1.ConditionUnknown, Reason: reason, Message: message}
+}
+
+// ReasonUnread is the reason of a condition that rests on an input which was not read.
+const ReasonUnread = "Unread"
+
+// Unread returns a condition that does not hold because some inputs, as model.Unread describes them, were not read.
+func Unread(kind string, inputs []string) metav1.Condition {
+	return False(kind, ReasonUnread, "could not read "+strings.Join(inputs, "; "))
+}
+
+// InputsRead returns the condition for an object's unread inputs, and none if there are none.
+func InputsRead(unread []string) []metav1.Condition {
+	if len(unread) == 0 {
+		return nil
+	}
+	return []metav1.Condition{Unread(v1alpha1.ConditionInputsRead, unread)}
 }
 
 // List joins names for a message, and keeps the message short however many there are.

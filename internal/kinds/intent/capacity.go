@@ -112,7 +112,8 @@ func (s Situation) ScheduledMin(from, to time.Time) (highest int32) {
 	}
 	for at := from; !at.IsZero() && !at.After(to); {
 		r := requestAt(s.Spec, at)
-		if at = r.NextChange; r.Schedule != "" {
+		at = r.NextChange
+		if r.Schedule != "" {
 			highest = max(highest, ptr.Deref(r.Min, 0))
 		}
 	}

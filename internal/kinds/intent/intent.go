@@ -32,7 +32,7 @@ func Derive(c *model.Cluster, key types.NamespacedName, now time.Time) *v1alpha1
 		return nil
 	case len(s.HPAs) > 0:
 		intent.CreationTimestamp = s.HPAs[0].Created
-	case s.Annotations() == nil:
+	case s.Annotations() == nil && s.Unreadable == "":
 		return nil
 	}
 	if len(content.IsLabelValue(s.Target.Kind)) == 0 {
@@ -47,7 +47,8 @@ func Derive(c *model.Cluster, key types.NamespacedName, now time.Time) *v1alpha1
 	if override := s.State.Override; override != nil {
 		status.Baseline = new(override.Baseline)
 	}
-	status.Conditions = slices.Concat(applied(s), annotationsValid(s), declared.Readable(s.Unreadable), []metav1.Condition{maxReplicasFit(s), conflict(s.HPAs)})
+	status.Conditions = slices.Concat(applied(s), annotationsValid(s), declared.Readable(s.Unreadable), []metav1.Condition{maxReplicasFit(s), conflict(s.HPAs)},
+		condition.InputsRead(c.Unread().Among(key.Namespace, model.InputHPAs, model.WorkloadInputs[s.Target.Kind], model.InputLimitRanges, model.InputQuotas, model.InputDeclarations)))
 	if s.Fit != nil {
 		status.Fit = &s.Fit.Fit
 	}

@@ -50,11 +50,21 @@ type Request struct {
 
 // Assess gathers a workload's situation. The result stays valid when the model moves on.
 func Assess(c *model.Cluster, key types.NamespacedName, now time.Time) Situation {
-	declaration, state := c.DeclaredIntent(key), c.IntentState(key)
+	s := Read(c.Scaling, key, now)
+	if largest, known := s.LargestMax(); known && c.Fit(key) != nil && c.Fit(key).Replicas == largest {
+		s.Fit = c.Fit(key)
+	}
+	return s
+}
+
+// Read gathers a workload's situation, but for its fit.
+func Read(scaling model.Scaling, key types.NamespacedName, now time.Time) Situation {
+	subject := scaling.Subject(key)
+	declaration, state := subject.Declared, subject.State
 	s := Situation{
-		Key: key, Target: v1alpha1.TargetOf(key.Name), Workload: c.Workload(key), HPAs: c.HPAs(key),
+		Key: key, Target: v1alpha1.TargetOf(key.Name), Workload: subject.Workload, HPAs: subject.HPAs,
 		State: ptr.Deref(state.Value, model.IntentState{}), Unreadable: cmp.Or(declaration.Fault, state.Fault),
-		NamespaceActive: c.NamespaceActive(key.Namespace), ControllerOn: c.Settings().Controllers.Has(model.ScaleIntentController),
+		NamespaceActive: scaling.Active(key.Namespace), ControllerOn: scaling.Applied, Withdrawn: scaling.Withdrawn,
 		Request: Request{Source: v1alpha1.IntentSourceHPA},
 	}
 	if d := declaration.Value; d != nil {
@@ -70,11 +80,8 @@ func Assess(c *model.Cluster, key types.NamespacedName, now time.Time) Situation
 		s.Request = requestAt(a.Spec, now)
 		s.Source, s.Manager = v1alpha1.IntentSourceAnnotation, s.Workload.Annotator
 	}
-	if s.Withdrawn = c.Withdrawn(); s.Withdrawn {
+	if s.Withdrawn {
 		s.Request = Request{Source: s.Source, Spec: &v1alpha1.ScaleIntentSpec{}}
-	}
-	if largest, known := s.LargestMax(); known && c.Fit(key) != nil && c.Fit(key).Replicas == largest {
-		s.Fit = c.Fit(key)
 	}
 	return s
 }
@@ -92,7 +99,8 @@ func requestAt(spec *v1alpha1.ScaleIntentSpec, now time.Time) Request {
 	}
 	window, next := schedule.At(spec.Schedules, now)
 	r := requestIn(spec, window)
-	if r.NextChange = next; spec.ExpiresAt != nil && (next.IsZero() || spec.ExpiresAt.Time.Before(next)) {
+	r.NextChange = next
+	if spec.ExpiresAt != nil && (next.IsZero() || spec.ExpiresAt.Time.Before(next)) {
 		r.NextChange = spec.ExpiresAt.Time
 	}
 	return r

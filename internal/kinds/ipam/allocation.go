@@ -43,6 +43,9 @@ func Allocation(c *model.Cluster, node string) *v1alpha1.IPAMAllocation {
 		family := v1alpha1.AllocationFamily{Family: cidr.Family(prefix), CIDR: prefix.String(), Range: v.rangeOf(prefix)}
 		if phase != v1alpha1.AllocationExternal {
 			family.Capacity, family.Used = new(cidr.PodCapacity(prefix)), new(m.Addresses[i])
+			if c.Unread().Lacks("", model.InputPods) {
+				family.Used = nil
+			}
 		}
 		allocation.Status.Families = append(allocation.Status.Families, family)
 	}

@@ -64,3 +64,18 @@ func commonestSize(c *model.Cluster, within netip.Prefix) int {
 	}
 	return slices.Index(counts, slices.Max(counts))
 }
+
+// unread describes the unread inputs that could change the ranges. A hint matters only where no better source has spoken.
+func (v View) unread() []string {
+	var inputs []model.Input
+	switch source, _ := podSource(v.Cluster); source.Source {
+	case "":
+		inputs = append(inputs, model.InputKubeadmConfig, model.InputKubeProxyConfig)
+	case model.KubeProxyConfig:
+		inputs = append(inputs, model.InputKubeadmConfig)
+	}
+	if len(v.pods) > 0 && (len(v.services) == 0 || v.Allocator().On) {
+		inputs = append(inputs, model.InputServiceCIDRs)
+	}
+	return v.Unread().Among("", inputs...)
+}

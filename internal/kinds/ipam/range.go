@@ -26,12 +26,13 @@ func Range(c *model.Cluster, name string) *v1alpha1.IPAMRange {
 	if declaration.Value != nil {
 		result = declaration.Value.Object.DeepCopy()
 		declared.Mark(result)
-	} else if name != v1alpha1.DefaultRange {
+	} else if name != v1alpha1.DefaultRange && declaration.Fault == "" {
 		return nil
 	}
 	status := &result.Status
 	status.Nodes, status.ServiceCIDRs = v.countPhases(name), cidr.Strings(v.services)
 	status.Conditions = append(declared.Readable(declaration.Fault), allocating(c.Allocator()))
+	status.Conditions = append(status.Conditions, condition.InputsRead(slices.Concat(v.unread(), c.Unread().Among("", model.InputPods), c.Unread().Among("", model.PluginInputs...)))...)
 
 	parts, source, faults := PartsOf(result), declaredSource, []string(nil)
 	if name == v1alpha1.DefaultRange {

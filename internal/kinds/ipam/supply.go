@@ -1,6 +1,7 @@
 package ipam
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/headroom-dev/headroom/internal/model"
@@ -13,6 +14,8 @@ type Supply struct {
 	families [][]stock
 	// Unknown is set if nodes get ranges from one that is not known.
 	Unknown bool
+	// Unread describes the unread inputs that could change what is left.
+	Unread []string
 	// Stranded names the nodes that wait for a range which will not come.
 	Stranded []string
 }
@@ -31,9 +34,12 @@ func SupplyOf(c *model.Cluster) Supply {
 		// The network plugin keeps its own addresses, like the cloud its own quotas.
 		return Supply{}
 	case len(sources) == 0:
-		return Supply{Unknown: nodes.Allocated > 0}
+		if nodes.Allocated == 0 {
+			return Supply{}
+		}
+		return Supply{Unknown: true, Unread: v.unread()}
 	}
-	supply := Supply{families: make([][]stock, len(sources))}
+	supply := Supply{families: make([][]stock, len(sources)), Unread: v.unread()}
 	for i, parts := range sources {
 		for _, part := range parts {
 			supply.families[i] = append(supply.families[i], stock{part, v.countBlocks(part.Range).Free})
@@ -49,6 +55,7 @@ func SupplyOf(c *model.Cluster) Supply {
 			waiting = append(waiting, m)
 		}
 	}
+	slices.SortFunc(waiting, func(a, b *model.Member) int { return cmp.Compare(a.Name, b.Name) })
 	for _, m := range waiting {
 		supply.Take(m.Pool, 1)
 	}

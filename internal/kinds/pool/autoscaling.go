@@ -26,9 +26,14 @@ func rival(c *model.Cluster, name string, namer *model.Member) string {
 func Autoscaled(c *model.Cluster, name string, members []*model.Member) metav1.Condition {
 	const kind = v1alpha1.ConditionAutoscaled
 	size, _ := Size(c, name, members)
+	unread := c.Unread().Except(model.InputYurtPools)
 	switch other, provided := rival(c, name, namerOf(members)), c.CloudPool(name); {
 	case other != "":
 		return condition.False(kind, "AnotherAutoscaler", other+" manages the pool, or may, so Headroom stands down")
+	case len(unread) > 0:
+		stopped := condition.Unread(kind, unread)
+		stopped.Message += ", so Headroom stands down"
+		return stopped
 	case c.Withdrawn():
 		return condition.False(kind, "Uninstalling", "Headroom is being uninstalled")
 	case c.Cloud().Halted != "":

@@ -31,7 +31,8 @@ func rollout(c *model.Cluster, pool *v1alpha1.NodePool, members []*model.Member)
 	}
 	pool.Status.Nodes.Updated = new(int32(len(members) - outdated))
 	progress := fmt.Sprintf("%d of %d nodes are up to date", len(members)-outdated, len(members))
-	switch slices.Sort(frozen); {
+	slices.Sort(frozen)
+	switch {
 	case outdated == 0:
 		return []metav1.Condition{condition.True(kind, "Updated", progress)}
 	case !c.Settings().Controllers.Has(model.NodePoolController):

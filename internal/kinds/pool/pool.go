@@ -28,7 +28,7 @@ func Derive(c *model.Cluster, name string) *v1alpha1.NodePool {
 	case declaration.Value != nil:
 		pool = declaration.Value.Object.DeepCopy()
 		declared.Mark(pool)
-	case len(members) == 0 && !c.ScaledPools().Has(name):
+	case len(members) == 0 && !c.ScaledPools().Has(name) && declaration.Fault == "":
 		return nil
 	case len(members) > 0:
 		pool.CreationTimestamp = slices.MinFunc(members, func(a, b *model.Member) int { return a.Created.Compare(b.Created.Time) }).Created
@@ -41,24 +41,28 @@ func Derive(c *model.Cluster, name string) *v1alpha1.NodePool {
 		}
 	}
 
+	requested = requested.Within(allocatable)
 	status, zeros := &pool.Status, allocatable.Plus(requested).Zeroed()
 	status.Allocatable = allocatable.Plus(zeros).ResourceList()
-	status.Requested = requested.Plus(zeros).ResourceList()
-	status.Free = free.Plus(zeros).ResourceList()
+	if !c.Unread().Lacks("", model.InputPods) {
+		status.Requested, status.Free = requested.Plus(zeros).ResourceList(), free.Plus(zeros).ResourceList()
+	}
 	if source := namerOf(members).Source; source != nil {
 		status.Source = &v1alpha1.PoolSource{Platform: string(source.Platform), Key: source.Key}
 		metav1.SetMetaDataLabel(&pool.ObjectMeta, v1alpha1.LabelPlatform, status.Source.Platform)
 	}
-	if status.Type = pool.Spec.Type; status.Type == "" && status.Source != nil && status.Source.Platform == string(platform.OpenYurt) {
+	status.Type = pool.Spec.Type
+	if status.Type == "" && status.Source != nil && status.Source.Platform == string(platform.OpenYurt) && !c.Unread().Lacks("", model.InputYurtPools) {
 		status.Type = c.YurtType(name)
 	}
-	if plan := c.PoolPlan(name); plan != nil {
+	if plan := c.PoolPlan(name); plan != nil && !c.Unread().Lacks("", model.InputPods) {
 		status.ScaleUp, status.ScaleDown = new(plan.ScaleUp), new(plan.ScaleDown)
 	}
 	var sizeKnown, capacityKnown metav1.Condition
 	status.Size, sizeKnown = Size(c, name, members)
 	status.Nodes, capacityKnown = count(members)
-	status.Conditions = slices.Concat([]metav1.Condition{sizeKnown, capacityKnown}, rollout(c, pool, members), overlap(c, pool, members), declared.Readable(declaration.Fault))
+	status.Conditions = slices.Concat([]metav1.Condition{sizeKnown, capacityKnown}, rollout(c, pool, members), overlap(c, pool, members),
+		declared.Readable(cmp.Or(declaration.Fault, c.ScalingState(name).Fault)), condition.InputsRead(c.Unread().Among("", inputs...)))
 	if c.Cloud() != nil {
 		status.Conditions = append(status.Conditions, Autoscaled(c, name, members))
 	}
@@ -67,6 +71,10 @@ func Derive(c *model.Cluster, name string) *v1alpha1.NodePool {
 	}
 	return pool
 }
+
+// inputs lists what a pool's totals, size and plan are from.
+var inputs = slices.Concat([]model.Input{model.InputNodes, model.InputPods, model.InputDaemonSets, model.InputBudgets,
+	model.InputReplicaSets, model.InputStatefulSets, model.InputJobs, model.InputReplicationControllers}, model.SizeInputs)
 
 // namerOf returns the member whose key takes precedence, which speaks for the pool. For an empty pool it is blank.
 func namerOf(members []*model.Member) *model.Member {

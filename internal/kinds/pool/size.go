@@ -6,6 +6,7 @@ import (
 	"math"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
 
 	"github.com/headroom-dev/headroom/internal/kinds/condition"
@@ -21,6 +22,12 @@ const sizeKnown = v1alpha1.ConditionSizeKnown
 func Size(c *model.Cluster, name string, members []*model.Member) (*v1alpha1.PoolSize, metav1.Condition) {
 	found, known := autoscalerSize(c, name, namerOf(members))
 	spec := c.PoolSpec(name)
+	if fault := c.DeclaredPool(types.NamespacedName{Name: name}).Fault; fault != "" {
+		return nil, condition.False(sizeKnown, condition.ReasonUnread, fault)
+	}
+	if unread := c.Unread().Among("", model.InputDeclarations); len(unread) > 0 && found == nil {
+		return nil, condition.Unread(sizeKnown, unread)
+	}
 	if spec.MinSize == nil && spec.MaxSize == nil && spec.Replicas == nil {
 		return found, known
 	}
@@ -47,8 +54,26 @@ func ofKarpenter(c *model.Cluster, name string, namer *model.Member) bool {
 		namer.Name == "" && c.KarpenterPool(name) != nil
 }
 
+// ownerInputs returns the inputs that hold the pool's own object, going by its nodes. A pool with none could be anyone's.
+func ownerInputs(c *model.Cluster, name string, namer *model.Member) []model.Input {
+	machines := []model.Input{model.InputMachineDeployments, model.InputMachineSets, model.InputMachinePools}
+	switch {
+	case ofKarpenter(c, name, namer):
+		return []model.Input{model.InputKarpenterPools}
+	case namer.Name == "":
+		return append(machines, model.InputKarpenterPools)
+	case namer.Annotations[platform.ClusterAPIOwnerKind] != "" || namer.Labels[platform.ClusterAPIDeploy] != "":
+		return machines
+	default:
+		return nil
+	}
+}
+
 // autoscalerSize asks the pool's own controller first, then Cluster Autoscaler.
 func autoscalerSize(c *model.Cluster, name string, namer *model.Member) (*v1alpha1.PoolSize, metav1.Condition) {
+	if unread := c.Unread().Among("", ownerInputs(c, name, namer)...); len(unread) > 0 {
+		return nil, condition.Unread(sizeKnown, unread)
+	}
 	if ofKarpenter(c, name, namer) {
 		return karpenterSize(c.KarpenterPool(name), name)
 	}
@@ -68,6 +93,8 @@ func autoscalerSize(c *model.Cluster, name string, namer *model.Member) (*v1alph
 	case machines != nil && machines.Min != nil && machines.Max != nil:
 		return machineSize(machines), condition.True(sizeKnown, "ClusterAPI",
 			fmt.Sprintf("from the annotations on %s %s", machines.Kind, machines.NamespacedName))
+	case c.Unread().Lacks("", model.InputAutoscalerStatus):
+		return nil, condition.Unread(sizeKnown, c.Unread().Among("", model.InputAutoscalerStatus))
 	case groups.Ambiguous.Has(name):
 		return nil, condition.False(sizeKnown, "AmbiguousNodeGroup",
 			"one of Cluster Autoscaler's node groups fits this pool and another; assign it with --autoscaler-node-group=GROUP=POOL")

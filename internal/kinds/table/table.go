@@ -27,7 +27,12 @@ type Column[T metav1.Object] struct {
 	Cell func(T) string
 }
 
-// Columns is a rest.TableConvertor. It adds the name first, and the age before the wide columns.
+// Convertor makes a table of an object or a list. It is the API server's rest.TableConvertor.
+type Convertor interface {
+	ConvertToTable(ctx context.Context, object, options runtime.Object) (*metav1.Table, error)
+}
+
+// Columns is a Convertor. It adds the name first, and the age before the wide columns.
 type Columns[T metav1.Object] []Column[T]
 
 func (c Columns[T]) all() Columns[T] {

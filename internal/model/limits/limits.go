@@ -25,6 +25,7 @@ func limit(most int, of string) Limit {
 var (
 	AffinityTerms     = limit(64, "required pod affinity and anti-affinity terms in a pod")
 	SpreadConstraints = limit(32, "topology spread constraints in a pod")
+	PodResourceNames  = limit(64, "kinds of resource, beside CPU and memory, in a pod")
 	PodBytes          = limit(128<<10, "bytes of scheduling rules and resources in a pod")
 )
 
@@ -69,15 +70,15 @@ var (
 	// RecordBytes is half of what a ConfigMap can hold.
 	RecordBytes               = limit(MaxRecordBytes, "bytes of JSON in one declaration")
 	NamespaceDeclarations     = limit(1_000, "declarations in one namespace")
-	NamespaceDeclarationBytes = limit(4<<20, "bytes of declarations in one namespace")
+	NamespaceDeclarationBytes = limit(12<<20, "bytes of declarations in one namespace")
 	Declarations              = limit(10_000, "declarations of one kind")
-	DeclarationsBytes         = limit(32<<20, "bytes of declarations of one kind")
+	DeclarationsBytes         = limit(48<<20, "bytes of declarations of one kind")
 )
 
 // The limits on simulations. A step is about one look at one node.
 var (
-	FitSteps       = limit(20_000_000, "steps for one workload's fit")
-	NamespaceSteps = limit(40_000_000, "steps for one namespace's share of the pools' plan")
+	FitSteps       = limit(10_000_000, "steps for one workload's fit")
+	NamespaceSteps = limit(30_000_000, "steps for one namespace's share of the pools' plan")
 )
 
 // The limits on one request.

@@ -47,14 +47,23 @@ func From(list corev1.ResourceList) List {
 	return out
 }
 
+// Count returns a quantity in the units of a resource.
+func Count(name corev1.ResourceName, quantity resource.Quantity) int64 {
+	if name == corev1.ResourceCPU {
+		return scaled(quantity, resource.Milli)
+	}
+	return scaled(quantity, 0)
+}
+
 func scaled(quantity resource.Quantity, scale resource.Scale) int64 {
+	quantity = tame(quantity)
 	if quantity.Cmp(*resource.NewScaledQuantity(math.MaxInt64, scale)) >= 0 {
 		return math.MaxInt64
 	}
 	return max(quantity.ScaledValue(scale), 0)
 }
 
-// OfPod returns what the scheduler sets aside for a pod, its pod slot included.
+// OfPod returns what the scheduler sets aside for a pod, its pod slot included. See TamePod.
 func OfPod(pod *corev1.Pod) List {
 	bound := pod.Spec.NodeName != ""
 	requests := From(resourcehelper.PodRequests(pod, resourcehelper.PodResourcesOptions{
@@ -66,13 +75,45 @@ func OfPod(pod *corev1.Pod) List {
 }
 
 // Plus returns l + other.
-func (l List) Plus(other List) List {
-	return l.combine(other, func(a, b int64) int64 { return min(a, math.MaxInt64-b) + b })
-}
+func (l List) Plus(other List) List { return l.combine(other, Add) }
 
 // Minus returns l - other, never below zero.
 func (l List) Minus(other List) List {
 	return l.combine(other, func(a, b int64) int64 { return max(a-b, 0) })
+}
+
+// mostUnlisted bounds the names that pods, which can make up any, add to a node's or a pool's totals.
+const mostUnlisted = 16
+
+// Within returns l with the names that listed has, and only the first few of any others.
+func (l List) Within(listed List) List {
+	if len(l.Other) <= mostUnlisted {
+		return l
+	}
+	var unlisted int
+	all := l.Other
+	l.Other = nil
+	for _, amount := range all {
+		_, known := slices.BinarySearchFunc(listed.Other, amount.Name, func(a Amount, name corev1.ResourceName) int { return cmp.Compare(a.Name, name) })
+		if !known {
+			unlisted++
+		}
+		if known || unlisted <= mostUnlisted {
+			l.Other = append(l.Other, amount)
+		}
+	}
+	return l
+}
+
+// Holds reports whether l has room for requests. A node whose size is given by hand may leave out its disk, so that is taken to do.
+func (l List) Holds(requests List) bool {
+	for name, short := range requests.Minus(l).All() {
+		listed := slices.ContainsFunc(l.Other, func(a Amount) bool { return a.Name == name })
+		if short > 0 && (listed || name != corev1.ResourceEphemeralStorage) {
+			return false
+		}
+	}
+	return true
 }
 
 // Zeroed returns l's names with no amounts.

@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 	"k8s.io/utils/ptr"
 
@@ -54,6 +55,10 @@ type Spec struct {
 	Spread    []Spread
 	// NotChecked lists the rules that apply but are not modelled.
 	NotChecked []string
+	// Excess names the limit that the pod is past, or is empty. Such a pod keeps only its requests, host ports and
+	// anti-affinity, and Incomplete is set if even those of its rules had to be cut short.
+	Excess     string
+	Incomplete bool
 
 	// Owner is the pod's controller. Its Kind is empty if it has none.
 	Owner          Owner
@@ -96,6 +101,8 @@ type Term struct {
 	Namespaces []string
 	// NamespaceSelector adds to Namespaces. It may be nil.
 	NamespaceSelector labels.Selector
+	// Weight is about how many comparisons it takes to match a pod.
+	Weight int
 }
 
 // Spread is a topology spread constraint that keeps a pod from being scheduled.
@@ -104,12 +111,15 @@ type Spread struct {
 	Selector                   labels.Selector
 	MaxSkew, MinDomains        int32
 	HonorAffinity, HonorTaints bool
+	// Weight is as in a Term.
+	Weight int
 }
 
 var specs share.Pool[Spec]
 
 // Of returns a pod's shape.
 func Of(pod *corev1.Pod) Pod {
+	pod, limit := resources.TamePod(pod)
 	trimmed := corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: pod.Namespace}, Spec: trim(&pod.Spec)}
 	if owner := metav1.GetControllerOfNoCopy(pod); owner != nil && owner.Kind != "Node" {
 		trimmed.OwnerReferences = []metav1.OwnerReference{{Kind: owner.Kind, Name: owner.Name}}
@@ -123,14 +133,26 @@ func Of(pod *corev1.Pod) Pod {
 			metav1.SetMetaDataAnnotation(&trimmed.ObjectMeta, key, value)
 		}
 	}
+	over := excess(&trimmed)
+	incomplete := over != "" && cutDown(&trimmed)
+	if limit != nil {
+		over = past(*limit)
+	}
 	// The requests are part of the key because a resize can make them differ from the spec.
 	requests, encoded := resources.OfPod(pod), encode(&trimmed)
 	key := []byte(encoded)
 	for name, value := range requests.All() {
 		key = strconv.AppendInt(append(key, name...), value, 10)
 	}
-	whole := string(key)
-	spec := specs.Get(whole, func() *Spec { return compile(whole[:len(encoded)], requests) })
+	whole := string(strconv.AppendBool(append(key, over...), incomplete))
+	spec := specs.Get(whole, func() *Spec {
+		spec := compile(whole[:len(encoded)], requests)
+		spec.Excess, spec.Incomplete = over, incomplete
+		if over != "" {
+			spec.NotChecked = []string{"a pod past " + over}
+		}
+		return spec
+	})
 	return Pod{Spec: spec, Labels: share.Labels(pod.Labels), Terminating: pod.DeletionTimestamp != nil}
 }
 
@@ -165,16 +187,18 @@ func compile(encoded string, requests resources.List) *Spec {
 	for _, c := range spec.TopologySpreadConstraints {
 		s.Spread = append(s.Spread, Spread{
 			Key: c.TopologyKey, Selector: Selector(c.LabelSelector), MaxSkew: max(c.MaxSkew, 1), MinDomains: ptr.Deref(c.MinDomains, 1),
+			Weight:        Weight(c.Size()),
 			HonorAffinity: ptr.Deref(c.NodeAffinityPolicy, "") != corev1.NodeInclusionPolicyIgnore,
 			HonorTaints:   ptr.Deref(c.NodeTaintsPolicy, "") == corev1.NodeInclusionPolicyHonor,
 		})
 	}
 
 	var attached bool
+	safe := sets.New(strings.Split(pod.Annotations[SafeVolumesKey], ",")...)
 	for _, v := range spec.Volumes {
 		if v.EmptyDir == nil {
 			attached = true
-		} else if !slices.Contains(strings.Split(pod.Annotations[SafeVolumesKey], ","), v.Name) {
+		} else if !safe.Has(v.Name) {
 			s.LocalVolumes = append(s.LocalVolumes, v.Name)
 		}
 	}
@@ -217,7 +241,7 @@ func hostPorts(spec *corev1.PodSpec) []Port {
 func compileTerms(terms []corev1.PodAffinityTerm, namespace string) []Term {
 	var out []Term
 	for _, t := range terms {
-		term := Term{Key: t.TopologyKey, Selector: Selector(t.LabelSelector), Namespaces: t.Namespaces}
+		term := Term{Key: t.TopologyKey, Selector: Selector(t.LabelSelector), Namespaces: t.Namespaces, Weight: Weight(t.Size())}
 		if t.NamespaceSelector != nil {
 			term.NamespaceSelector = Selector(t.NamespaceSelector)
 		} else if len(t.Namespaces) == 0 {
@@ -227,6 +251,9 @@ func compileTerms(terms []corev1.PodAffinityTerm, namespace string) []Term {
 	}
 	return out
 }
+
+// Weight returns about how many comparisons it takes to apply a rule of so many bytes.
+func Weight(bytes int) int { return 1 + bytes/32 }
 
 // Selector compiles a label selector. One that is absent or invalid matches nothing.
 func Selector(selector *metav1.LabelSelector) labels.Selector {

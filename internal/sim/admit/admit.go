@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/sets"
 	resourcehelper "k8s.io/component-helpers/resource"
 	psapi "k8s.io/pod-security-admission/api"
 
@@ -23,10 +24,14 @@ type Refusal struct {
 	By, Message string
 }
 
+// PodSecurity is the one rule from which a pod can be exempt without Headroom seeing it.
+const PodSecurity = "PodSecurity"
+
 // Admission holds what changes and refuses pods.
 type Admission struct {
 	model.Catalog
-	Namespaces map[string]labels.Set
+	model.Scaling
+	Unread model.Unread
 }
 
 // Result is an admitted pod.
@@ -34,8 +39,8 @@ type Result struct {
 	*corev1.Pod
 	// Refusal is nil if the pod can be created, quota aside.
 	Refusal *Refusal
-	// Doubts lists rules that may refuse it.
-	Doubts []string
+	// Doubts lists what may refuse it or leave it less room, and Hopes what may give it more.
+	Doubts, Hopes []string
 }
 
 // Admit makes a pod from a template. What webhooks add is learned from a live replica, if there is one.
@@ -56,7 +61,7 @@ func (a Admission) Admit(namespace string, template shape.Template, replica *cor
 	defaultPodRequests(r.Pod)
 	a.applyLimitRanges(&r)
 	a.applyRuntimeClass(&r)
-	a.applyPriority(&r)
+	a.applyPriority(&r, replica)
 	a.applyPodSecurity(&r, template)
 	for _, key := range []string{corev1.TaintNodeNotReady, corev1.TaintNodeUnreachable} {
 		spec.Tolerations = append(spec.Tolerations, corev1.Toleration{Key: key, Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffectNoExecute})
@@ -90,33 +95,34 @@ func fillIn(list *corev1.ResourceList, defaults corev1.ResourceList) {
 	*list = merged
 }
 
+// ContainerNames returns the names of a pod's containers, init containers included.
+func ContainerNames(spec *corev1.PodSpec) sets.Set[string] {
+	names := sets.New[string]()
+	eachContainer(spec, func(c *corev1.Container) { names.Insert(c.Name) })
+	return names
+}
+
 // learn copies injected containers, and the tolerations that come with asking for a device.
 func learn(spec, replica *corev1.PodSpec) {
-	own := slices.Concat(spec.InitContainers, spec.Containers)
-	named := func(name string) func(corev1.Container) bool {
-		return func(c corev1.Container) bool { return c.Name == name }
-	}
+	own, devices := ContainerNames(spec), sets.New[corev1.ResourceName]()
 	// A replica without one of the template's containers is from before a rename, and its extras are not injected.
-	for _, c := range own {
-		if !slices.ContainsFunc(slices.Concat(replica.InitContainers, replica.Containers), named(c.Name)) {
-			return
-		}
+	if !ContainerNames(replica).IsSuperset(own) {
+		return
 	}
-	merge := func(live, wanted []corev1.Container) []corev1.Container {
-		merged := slices.Clone(wanted)
+	eachContainer(spec, func(c *corev1.Container) { devices.Insert(slices.Collect(maps.Keys(c.Resources.Limits))...) })
+	// An injected container keeps its place, which matters among init containers.
+	merge := func(live, wanted []corev1.Container) (merged []corev1.Container) {
 		for i, c := range live {
-			if !slices.ContainsFunc(own, named(c.Name)) {
-				merged = slices.Insert(merged, min(i, len(merged)), c)
+			if !own.Has(c.Name) {
+				ahead := min(max(i-len(merged), 0), len(wanted))
+				merged, wanted = append(append(merged, wanted[:ahead]...), c), wanted[ahead:]
 			}
 		}
-		return merged
+		return append(merged, wanted...)
 	}
 	spec.InitContainers, spec.Containers = merge(replica.InitContainers, spec.InitContainers), merge(replica.Containers, spec.Containers)
 	for _, toleration := range replica.Tolerations {
-		if slices.ContainsFunc(own, func(c corev1.Container) bool {
-			_, ok := c.Resources.Limits[corev1.ResourceName(toleration.Key)]
-			return ok
-		}) {
+		if devices.Has(corev1.ResourceName(toleration.Key)) {
 			spec.Tolerations = append(spec.Tolerations, toleration)
 		}
 	}
@@ -140,6 +146,10 @@ func (a Admission) applyRuntimeClass(r *Result) {
 	if r.Spec.RuntimeClassName == nil || *r.Spec.RuntimeClassName == "" {
 		return
 	}
+	if unread := a.Unread.Among("", model.InputRuntimeClasses); len(unread) > 0 {
+		r.Doubts, r.Hopes = append(r.Doubts, unread...), append(r.Hopes, unread...)
+		return
+	}
 	class := a.RuntimeClasses.Get("", *r.Spec.RuntimeClassName)
 	if class == nil {
 		r.refuse("RuntimeClass", "RuntimeClass %s does not exist", *r.Spec.RuntimeClassName)
@@ -156,7 +166,18 @@ func (a Admission) applyRuntimeClass(r *Result) {
 	}
 }
 
-func (a Admission) applyPriority(r *Result) {
+func (a Admission) applyPriority(r *Result, replica *corev1.Pod) {
+	if unread := a.Unread.Among("", model.InputPriorityClasses); len(unread) > 0 {
+		switch named := r.Spec.PriorityClassName; {
+		case replica != nil && (named == "" || named == replica.Spec.PriorityClassName):
+			r.Spec.PriorityClassName, r.Spec.Priority, r.Spec.PreemptionPolicy = replica.Spec.PriorityClassName, replica.Spec.Priority, replica.Spec.PreemptionPolicy
+		case named != "":
+			r.Doubts, r.Hopes = append(r.Doubts, unread...), append(r.Hopes, unread...)
+		default:
+			r.Hopes = append(r.Hopes, unread...) // A default class may let it preempt.
+		}
+		return
+	}
 	class := a.PriorityClasses.Get("", r.Spec.PriorityClassName)
 	for candidate := range a.PriorityClasses.In("") {
 		if r.Spec.PriorityClassName == "" && candidate.Default && (class == nil || candidate.Value < class.Value) {
@@ -171,7 +192,13 @@ func (a Admission) applyPriority(r *Result) {
 }
 
 func (a Admission) applyPodSecurity(r *Result, template shape.Template) {
-	namespace := a.Namespaces[r.Namespace]
+	if unread := a.Unread.Among(r.Namespace, model.InputNamespaces); len(unread) > 0 {
+		if template.NotRestricted != "" {
+			r.Doubts = append(r.Doubts, unread...)
+		}
+		return
+	}
+	namespace := a.LabelsOf(r.Namespace)
 	level := psapi.Level(namespace[psapi.EnforceLevelLabel])
 	reason := map[psapi.Level]string{psapi.LevelBaseline: template.NotBaseline, psapi.LevelRestricted: template.NotRestricted}[level]
 	switch version := namespace[psapi.EnforceVersionLabel]; {
@@ -179,7 +206,7 @@ func (a Admission) applyPodSecurity(r *Result, template shape.Template) {
 	case version != "" && version != psapi.VersionLatest:
 		r.Doubts = append(r.Doubts, "Pod Security "+version)
 	default:
-		r.refuse("PodSecurity", "the namespace's Pod Security level %s refuses the pod (%s)", level, reason)
+		r.refuse(PodSecurity, "the namespace's Pod Security level %s refuses the pod (%s)", level, reason)
 	}
 }
 

@@ -6,9 +6,15 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	resourcehelper "k8s.io/component-helpers/resource"
+
+	"github.com/headroom-dev/headroom/internal/model"
 )
 
 func (a Admission) applyLimitRanges(r *Result) {
+	if unread := a.Unread.Among(r.Namespace, model.InputLimitRanges); len(unread) > 0 {
+		r.Doubts = append(r.Doubts, unread...)
+		return
+	}
 	ranges := a.LimitRanges.In(r.Namespace)
 	for limitRange := range ranges {
 		// Within one LimitRange the last default wins, and between two the first.

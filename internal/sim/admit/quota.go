@@ -11,15 +11,9 @@ import (
 	resourcehelper "k8s.io/component-helpers/resource"
 
 	"github.com/headroom-dev/headroom/internal/model"
+	"github.com/headroom-dev/headroom/internal/model/resources"
 	"github.com/headroom-dev/headroom/internal/model/shape"
 )
-
-// Quotas tracks what is left of ResourceQuotas as pods are added and taken away.
-type Quotas struct {
-	all model.Shelf[model.Quota]
-	// spent holds the changes so far.
-	spent map[line]int64
-}
 
 // line is one resource in one quota. Amounts are millicores for CPU, and else whole units.
 type line struct {
@@ -27,22 +21,58 @@ type line struct {
 	resource corev1.ResourceName
 }
 
-// NewQuotas starts from the quotas' own status.
-func (a Admission) NewQuotas() *Quotas { return &Quotas{a.Quotas, map[line]int64{}} }
-
-func amount(name corev1.ResourceName, quantity resource.Quantity) int64 {
-	if name == corev1.ResourceCPU || name == corev1.ResourceRequestsCPU || name == corev1.ResourceLimitsCPU {
-		return quantity.MilliValue()
-	}
-	return quantity.Value()
+// Charge is what one pod takes from the quotas that cover it.
+type Charge struct {
+	items []item
+	// refusal is set if a quota refuses the pod whatever is left.
+	refusal *Refusal
+	// Doubts lists the unread inputs that could refuse the pod.
+	Doubts []string
 }
 
-// each visits the lines of the quotas that cover a pod, with the pod's use of each.
-func (q *Quotas) each(pod *corev1.Pod, visit func(l line, use int64)) {
-	if !q.all.Any(pod.Namespace) {
-		return
+type item struct {
+	line
+	// use is more than 0, and left is what the quota's own status leaves.
+	use, left int64
+}
+
+// Ledger holds what pods that were added and taken away have changed in the quotas.
+type Ledger map[line]int64
+
+func amount(name corev1.ResourceName, quantity resource.Quantity) int64 {
+	if name == corev1.ResourceRequestsCPU || name == corev1.ResourceLimitsCPU {
+		name = corev1.ResourceCPU
 	}
-	usage := corev1.ResourceList{corev1.ResourcePods: resource.MustParse("1"), "count/pods": resource.MustParse("1")}
+	return resources.Count(name, quantity)
+}
+
+// ChargeOf returns what a pod takes from its namespace's quotas.
+func (a Admission) ChargeOf(pod *corev1.Pod) Charge {
+	charge := Charge{Doubts: a.Unread.Among(pod.Namespace, model.InputQuotas)}
+	if len(charge.Doubts) > 0 || !a.Quotas.Any(pod.Namespace) {
+		return charge
+	}
+	usage := usageOf(pod)
+	for quota := range a.Quotas.In(pod.Namespace) {
+		if slices.ContainsFunc(quota.Scopes, func(s corev1.ScopedResourceSelectorRequirement) bool { return !inScope(pod, s) }) {
+			continue
+		}
+		for _, name := range names(quota.Hard) {
+			// A LimitRange that was not read may supply what is lacking.
+			if container := lacking(pod, name); container != "" && charge.refusal == nil && !a.Unread.Lacks(pod.Namespace, model.InputLimitRanges) {
+				charge.refusal = &Refusal{"ResourceQuota", fmt.Sprintf("ResourceQuota %s refuses the pod: container %s must set %s", quota.Name, container, name)}
+			}
+			if use := amount(name, usage[name]); use > 0 {
+				charge.items = append(charge.items, item{line{quota, name}, use, amount(name, quota.Hard[name]) - amount(name, quota.Used[name])})
+			}
+		}
+	}
+	return charge
+}
+
+func usageOf(pod *corev1.Pod) corev1.ResourceList {
+	one := *resource.NewQuantity(1, resource.DecimalSI)
+	usage := corev1.ResourceList{corev1.ResourcePods: one, "count/pods": one}
 	for name, quantity := range resourcehelper.PodRequests(pod, resourcehelper.PodResourcesOptions{}) {
 		usage[name], usage[corev1.DefaultResourceRequestsPrefix+name] = quantity, quantity
 	}
@@ -51,33 +81,32 @@ func (q *Quotas) each(pod *corev1.Pod, visit func(l line, use int64)) {
 			usage["limits."+name] = quantity
 		}
 	}
-	for quota := range q.all.In(pod.Namespace) {
-		if !slices.ContainsFunc(quota.Scopes, func(s corev1.ScopedResourceSelectorRequirement) bool { return !inScope(pod, s) }) {
-			for _, name := range names(quota.Hard) {
-				visit(line{quota, name}, amount(name, usage[name]))
-			}
-		}
+	return usage
+}
+
+// Spend accounts for more pods, or with a negative count for fewer.
+func (l Ledger) Spend(charge Charge, count int64) {
+	for _, i := range charge.items {
+		l[i.line] = resources.Add(l[i.line], resources.Times(i.use, count))
 	}
 }
 
-// Spend accounts for more pods like this one, or with a negative count for fewer.
-func (q *Quotas) Spend(pod *corev1.Pod, count int64) {
-	q.each(pod, func(l line, use int64) { q.spent[l] += use * count })
-}
-
-// Room returns how many more pods like this one can be created, and what refuses the next. That is nil if nothing does.
-func (q *Quotas) Room(pod *corev1.Pod) (room int64, refusal *Refusal) {
-	room = math.MaxInt32
-	q.each(pod, func(l line, use int64) {
-		if container := lacking(pod, l.resource); container != "" && room > 0 {
-			room, refusal = 0, &Refusal{"ResourceQuota", fmt.Sprintf("ResourceQuota %s refuses the pod: container %s must set %s", l.Name, container, l.resource)}
+// Room returns how many more pods can be created, and what refuses the next. That is nil if nothing does.
+func (l Ledger) Room(charge Charge) (int64, *Refusal) {
+	if charge.refusal != nil {
+		return 0, charge.refusal
+	}
+	room, tightest := int64(math.MaxInt32), line{}
+	for _, i := range charge.items {
+		if pods := max(resources.Add(i.left, -l[i.line]), 0) / i.use; pods < room {
+			room, tightest = pods, i.line
 		}
-		hard := l.Hard[l.resource]
-		if left := max(amount(l.resource, hard)-amount(l.resource, l.Used[l.resource])-q.spent[l], 0); use > 0 && left/use < room {
-			room, refusal = left/use, &Refusal{"ResourceQuota", fmt.Sprintf("ResourceQuota %s limits %s to %s", l.Name, l.resource, hard.String())}
-		}
-	})
-	return room, refusal
+	}
+	if tightest.Quota == nil {
+		return room, nil
+	}
+	hard := tightest.Hard[tightest.resource]
+	return room, &Refusal{"ResourceQuota", fmt.Sprintf("ResourceQuota %s limits %s to %s", tightest.Name, tightest.resource, hard.String())}
 }
 
 // lacking returns a container that does not set a request or limit which a quota on it demands, or "".

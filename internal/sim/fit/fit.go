@@ -2,14 +2,12 @@
 package fit
 
 import (
-	"cmp"
+	"context"
 	"fmt"
 	"slices"
-	"strings"
 
-	"k8s.io/apimachinery/pkg/util/intstr"
-
-	"github.com/headroom-dev/headroom/internal/kinds/condition"
+	"github.com/headroom-dev/headroom/internal/model"
+	"github.com/headroom-dev/headroom/internal/model/limits"
 	"github.com/headroom-dev/headroom/internal/model/shape"
 	"github.com/headroom-dev/headroom/internal/sim/admit"
 	"github.com/headroom-dev/headroom/internal/sim/placement"
@@ -26,27 +24,49 @@ type Answer struct {
 	Pools   []v1alpha1.PoolGrowth
 }
 
-// Alone answers for one workload, with every other as it is now. It leaves the simulation unchanged.
-func Alone(sim *world.Simulation, q Question) Answer {
-	w := prepare(sim, q)
-	answer := w.alone(sim)
-	if fits := answer.Verdict == v1alpha1.VerdictFits || answer.Verdict == v1alpha1.VerdictFitsWithGrowth; !fits || w.live == nil || q.Template != nil {
-		return answer
-	}
-	surge, _ := intstr.GetScaledValueFromIntOrPercent(&w.live.Surge, int(q.Replicas), true)
-	if w.Replicas += int32(surge); surge > 0 && w.Replicas > q.Replicas {
-		if surged := w.alone(sim); surged.Verdict == v1alpha1.VerdictDoesNotFit && surged.ReplicasWithGrowth != nil {
-			answer.Message += fmt.Sprintf("; at that size a rollout has room for %d of its surge of %s",
-				max(*surged.ReplicasWithGrowth-q.Replicas, 0), world.Count(int64(surge), "pod"))
-		}
-	}
-	return answer
+// Unknown returns an answer with no numbers.
+func Unknown(q Question, message string, notChecked ...string) Answer {
+	return Answer{Fit: v1alpha1.Fit{Replicas: q.Replicas, Verdict: v1alpha1.VerdictUnknown, NotChecked: notChecked}, Message: message}
 }
 
-func (w *workload) alone(sim *world.Simulation) (answer Answer) {
+// Alone answers for one workload, with every other as it is now, and returns the steps that it took.
+// It leaves the simulation unchanged. If ctx ends, the answer means nothing.
+func (w *Workload) Alone(ctx context.Context, sim *world.Simulation) (answer Answer, steps int64) {
+	budget := limits.FitSteps
+	sim.Aside(func() {
+		var finished bool
+		steps, finished = sim.Metered(ctx, int64(budget.Max), func() { answer = w.try(sim) })
+		if !finished {
+			limit := fmt.Sprintf("the limit of %d %s", budget.Max, budget.Of)
+			answer = Unknown(w.Question, "placing its pods is past "+limit+"; ask for fewer replicas, or loosen its spread and affinity rules", "placement past "+limit)
+		}
+		if w.surge == 0 || answer.Verdict != v1alpha1.VerdictFits && answer.Verdict != v1alpha1.VerdictFitsWithGrowth {
+			return
+		}
+		var remark string
+		more, finished := sim.Metered(ctx, int64(budget.Max)-steps, func() { remark = w.surgeRemark(sim) })
+		if finished {
+			answer.Message += remark
+		}
+		steps += more
+	})
+	return answer, steps
+}
+
+// surgeRemark says if a rollout at full size would lack room.
+func (w Workload) surgeRemark(sim *world.Simulation) string {
+	w.Replicas += w.surge
+	surged := w.try(sim)
+	if surged.Verdict != v1alpha1.VerdictDoesNotFit || surged.ReplicasWithGrowth == nil {
+		return ""
+	}
+	return fmt.Sprintf("; at that size a rollout has room for %d of its surge of %s",
+		max(*surged.ReplicasWithGrowth-(w.Replicas-w.surge), 0), world.Count(int64(w.surge), "pod"))
+}
+
+func (w *Workload) try(sim *world.Simulation) (answer Answer) {
 	sim.Try(func() bool {
-		r := newRun(sim, true, []*workload{w})
-		answer = r.next(w, nil).answer()
+		answer = newRun(sim, true, []*Workload{w}).next(w, nil).answer()
 		return false
 	})
 	return answer
@@ -55,13 +75,13 @@ func (w *workload) alone(sim *world.Simulation) (answer Answer) {
 // run places workloads one after another.
 type run struct {
 	*world.Simulation
-	quotas *admit.Quotas
+	quotas admit.Ledger
 	allowances
 	grows bool
 }
 
-func newRun(sim *world.Simulation, grows bool, workloads []*workload) *run {
-	r := &run{sim, sim.NewQuotas(), allowances{sim.Supply.Clone(), map[*world.Pool]int64{}}, grows}
+func newRun(sim *world.Simulation, grows bool, workloads []*Workload) *run {
+	r := &run{sim, admit.Ledger{}, allowances{sim.Supply.Clone(), map[*world.Pool]int64{}}, grows}
 	for _, w := range workloads {
 		w.makeWay(sim, r.quotas)
 	}
@@ -70,7 +90,7 @@ func newRun(sim *world.Simulation, grows bool, workloads []*workload) *run {
 
 // outcome is what became of one workload. Its totals count the running replicas.
 type outcome struct {
-	*workload
+	*Workload
 	growth
 	now, withGrowth, allowed int64
 	refusal                  *admit.Refusal
@@ -85,16 +105,15 @@ type outcome struct {
 type placer func(p *placement.Probe, nodes []*placement.Node, want int64) int64
 
 // next counts a workload, and then places it unless place is nil.
-func (r *run) next(w *workload, place placer) *outcome {
-	o := &outcome{workload: w}
-	if w.admitted.Pod == nil {
+func (r *run) next(w *Workload, place placer) *outcome {
+	o := &outcome{Workload: w}
+	if w.unanswerable != nil {
 		return o
 	}
-	o.allowed, o.refusal = w.allowance(r.quotas)
-	r.quotas.Spend(w.admitted.Pod, max(o.allowed-w.running-w.pending, 0))
+	o.allowed, o.refusal = w.claim(r.quotas)
 	want, probe := o.allowed-w.running, r.Probe(w.pod)
 	count := probe.Count(want)
-	o.now, o.mayLower = w.running+count.AtLeast, slices.Concat(w.pod.NotChecked, w.admitted.Doubts)
+	o.now, o.mayLower = w.running+count.AtLeast, slices.Clone(w.doubts)
 	if r.strands(probe, count.AtLeast) {
 		o.mayLower = append(o.mayLower, "nodes without a pod range, where pods bind but cannot start")
 	}
@@ -103,14 +122,15 @@ func (r *run) next(w *workload, place placer) *outcome {
 		o.remarks = append(o.remarks, placementOrder)
 	}
 	if count.AtLeast < want && r.grows {
-		if o.growth = survey(r.Simulation, r.allowances, probe); probe.Independent() && place == nil {
+		o.growth = survey(r.Simulation, r.allowances, probe)
+		if probe.Independent() && place == nil && o.uniform(r.Simulation) {
 			gained := o.multiply(r.allowances, want-count.AtLeast)
 			count.AtLeast, count.AtMost = count.AtLeast+gained, count.AtMost+gained
 		} else if slices.ContainsFunc(o.candidates, func(c *candidate) bool { return r.limit(c.Pool) > 0 }) {
 			o.simulate(r.Simulation, r.allowances, probe, want)
 			count = probe.Count(want)
 		}
-		o.mayLower = append(o.mayLower, o.doubts(r.Simulation)...)
+		o.mayLower = append(o.mayLower, o.growth.doubts(r.Simulation)...)
 		o.outOfRanges = slices.ContainsFunc(o.candidates, func(c *candidate) bool { return r.added[c.Pool] < c.Room() && r.limit(c.Pool) == 0 })
 	}
 	o.withGrowth, o.rule = max(w.running+count.AtLeast, o.now), count.LimitedBy
@@ -120,10 +140,16 @@ func (r *run) next(w *workload, place placer) *outcome {
 	}
 	if o.withGrowth >= o.allowed {
 		o.unknown = nil
-	} else if count.AtMost >= want {
-		o.mayRaise = append(o.mayRaise, placementOrder)
+	} else {
+		o.mayRaise = slices.Concat(o.mayRaise, o.unknown, w.hopes)
+		if count.AtMost >= want {
+			o.mayRaise = append(o.mayRaise, placementOrder)
+		}
 	}
-	if o.mayRaise = append(o.mayRaise, o.unknown...); slices.Contains(w.pod.NotChecked, shape.OtherScheduler) {
+	if o.outOfRanges && o.withGrowth < o.allowed {
+		o.mayRaise = append(o.mayRaise, r.Unread.Among("", model.PluginInputs...)...)
+	}
+	if slices.Contains(w.pod.NotChecked, shape.OtherScheduler) {
 		o.mayRaise = append(o.mayRaise, shape.OtherScheduler)
 	}
 	if place != nil {
@@ -140,81 +166,4 @@ func (r *run) strands(probe *placement.Probe, pods int64) bool {
 		stranded += room
 	}
 	return pods > 0 && stranded > 0 && probe.Count(pods+stranded).AtLeast < pods+stranded
-}
-
-func (o *outcome) verdict() v1alpha1.Verdict {
-	asked := int64(o.Replicas)
-	switch {
-	case o.admitted.Pod == nil:
-		return v1alpha1.VerdictUnknown
-	case o.running >= asked:
-		return v1alpha1.VerdictFits
-	case o.allowed < asked, o.withGrowth < asked && len(o.mayRaise) == 0:
-		return v1alpha1.VerdictDoesNotFit
-	case o.withGrowth < asked, len(o.mayLower) > 0:
-		return v1alpha1.VerdictUnknown
-	case o.now < asked:
-		return v1alpha1.VerdictFitsWithGrowth
-	default:
-		return v1alpha1.VerdictFits
-	}
-}
-
-func (o *outcome) answer() Answer {
-	a := Answer{Fit: v1alpha1.Fit{Replicas: o.Replicas, Verdict: o.verdict()}}
-	if o.admitted.Pod == nil {
-		a.NotChecked = []string{"the workload's pods"}
-		a.Message = fmt.Sprintf("%s was not found, or has no pod to learn from; check its name, or give a template in a FitReview", o.Target)
-		return a
-	}
-	a.NotChecked = slices.Compact(slices.Sorted(slices.Values(slices.Concat(o.mayLower, o.mayRaise, o.remarks))))
-	if a.ReplicasNow = new(int32(o.now)); len(o.unknown) == 0 {
-		a.ReplicasWithGrowth = new(int32(o.withGrowth))
-	}
-	var grown, stopped []string
-	for _, c := range o.candidates {
-		pool := v1alpha1.PoolGrowth{Name: c.Name, Nodes: int32(c.added)}
-		if c.added > 0 {
-			grown = append(grown, fmt.Sprintf("pool %s adds %s", c.Name, world.Count(c.added, "node")))
-		}
-		if o.withGrowth < o.allowed && (c.added >= c.Room() || o.outOfRanges) {
-			pool.Message = c.Ceiling(c.added)
-			stopped = append(stopped, "pool "+c.Name+" "+pool.Message)
-		}
-		a.Pools = append(a.Pools, pool)
-	}
-	a.Pools = append(a.Pools, o.useless...)
-
-	switch asked := int64(o.Replicas); {
-	case o.now >= asked:
-		a.Message = fmt.Sprintf("%d of %d fit on today's nodes", o.now, asked)
-	case o.withGrowth >= asked:
-		a.Message = fmt.Sprintf("%d of %d fit on today's nodes, and all once %s", o.now, asked, cmp.Or(condition.List(grown), "pools grow for the other workloads"))
-	default:
-		var because string
-		a.LimitedBy, because = o.limit(stopped)
-		a.Message = fmt.Sprintf("%d of %d fit: %s", o.withGrowth, asked, because)
-	}
-	if len(a.NotChecked) > 0 {
-		a.Message += "; not checked: " + strings.Join(a.NotChecked[:min(len(a.NotChecked), 8)], "; ")
-	}
-	return a
-}
-
-// limit says what stops the next replica, given why each useful pool stopped growing.
-func (o *outcome) limit(stopped []string) (limitedBy, because string) {
-	switch pools := strings.Join(stopped[:min(len(stopped), 3)], "; "); {
-	case o.withGrowth >= o.allowed:
-		return o.refusal.By, o.refusal.Message
-	case o.outOfRanges:
-		return "PodRanges", pools
-	case slices.ContainsFunc(o.candidates, func(c *candidate) bool { return c.Size.Max != nil && c.added >= c.Room() }):
-		return "PoolMaxSize", pools
-	case len(stopped) > 0:
-		return string(o.rule), o.rule.Explain() + ", and " + pools
-	case o.rule == placement.NoNodes:
-		return string(o.rule), o.rule.Explain()
-	default:
-		return string(o.rule), o.rule.Explain() + ", and no pool's new nodes would help"
-	}
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/headroom-dev/headroom/internal/kinds/ipam"
+	"github.com/headroom-dev/headroom/internal/model"
 	"github.com/headroom-dev/headroom/internal/sim/placement"
 	"github.com/headroom-dev/headroom/internal/sim/world"
 	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
@@ -61,9 +62,17 @@ func survey(sim *world.Simulation, a allowances, probe *placement.Probe) growth 
 	if sim.HiddenGroups && a.supply.Left("", 1) > 0 {
 		g.unknown = append(g.unknown, "autoscaler groups that match no pool")
 	}
+	if a.supply.Left("", 1) > 0 {
+		g.unknown = append(g.unknown, sim.Unread.Among("", model.SizeInputs...)...)
+	}
 	// Pod ranges may be few, so they go to the largest nodes first.
 	slices.SortStableFunc(g.candidates, func(a, b *candidate) int { return cmp.Compare(b.perNode, a.perNode) })
 	return g
+}
+
+// uniform reports whether each candidate's new nodes all have the room of its first.
+func (g *growth) uniform(sim *world.Simulation) bool {
+	return !slices.ContainsFunc(g.candidates, func(c *candidate) bool { return !sim.Template(c.Pool).Uniform() })
 }
 
 // multiply serves a shape whose room on a node depends on no other node. It returns the room gained, and adds no nodes.
@@ -111,11 +120,14 @@ func (g *growth) doubts(sim *world.Simulation) []string {
 		if c.added > 0 && sim.Template(c.Pool).Estimate {
 			doubts = append(doubts, "the reserve on nodes of pool "+c.Name+", whose size is an estimate")
 		}
-		if c.added > 0 && sim.Supply.Unknown && !slices.Contains(doubts, unknownRanges) {
-			doubts = append(doubts, unknownRanges)
-		}
 	}
-	return doubts
+	if !slices.ContainsFunc(g.candidates, func(c *candidate) bool { return c.added > 0 }) {
+		return doubts
+	}
+	if sim.Supply.Unknown {
+		doubts = append(doubts, unknownRanges)
+	}
+	return slices.Concat(doubts, sim.Supply.Unread, sim.Unread.Among("", model.InputDaemonSets, model.InputDeclarations))
 }
 
 const unknownRanges = "pod ranges, as the cluster's is not known"

@@ -1,14 +1,20 @@
 package fit
 
 import (
+	"cmp"
+	"fmt"
+	"math"
 	"slices"
+	"strings"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/headroom-dev/headroom/internal/model"
 	"github.com/headroom-dev/headroom/internal/model/shape"
 	"github.com/headroom-dev/headroom/internal/sim/admit"
+	"github.com/headroom-dev/headroom/internal/sim/placement"
 	"github.com/headroom-dev/headroom/internal/sim/world"
 	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
 )
@@ -21,93 +27,173 @@ type Question struct {
 	// Template replaces the live workload's pods. It may be nil.
 	Template *shape.Template
 	Replicas int32
+	// Sees reports whether the asker may learn about the pods of another namespace, or with "" of all. It is nil if that holds for none.
+	Sees func(namespace string) bool
+	// Unread lists the inputs without which Replicas is a guess.
+	Unread []string
 }
 
-// workload is a question, made ready for placement.
-type workload struct {
+// Workload is a question, made ready for placement. It holds for as long as its namespace's pods, quotas and limit ranges stay the same.
+type Workload struct {
 	Question
-	live *model.Workload
-	// admitted.Pod is nil if there is no telling what the pods are like.
-	admitted admit.Result
-	pod      shape.Pod
+	// unanswerable is set if there is no telling what the pods are like, or where they could go. Nothing below is then set.
+	unanswerable *Answer
+	pod          shape.Pod
+	// refusal is nil if the API server would create the pod, quota aside.
+	refusal *admit.Refusal
+	charge  admit.Charge
+	// doubts and hopes list what is not modelled, and could make fewer or more pods fit.
+	doubts, hopes []string
+	surge         int32
 	// running pods stay where they are, and pending ones exist but have no node.
 	running, pending int64
 	// dropped are the live pods that make way.
 	dropped []*model.Pod
 }
 
-func prepare(sim *world.Simulation, q Question) *workload {
-	w := &workload{Question: q, live: sim.Workloads[types.NamespacedName{Namespace: q.Namespace, Name: q.Target.IntentName()}]}
-	replicas := sim.Replicas(q.Namespace, q.Target)
+// Prepare makes the pod that a question is about, and finds its replicas.
+func Prepare(sim *world.Simulation, q Question) *Workload {
+	w, live, replicas := &Workload{Question: q}, sim.Workload(q.Namespace, q.Target), sim.Replicas(q.Namespace, q.Target)
 	sample := world.Newest(replicas)
-	switch {
-	case q.Template != nil:
-		if sample != nil && w.live != nil {
-			forget(&sample.Spec, w.live.Template.Pod("", nil), q.Template.Pod("", nil))
-		}
-		w.admitted, w.dropped, replicas = sim.Admit(q.Namespace, *q.Template, sample), replicas, nil
-	case w.live != nil:
-		w.admitted = sim.Admit(q.Namespace, w.live.Template, sample)
-	case sample != nil:
-		// For other kinds, the newest replica stands in for a template.
-		w.admitted.Pod = sample
-	default:
+	w.unanswerable = obstacle(sim, q, live, replicas)
+	if w.unanswerable != nil {
 		return w
 	}
-	w.pod = shape.Of(w.admitted.Pod)
-	for _, pod := range replicas {
-		switch {
-		case pod.Node == "":
-			w.pending++
-		case w.running < int64(q.Replicas):
-			w.running++
-		default:
-			w.dropped = append(w.dropped, pod)
+	var admitted admit.Result
+	switch {
+	case q.Template != nil:
+		if sample != nil && live != nil {
+			forget(&sample.Spec, live.Template.Pod("", nil), q.Template.Pod("", nil))
 		}
+		admitted, w.dropped, replicas = sim.Admit(q.Namespace, *q.Template, sample), replicas, nil
+	case live != nil:
+		admitted = sim.Admit(q.Namespace, live.Template, sample)
+		surge, _ := intstr.GetScaledValueFromIntOrPercent(&live.Surge, int(q.Replicas), true)
+		w.surge = int32(max(min(surge, math.MaxInt32-int(q.Replicas)), 0))
+	default:
+		// For other kinds, the newest replica stands in for a template.
+		admitted.Pod = sample
 	}
+	w.take(sim, admitted)
+	w.countReplicas(replicas)
 	return w
+}
+
+// obstacle returns the answer to a question that cannot be simulated, or nil.
+func obstacle(sim *world.Simulation, q Question, live *model.Workload, replicas []*model.Pod) *Answer {
+	unread := slices.Concat(q.Unread, sim.Unread.Among("", model.InputNodes, model.InputPods))
+	if input, ok := model.WorkloadInputs[q.Target.Kind]; ok && q.Template == nil && q.Target.Group() == appsv1.GroupName {
+		unread = append(unread, sim.Unread.Among(q.Namespace, input)...)
+	}
+	template := q.Template
+	if template == nil && live != nil {
+		template = &live.Template
+	}
+	switch {
+	case len(unread) > 0:
+		return new(Unknown(q, "could not read "+strings.Join(unread, "; "), unread...))
+	case template != nil && template.Excess != "":
+		return tooLarge(q, template.Excess)
+	case template != nil:
+		return nil
+	case len(replicas) == 0:
+		return new(Unknown(q, fmt.Sprintf("%s was not found, or has no pod to learn from; check its name, or give a template in a FitReview", q.Target), "the workload's pods"))
+	}
+	if i := slices.IndexFunc(replicas, func(pod *model.Pod) bool { return pod.Excess != "" }); i >= 0 {
+		return tooLarge(q, replicas[i].Excess)
+	}
+	return nil
+}
+
+func tooLarge(q Question, limit string) *Answer {
+	return new(Unknown(q, "its pods are past "+limit+", so they are not simulated; simplify them", "a pod past "+limit))
+}
+
+// take keeps what placement needs of an admitted pod.
+func (w *Workload) take(sim *world.Simulation, admitted admit.Result) {
+	w.refusal, w.charge, w.hopes = admitted.Refusal, sim.ChargeOf(admitted.Pod), admitted.Hopes
+	w.doubts = slices.Concat(admitted.Doubts, w.charge.Doubts)
+	if shape.Confine(&admitted.Spec, func(namespace string) bool { return namespace == w.Namespace || w.Sees != nil && w.Sees(namespace) }) {
+		w.doubts = append(w.doubts, foreignAffinity)
+	}
+	if sim.Incomplete(w.Namespace) {
+		w.doubts = append(w.doubts, "the host ports and anti-affinity of a pod in this namespace that is past the limits")
+	}
+	w.pod = shape.Of(admitted.Pod)
+	w.doubts = append(w.doubts, w.pod.NotChecked...)
+	if w.pod.Excess != "" {
+		w.unanswerable = tooLarge(w.Question, w.pod.Excess)
+	}
+}
+
+const foreignAffinity = "affinity to pods in other namespaces, which takes a FitReview by someone with rights there"
+
+// countReplicas keeps as many bound replicas as are asked for, in order of name.
+func (w *Workload) countReplicas(replicas []*model.Pod) {
+	bound := slices.DeleteFunc(slices.Clone(replicas), func(pod *model.Pod) bool { return pod.Node == "" })
+	w.pending, w.running = int64(len(replicas)-len(bound)), min(int64(len(bound)), int64(w.Replicas))
+	if int64(len(bound)) > w.running {
+		slices.SortFunc(bound, func(a, b *model.Pod) int { return cmp.Compare(a.Name, b.Name) })
+		w.dropped = bound[w.running:]
+	}
+}
+
+// Size returns about the bytes of the workload's pod.
+func (w *Workload) Size() int {
+	if w.pod.Spec == nil {
+		return 0
+	}
+	return w.pod.Size()
+}
+
+// Touches reports whether the workload's pods could go on one of some nodes.
+func (w *Workload) Touches(sim *world.Simulation, nodes []*placement.Node) bool {
+	return w.unanswerable == nil && sim.Selects(w.pod.Spec, nodes)
 }
 
 // forget takes the containers that a new template drops out of a replica, so that they do not pass for injected ones.
 func forget(replica *corev1.PodSpec, before, after *corev1.Pod) {
-	has := func(pod *corev1.Pod, name string) bool {
-		return slices.ContainsFunc(slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers), func(c corev1.Container) bool { return c.Name == name })
-	}
-	dropped := func(c corev1.Container) bool { return has(before, c.Name) && !has(after, c.Name) }
+	gone := admit.ContainerNames(&before.Spec).Difference(admit.ContainerNames(&after.Spec))
+	dropped := func(c corev1.Container) bool { return gone.Has(c.Name) }
 	replica.InitContainers, replica.Containers = slices.DeleteFunc(replica.InitContainers, dropped), slices.DeleteFunc(replica.Containers, dropped)
 }
 
 // makeWay takes the dropped pods off their nodes and out of the quotas.
-func (w *workload) makeWay(sim *world.Simulation, quotas *admit.Quotas) {
+func (w *Workload) makeWay(sim *world.Simulation, quotas admit.Ledger) {
 	counts := map[shape.Pod]int64{}
 	for _, pod := range w.dropped {
-		if counts[pod.Pod]++; sim.Node(pod.Node) != nil {
-			sim.Bind(pod.Pod, sim.Node(pod.Node), -1)
+		counts[pod.Pod]++
+		if node := sim.Node(pod.Node); node != nil {
+			sim.Bind(pod.Pod, node, -1)
 		}
 	}
 	for pod, count := range counts {
-		quotas.Spend(pod.Decode(), -count)
+		if sim.Quotas.Any(pod.Namespace) {
+			quotas.Spend(sim.ChargeOf(pod.Decode()), -count)
+		}
 	}
 }
 
-// allowance returns how many replicas the API server would let exist, up to those asked for, and what refuses the next.
-func (w *workload) allowance(quotas *admit.Quotas) (int64, *admit.Refusal) {
-	room, refusal := quotas.Room(w.admitted.Pod)
-	if w.admitted.Refusal != nil {
-		room, refusal = 0, w.admitted.Refusal
+// claim takes from the quotas as many replicas as the API server would let exist, up to those asked for. It also returns what refuses the next.
+func (w *Workload) claim(quotas admit.Ledger) (allowed int64, refusal *admit.Refusal) {
+	room, refusal := quotas.Room(w.charge)
+	if w.refusal != nil {
+		room, refusal = 0, w.refusal
 	}
-	if allowed := w.running + w.pending + room; allowed < int64(w.Replicas) {
-		return allowed, refusal
-	}
-	return int64(w.Replicas), nil
+	allowed = min(w.running+w.pending+room, int64(w.Replicas))
+	quotas.Spend(w.charge, max(allowed-w.running-w.pending, 0))
+	return allowed, refusal
 }
 
-// Missing returns the replicas that a workload would have to add, as far as it may.
-func Missing(sim *world.Simulation, q Question) world.Demand {
-	w := prepare(sim, q)
-	if w.admitted.Pod == nil {
+// Missing returns the replicas that a workload would have to add, as far as it may, and takes them from the quotas.
+// The plan is no answer to the workload's owner, so it heeds affinity to any namespace.
+func Missing(sim *world.Simulation, quotas admit.Ledger, q Question) world.Demand {
+	q.Sees = func(string) bool { return true }
+	w := Prepare(sim, q)
+	sim.Spend(w.Size())
+	if w.unanswerable != nil {
 		return world.Demand{}
 	}
-	allowed, _ := w.allowance(sim.NewQuotas())
+	allowed, _ := w.claim(quotas)
 	return world.Demand{Pod: w.pod, Count: allowed - w.running - w.pending, Name: q.Namespace + "/" + q.Target.String()}
 }

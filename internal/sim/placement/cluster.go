@@ -7,6 +7,7 @@
 package placement
 
 import (
+	"iter"
 	"math"
 	"slices"
 
@@ -33,27 +34,52 @@ type Node struct {
 	// free can be negative, since pods can be bound without the scheduler.
 	free  resources.List
 	ports []shape.Port
+	// absurd counts the pods that ask for hugeRequest or more.
+	absurd int64
 	// draining is a taint that no pod tolerates.
 	draining bool
 	// lowestPriority is that of the least pod that the node has ever held.
 	lowestPriority int32
+	// trial is set on a node that was added in a Try. seenBy then holds the caches that must forget it if it is taken back.
+	trial  bool
+	seenBy []cache
+}
+
+// cache holds something about each node, by its index.
+type cache interface {
+	// forget drops the newest node.
+	forget(n *Node)
+}
+
+func (n *Node) noteIn(c cache) {
+	if n.trial {
+		n.seenBy = append(n.seenBy, c)
+	}
 }
 
 // Cluster is a simulation. It is not safe for concurrent use.
 type Cluster struct {
-	nodes      []*Node
-	namespaces map[string]labels.Set
-	groups     map[shape.Pod]*group
-	byLabel    map[label][]*group
+	meter
+	nodes    []*Node
+	labelsOf func(namespace string) labels.Set
+	groups   map[shape.Pod]*group
+	// byLabel holds the groups in the order in which they were made. All are under the zero label.
+	byLabel map[label][]*group
 
-	topologies    map[string]*topology
-	nodeRules     map[string]*nodeRules
-	domainSets    map[domainSetKey]*domainSet
-	allDomainSets []*domainSet
+	// These only save work, and can be dropped while there is no probe.
+	topologies map[string]*topology
+	nodeRules  map[string]*nodeRules
+	domainSets map[domainSetKey]*domainSet
+	// taintSets holds the domain sets that go by taints.
+	taintSets []*domainSet
+
 	// counters and repellers are by the anchors of their selectors.
 	counters  map[label][]*counter
-	repellers map[label][]*repeller
-	repelling map[*shape.Spec]bool
+	repellers map[post][]*repeller
+	repelling map[*shape.Spec]*repellent
+	// probed holds the groups that have a probe or a watcher, and heeded the repellers that have a counter.
+	probed []*group
+	heeded []*repeller
 
 	// slots and index are scratch space for Count.
 	slots   []slot
@@ -67,20 +93,20 @@ type group struct {
 	shape.Pod
 	// arrivals is a log of changes, which sums to the pods on each node.
 	arrivals []arrival
-	total    int64
 	watchers []*counter
 	probe    *Probe
 }
 
 type arrival struct{ node, pods int32 }
 
-// New returns a cluster with no nodes. namespaces holds each namespace's labels.
-func New(namespaces map[string]labels.Set) *Cluster {
-	return &Cluster{
-		namespaces: namespaces, groups: map[shape.Pod]*group{}, byLabel: map[label][]*group{}, topologies: map[string]*topology{},
-		nodeRules: map[string]*nodeRules{}, domainSets: map[domainSetKey]*domainSet{},
-		counters: map[label][]*counter{}, repellers: map[label][]*repeller{}, repelling: map[*shape.Spec]bool{},
+// New returns a cluster with no nodes. labelsOf gives a namespace's labels.
+func New(labelsOf func(namespace string) labels.Set) *Cluster {
+	c := &Cluster{
+		meter: meter{left: math.MaxInt64}, labelsOf: labelsOf, groups: map[shape.Pod]*group{}, byLabel: map[label][]*group{},
+		counters: map[label][]*counter{}, repellers: map[post][]*repeller{}, repelling: map[*shape.Spec]*repellent{},
 	}
+	c.dropCaches()
+	return c
 }
 
 // Nodes returns the nodes in the order in which they were added.
@@ -91,7 +117,8 @@ func (c *Cluster) Try(change func() (keep bool)) bool {
 	mark := len(c.journal)
 	c.marks++
 	keep := change()
-	if c.marks--; !keep {
+	c.marks--
+	if !keep {
 		for _, undo := range slices.Backward(c.journal[mark:]) {
 			undo()
 		}
@@ -103,26 +130,45 @@ func (c *Cluster) Try(change func() (keep bool)) bool {
 	return keep
 }
 
+// OnUndo has undo called if the Try under way is taken back.
+func (c *Cluster) OnUndo(undo func()) {
+	if c.marks > 0 {
+		c.journal = append(c.journal, undo)
+	}
+}
+
 // AddNode adds an empty node.
 func (c *Cluster) AddNode(info NodeInfo) *Node {
 	n := &Node{NodeInfo: info, index: int32(len(c.nodes)), free: info.Allocatable, lowestPriority: math.MaxInt32}
 	n.free.Other = slices.Clone(n.free.Other)
+	n.trial = c.marks > 0
 	c.nodes = append(c.nodes, n)
-	if c.marks > 0 {
+	c.Spend(nodeSteps)
+	if n.trial {
 		c.journal = append(c.journal, func() {
-			for _, s := range c.allDomainSets {
-				s.forget(n)
+			// A domain set asks the other caches as it forgets, and saw the node after they did.
+			for _, cache := range slices.Backward(n.seenBy) {
+				cache.forget(n)
 			}
 			c.nodes = c.nodes[:n.index]
-			for _, t := range c.topologies {
-				t.domains = t.domains[:min(len(t.domains), len(c.nodes))]
-			}
-			for _, r := range c.nodeRules {
-				r.forget(n)
-			}
 		})
 	}
 	return n
+}
+
+// Reseat swaps the pods that have left a node for those that have come. staying yields all that are on it afterwards.
+// It is for use outside any Try.
+func (c *Cluster) Reseat(n *Node, left, came, staying iter.Seq[shape.Pod]) {
+	for pod := range left {
+		c.Bind(pod, n, -1)
+	}
+	for pod := range came {
+		c.Bind(pod, n, 1)
+	}
+	n.lowestPriority = math.MaxInt32
+	for pod := range staying {
+		n.lowestPriority = min(n.lowestPriority, pod.Priority)
+	}
 }
 
 // Drain keeps every pod off a node, which must have been emptied. As with a taint, the node stays a spread domain.
@@ -132,7 +178,8 @@ func (c *Cluster) Drain(n *Node) {
 		n.draining = draining
 		c.countTaint(n, 1)
 	}
-	if set(true); c.marks > 0 {
+	set(true)
+	if c.marks > 0 {
 		c.journal = append(c.journal, func() { set(false) })
 	}
 }
@@ -145,6 +192,7 @@ func (c *Cluster) bind(g *group, n *Node, count int64) {
 	lowest := n.lowestPriority
 	n.lowestPriority = min(lowest, g.Priority)
 	g.settle(n, count)
+	c.Spend(bindSteps + 2*len(g.watchers) + len(g.Requests.Other) + len(g.Ports)*len(n.ports))
 	if c.marks > 0 {
 		c.journal = append(c.journal, func() {
 			g.arrivals, n.lowestPriority = g.arrivals[:len(g.arrivals)-1], lowest
@@ -153,11 +201,11 @@ func (c *Cluster) bind(g *group, n *Node, count int64) {
 	}
 }
 
-// hugeRequest keeps sums of absurd requests from overflowing. It is 4 PiB.
+// hugeRequest keeps a few absurd requests from overflowing a sum, and is 4 PiB. Thousands of them on one node
+// still wrap around, which undoes itself as they go; until then Node.absurd keeps the node full.
 const hugeRequest = 1 << 52
 
 func (g *group) settle(n *Node, count int64) {
-	g.total += count
 	n.free.CPU -= count * min(g.Requests.CPU, hugeRequest)
 	n.free.Memory -= count * min(g.Requests.Memory, hugeRequest)
 	n.free.Pods -= count
@@ -165,6 +213,9 @@ func (g *group) settle(n *Node, count int64) {
 		if free := n.freeOf(request.Name); free != nil {
 			*free -= count * min(request.Value, hugeRequest)
 		}
+	}
+	if max(g.Requests.CPU, g.Requests.Memory) >= hugeRequest {
+		n.absurd += count
 	}
 	for _, port := range g.Ports {
 		for range count {
@@ -197,23 +248,13 @@ func (c *Cluster) group(pod shape.Pod) *group {
 	c.groups[pod] = g
 	for l := range labelsOf(pod.Labels) {
 		c.byLabel[l] = append(c.byLabel[l], g)
+		c.Spend(matchSteps * (1 + len(c.counters[l])))
 		for _, counter := range c.counters[l] {
 			if counter.matches(pod) {
-				g.watchers = append(g.watchers, counter)
+				counter.watch(g)
 			}
 		}
 	}
-	if len(pod.Avoids) > 0 && !c.repelling[pod.Spec] {
-		c.repelling[pod.Spec] = true
-		for _, term := range pod.Avoids {
-			r, anchor := &repeller{Term: term, spec: pod.Spec}, anchorOf(term.Selector)
-			c.repellers[anchor] = append(c.repellers[anchor], r)
-			for _, other := range c.byLabel[anchor] {
-				if other.probe != nil {
-					other.probe.heed(r)
-				}
-			}
-		}
-	}
+	c.addRepellent(g)
 	return g
 }

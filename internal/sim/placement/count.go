@@ -33,7 +33,8 @@ func (p *Probe) Count(want int64) Count {
 	var total int64
 	for _, n := range p.Nodes() {
 		if room, _ := p.Room(n); room > 0 && p.LastingObjection(n) == "" {
-			if total += room; simple && total >= want {
+			total += room
+			if simple && total >= want {
 				return Count{AtLeast: want, AtMost: want}
 			}
 			slots = append(slots, slot{n, room})
@@ -80,6 +81,7 @@ func (p *Probe) commonestLimit() Rule {
 func (p *Probe) countTogether(slots []slot, want int64) Count {
 	places := map[string][]slot{}
 	for _, s := range slots {
+		p.cluster.Spend(matchSteps * len(p.attracted))
 		var place []byte
 		for _, k := range p.attracted {
 			place = fmt.Append(place, k.of(s.node), " ")
@@ -88,7 +90,7 @@ func (p *Probe) countTogether(slots []slot, want int64) Count {
 	}
 	count := Count{AtLeast: math.MaxInt64, LimitedBy: PodAffinity}
 	for _, place := range places {
-		if slices.ContainsFunc(place, func(s slot) bool { return p.Objection(s.node) == "" }) {
+		if !p.cluster.Exhausted() && slices.ContainsFunc(place, func(s slot) bool { return p.Objection(s.node) == "" }) {
 			there := p.countTied(place, want)
 			count.AtLeast, count.AtMost = min(count.AtLeast, there.AtLeast), max(count.AtMost, there.AtMost)
 		}

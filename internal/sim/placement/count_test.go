@@ -5,14 +5,18 @@ import (
 	"math"
 	"testing"
 
+	"k8s.io/apimachinery/pkg/labels"
+
 	"github.com/headroom-dev/headroom/internal/model/resources"
 	"github.com/headroom-dev/headroom/internal/model/shape"
 	"github.com/headroom-dev/headroom/internal/sim/placement"
 	"github.com/headroom-dev/headroom/internal/testing/fixture"
 )
 
+func noLabels(string) labels.Set { return nil }
+
 func build(s fixture.Scenario) (*placement.Cluster, shape.Pod) {
-	c := placement.New(nil)
+	c := placement.New(noLabels)
 	for _, node := range s.Nodes {
 		n := c.AddNode(placement.NodeInfo{Name: node.Name, Labels: node.Labels, Taints: node.Spec.Taints,
 			Unschedulable: node.Spec.Unschedulable, Allocatable: resources.From(node.Status.Allocatable)})
@@ -81,7 +85,7 @@ func TestProbeKeptUpToDateEqualsAFreshOne(t *testing.T) {
 		fresh, pod := build(s)
 
 		// This probe is made first, and sees the cluster arrive, along with changes that are taken back.
-		live := placement.New(nil)
+		live := placement.New(noLabels)
 		probe := live.Probe(pod)
 		for _, node := range fresh.Nodes() {
 			live.Try(func() bool {

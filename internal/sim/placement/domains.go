@@ -30,17 +30,29 @@ func (c *Cluster) topology(key string) *topology {
 
 func (t *topology) of(n *Node) domain {
 	for len(t.domains) <= int(n.index) {
-		id := noDomain
-		if value, labelled := t.cluster.nodes[len(t.domains)].Labels[t.key]; labelled {
-			var known bool
-			if id, known = t.ids[value]; !known {
-				id = domain(len(t.ids))
-				t.ids[value] = id
-			}
-		}
-		t.domains = append(t.domains, id)
+		next := t.cluster.nodes[len(t.domains)]
+		t.domains = append(t.domains, t.number(next))
+		next.noteIn(t)
+		t.cluster.Spend(matchSteps)
+		t.cluster.held += 4
 	}
 	return t.domains[n.index]
+}
+
+func (t *topology) number(n *Node) domain {
+	value, labelled := n.Labels[t.key]
+	if !labelled {
+		return noDomain
+	}
+	if _, known := t.ids[value]; !known {
+		t.ids[value] = domain(len(t.ids))
+	}
+	return t.ids[value]
+}
+
+func (t *topology) forget(n *Node) {
+	t.domains = t.domains[:n.index]
+	t.cluster.held -= 4
 }
 
 // counter counts the pods that match something, in each domain of a key.
@@ -61,14 +73,30 @@ func (c *Cluster) newCounter(key string, anchor label, within *domainSet, matche
 	k := &counter{topology: c.topology(key), matches: matches, within: within, counts: map[domain]int32{}}
 	c.counters[anchor] = append(c.counters[anchor], k)
 	for _, g := range c.byLabel[anchor] {
+		if c.Exhausted() {
+			break
+		}
+		c.Spend(1)
 		if matches(g.Pod) {
-			g.watchers = append(g.watchers, k)
-			for _, a := range g.arrivals {
-				k.add(c.nodes[a.node], a.pods)
-			}
+			k.watch(g)
 		}
 	}
 	return k
+}
+
+// watch counts a group's pods from now on.
+func (k *counter) watch(g *group) {
+	c := k.cluster
+	if len(g.watchers) == 0 {
+		c.probed = append(c.probed, g)
+	}
+	g.watchers = append(g.watchers, k)
+	before := len(k.counts)
+	for _, a := range g.arrivals {
+		k.add(c.nodes[a.node], a.pods)
+	}
+	c.Spend(matchSteps * (1 + len(g.arrivals)))
+	c.counted += 8 + 16*(len(k.counts)-before)
 }
 
 func (k *counter) add(n *Node, pods int32) {
@@ -84,7 +112,8 @@ func (k *counter) add(n *Node, pods int32) {
 		k.levels = append(k.levels, make([]int32, missing)...)
 	}
 	k.levels[after-pods]--
-	if k.levels[after]++; after > 0 {
+	k.levels[after]++
+	if after > 0 {
 		k.least = min(k.least, after)
 	}
 }
@@ -142,19 +171,25 @@ func (c *Cluster) domainSet(spec *shape.Spec, spread shape.Spread) *domainSet {
 		return known
 	}
 	c.domainSets[s.domainSetKey], s.nodes = s, map[domain]int32{}
-	c.allDomainSets = append(c.allDomainSets, s)
+	if s.honorTaints {
+		c.taintSets = append(c.taintSets, s)
+	}
 	return s
 }
 
 // size returns the number of domains.
 func (s *domainSet) size() int {
 	for ; s.scanned < len(s.cluster.nodes); s.scanned++ {
-		s.count(s.cluster.nodes[s.scanned], 1)
+		n, before := s.cluster.nodes[s.scanned], len(s.nodes)
+		s.count(n, 1)
+		n.noteIn(s)
+		s.cluster.held += 16 * (len(s.nodes) - before)
 	}
 	return len(s.nodes)
 }
 
 func (s *domainSet) includes(n *Node) bool {
+	s.cluster.Spend(1 + len(s.required)/2)
 	verdict := s.rules.on(n)
 	if s.honorAffinity && verdict&wrongLabels != 0 || s.honorTaints && (verdict&tainted != 0 || n.draining) {
 		return false
@@ -168,18 +203,17 @@ func (s *domainSet) count(n *Node, delta int32) {
 	}
 }
 
-// forget drops the newest node.
 func (s *domainSet) forget(n *Node) {
-	if s.scanned > int(n.index) {
-		s.count(n, -1)
-		s.scanned--
-	}
+	before := len(s.nodes)
+	s.count(n, -1)
+	s.scanned--
+	s.cluster.held -= 16 * (before - len(s.nodes))
 }
 
 // countTaint takes a node out of the sets that go by taints, or puts it back.
 func (c *Cluster) countTaint(n *Node, delta int32) {
-	for _, s := range c.allDomainSets {
-		if s.honorTaints && s.scanned > int(n.index) {
+	for _, s := range c.taintSets {
+		if s.scanned > int(n.index) {
 			s.count(n, delta)
 		}
 	}

@@ -14,7 +14,7 @@ func (p *Probe) Place(n *Node, want int64) int64 {
 		return want
 	}
 	var placed int64
-	for ; placed < want && p.Objection(n) == ""; placed++ {
+	for ; placed < want && !p.cluster.Exhausted() && p.Objection(n) == ""; placed++ {
 		p.cluster.bind(p.group, n, 1)
 	}
 	return placed

@@ -38,7 +38,7 @@ func (c *Cluster) Probe(pod shape.Pod) *Probe {
 		return g.probe
 	}
 	p := &Probe{cluster: c, group: g, rules: c.rulesOf(pod.Spec)}
-	g.probe = p
+	g.probe, c.probed = p, append(c.probed, g)
 
 	meetsAffinity := func(other shape.Pod) bool {
 		return !slices.ContainsFunc(pod.Affinity, func(t shape.Term) bool { return !c.matches(t, other) })
@@ -54,13 +54,21 @@ func (c *Cluster) Probe(pod shape.Pod) *Probe {
 		}
 	}
 	for l := range labelsOf(pod.Labels) {
-		for _, r := range c.repellers[l] {
-			p.heed(r)
+		for _, namespace := range []string{pod.Namespace, anyNamespace} {
+			for _, r := range c.repellers[post{namespace, l}] {
+				if !c.Exhausted() {
+					p.heed(r)
+				}
+			}
 		}
 	}
 	for _, constraint := range pod.Spread {
 		counts := func(other shape.Pod) bool {
-			return other.Namespace == pod.Namespace && !other.Terminating && !constraint.Selector.Empty() && constraint.Selector.Matches(other.Labels)
+			if other.Namespace != pod.Namespace || other.Terminating || constraint.Selector.Empty() {
+				return false
+			}
+			c.Spend(constraint.Weight)
+			return constraint.Selector.Matches(other.Labels)
 		}
 		s := spread{c.newCounter(constraint.Key, anchorOf(constraint.Selector), c.domainSet(pod.Spec, constraint), counts), constraint, 0}
 		if counts(pod) {
@@ -68,42 +76,27 @@ func (c *Cluster) Probe(pod shape.Pod) *Probe {
 		}
 		p.spreads = append(p.spreads, s)
 	}
+	if c.Exhausted() {
+		g.probe = nil // It has not counted everything.
+	}
 	return p
 }
 
 func (c *Cluster) matches(term shape.Term, pod shape.Pod) bool {
-	return (slices.Contains(term.Namespaces, pod.Namespace) || term.NamespaceSelector != nil && term.NamespaceSelector.Matches(c.namespaces[pod.Namespace])) &&
+	c.Spend(term.Weight)
+	return (slices.Contains(term.Namespaces, pod.Namespace) || term.NamespaceSelector != nil && term.NamespaceSelector.Matches(c.labelsOf(pod.Namespace))) &&
 		term.Selector.Matches(pod.Labels)
-}
-
-// repeller is an anti-affinity term that the pods of one spec hold against others.
-type repeller struct {
-	shape.Term
-	spec *shape.Spec
-	// holders counts those pods. It is made on demand.
-	holders *counter
-}
-
-// heed takes in a repeller, if it is against this shape.
-func (p *Probe) heed(r *repeller) {
-	if !p.cluster.matches(r.Term, p.group.Pod) {
-		return
-	}
-	if r.holders == nil {
-		r.holders = p.cluster.newCounter(r.Key, label{}, nil, func(pod shape.Pod) bool { return pod.Spec == r.spec })
-	}
-	p.repelled = append(p.repelled, r.holders)
 }
 
 // Nodes returns the nodes that the shape's node selector and node affinity allow. The slice lasts until a node is added or taken back.
 func (p *Probe) Nodes() []*Node {
 	r := p.rules
-	for _, n := range p.cluster.nodes[r.scanned:] {
-		if r.on(n)&wrongLabels == 0 {
+	for ; r.scanned < len(p.cluster.nodes) && !p.cluster.Exhausted(); r.scanned++ {
+		if n := p.cluster.nodes[r.scanned]; r.on(n)&wrongLabels == 0 {
 			r.selected = append(r.selected, n)
+			p.cluster.held += 8
 		}
 	}
-	r.scanned = len(p.cluster.nodes)
 	return slices.Clip(r.selected)
 }
 
@@ -115,6 +108,10 @@ func (p *Probe) Independent() bool { return len(p.attracted)+len(p.repelled)+len
 
 // Room returns how many pods a node could take if no other node mattered, and what then stops the next.
 func (p *Probe) Room(n *Node) (int64, Rule) {
+	p.cluster.Spend(1 + len(p.group.Requests.Other) + len(p.group.Ports)*len(n.ports))
+	if p.cluster.Exhausted() {
+		return 0, Rule(corev1.ResourcePods)
+	}
 	if rule := p.rules.on(n).rule(); rule != "" {
 		return 0, rule
 	} else if n.draining {
@@ -122,6 +119,9 @@ func (p *Probe) Room(n *Node) (int64, Rule) {
 	}
 	room, rule := max(n.free.Pods, 0), Rule(corev1.ResourcePods)
 	limit := func(name corev1.ResourceName, free, request int64) {
+		if n.absurd > 1000 {
+			free = 0
+		}
 		if request > 0 && max(free, 0)/request < room {
 			room, rule = max(free, 0)/request, Rule(name)
 		}
@@ -161,6 +161,7 @@ func (p *Probe) Objection(n *Node) Rule {
 
 // LastingObjection leaves out the rules that more pods of this shape, placed elsewhere, could satisfy.
 func (p *Probe) LastingObjection(n *Node) Rule {
+	p.cluster.Spend(len(p.attracted) + len(p.repelled) + 2*len(p.spreads))
 	for _, k := range p.attracted {
 		if k.of(n) == noDomain || k.at(n) == 0 && !p.leads() {
 			return PodAffinity

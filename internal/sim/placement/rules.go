@@ -1,6 +1,8 @@
 package placement
 
 import (
+	"slices"
+
 	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -53,6 +55,7 @@ func (r Rule) Explain() string {
 // nodeRules caches how the nodes fare under one set of rules, which many shapes have in common.
 type nodeRules struct {
 	shape.NodeRules
+	cluster *Cluster
 	// verdicts is by node index, and is filled in on demand.
 	verdicts []verdict
 	// selected holds those of the first scanned nodes that have the right labels.
@@ -88,7 +91,8 @@ var cordonTaint = corev1.Taint{Key: corev1.TaintNodeUnschedulable, Effect: corev
 
 func (c *Cluster) rulesOf(spec *shape.Spec) *nodeRules {
 	if c.nodeRules[spec.Nodes.Key] == nil {
-		c.nodeRules[spec.Nodes.Key] = &nodeRules{NodeRules: spec.Nodes}
+		c.nodeRules[spec.Nodes.Key] = &nodeRules{NodeRules: spec.Nodes, cluster: c}
+		c.held += 1024 + 8*len(spec.Nodes.Key)
 	}
 	return c.nodeRules[spec.Nodes.Key]
 }
@@ -96,22 +100,25 @@ func (c *Cluster) rulesOf(spec *shape.Spec) *nodeRules {
 func (r *nodeRules) on(n *Node) verdict {
 	if missing := int(n.index) + 1 - len(r.verdicts); missing > 0 {
 		r.verdicts = append(r.verdicts, make([]verdict, missing)...)
+		r.cluster.held += missing
 	}
 	if r.verdicts[n.index] == 0 {
 		r.verdicts[n.index] = r.judge(&n.NodeInfo)
+		n.noteIn(r)
 	}
 	return r.verdicts[n.index]
 }
 
-// forget drops the newest node.
 func (r *nodeRules) forget(n *Node) {
-	r.verdicts, r.scanned = r.verdicts[:min(len(r.verdicts), int(n.index))], min(r.scanned, int(n.index))
+	r.verdicts[n.index], r.scanned = 0, min(r.scanned, int(n.index))
 	if last := len(r.selected) - 1; last >= 0 && r.selected[last] == n {
 		r.selected = r.selected[:last]
+		r.cluster.held -= 8
 	}
 }
 
 func (r *nodeRules) judge(n *NodeInfo) verdict {
+	r.cluster.Spend(matchSteps + shape.Weight(len(r.Key))*(1+len(n.Taints)))
 	v := judged
 	r.scratch.ObjectMeta = metav1.ObjectMeta{Name: n.Name, Labels: n.Labels}
 	if matches, _ := r.Affinity.Match(&r.scratch); !matches { // As in the scheduler, a term that does not parse matches nothing.
@@ -134,4 +141,10 @@ func (r *nodeRules) judge(n *NodeInfo) verdict {
 // Suits reports whether a node's labels and taints let a pod run there, as a DaemonSet asks.
 func (c *Cluster) Suits(pod shape.Pod, n *NodeInfo) bool {
 	return c.rulesOf(pod.Spec).judge(n) == judged
+}
+
+// Selects reports whether a pod's node selector and node affinity allow one of some nodes.
+func (c *Cluster) Selects(spec *shape.Spec, nodes []*Node) bool {
+	rules := c.rulesOf(spec)
+	return slices.ContainsFunc(nodes, func(n *Node) bool { return c.Exhausted() || rules.on(n)&wrongLabels == 0 })
 }

@@ -39,6 +39,7 @@ func newTie(rule Rule, keys *topology, slots []slot, held func(domain) int64) *t
 		keys.of(s.node)
 	}
 	// index is by domain plus 1, and holds an index into held plus 1.
+	keys.cluster.Spend(len(keys.ids) / 16)
 	keys.cluster.index = append(keys.cluster.index[:0], make([]int32, len(keys.ids)+1)...)
 	index := keys.cluster.index
 	for i, s := range slots {
@@ -67,6 +68,7 @@ func (p *Probe) ties(slots []slot) []*tie {
 		if s.self == 0 {
 			continue
 		}
+		p.cluster.Spend(len(s.counts))
 		idle := maps.Clone(s.counts) // The domains that hold pods but have no slot.
 		t := newTie(TopologySpread, s.topology, slots, func(d domain) int64 {
 			delete(idle, d)
@@ -140,6 +142,7 @@ func (t *tie) reach(pods []int64) int64 {
 
 func (p *Probe) countTied(slots []slot, want int64) Count {
 	ties := p.ties(slots)
+	p.cluster.Spend(4 * len(slots) * len(ties))
 	rooms, total, _ := fill(slots, nil)
 	if len(ties) == 0 || len(slots) == 0 {
 		return Count{AtLeast: total, AtMost: total}
@@ -168,7 +171,8 @@ func (p *Probe) countTied(slots []slot, want int64) Count {
 		inside, _, _ := fill(slots, inner)
 		outer.floor = outer.reach(inside)
 		_, count.AtLeast, count.LimitedBy = fill(slots, ties)
-		if count.AtLeast >= min(want, count.AtMost) || len(inner) > 1 || !inner[0].mustRise(outer, rooms, inside) {
+		p.cluster.Spend(2 * len(slots) * len(ties))
+		if p.cluster.Exhausted() || count.AtLeast >= min(want, count.AtMost) || len(inner) > 1 || !inner[0].mustRise(outer, rooms, inside) {
 			return count
 		}
 		inner[0].floor++

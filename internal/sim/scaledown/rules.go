@@ -6,7 +6,6 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/headroom-dev/headroom/internal/kinds/condition"
 	"github.com/headroom-dev/headroom/internal/model"
@@ -21,6 +20,9 @@ const (
 	maxUtilization = 0.5
 	systemPodGrace = time.Hour
 )
+
+// notChecked is the reason of what makes a verdict unknown.
+const notChecked = "NotChecked"
 
 const markSafe = `annotate the pod ` + shape.SafeToEvictKey + `="true"`
 
@@ -75,6 +77,8 @@ type ruling struct {
 	// untilOld is set for system pods, which block only while they are young.
 	untilOld bool
 	blocker  model.Blocker
+	// doubt says what keeps the pods from being known to be movable, or is empty.
+	doubt string
 	// limit is set once one of the pods has found no new place.
 	limit placement.Rule
 }
@@ -92,25 +96,29 @@ func (p *planner) rule(pod shape.Pod) *ruling {
 	if pod.Mirror || pod.Terminating || world.Expendable(pod) {
 		return r
 	}
-	var names []string
-	for budget := range p.Budgets.In(pod.Namespace) {
-		if !pod.Daemon && budget.Selector.Matches(pod.Labels) {
-			r.budgets, names = append(r.budgets, budget), append(names, budget.Name)
-		}
+	r.moves = !pod.Daemon
+	if !p.allowance.Charge(pod.Namespace, func() { r.budgets = p.budgetsOf(pod) }) {
+		r.doubt = "no budget was sought for " + world.OverAllowance
+		return r
 	}
+	var names []string
+	for _, budget := range r.budgets {
+		names = append(names, budget.Name)
+	}
+	r.doubt = p.doubtAbout(pod)
 	replicated, exists := p.owner(pod)
-	switch r.moves = !pod.Daemon; {
+	switch {
 	case !exists:
 		block("ControllerNotFound", "its %s %s no longer exists, so nothing would replace it; delete the pod", pod.Owner.Kind, pod.Owner.Name)
 	case pod.Daemon:
 	case len(r.budgets) > 1:
 		block("MultiplePdbs", "the PodDisruptionBudgets %s all cover it, so the eviction API refuses it; narrow their selectors", condition.List(names))
-	case pod.SafeToEvict == "true":
+	case pod.SafeToEvict == "true", pod.Excess != "":
 	case pod.SafeToEvict == "on-completion":
 		block("BlockedByOnCompletionPod", "it is annotated to run to its end; wait for that")
 	case !replicated:
 		block("NotReplicated", "no ReplicaSet, StatefulSet or Job would replace it; run it under one, or %s", markSafe)
-	case pod.Namespace == metav1.NamespaceSystem && len(r.budgets) == 0:
+	case pod.Namespace == metav1.NamespaceSystem && len(r.budgets) == 0 && !p.Unread.Lacks(pod.Namespace, model.InputBudgets):
 		r.untilOld = true
 		block("UnmovableKubeSystemPod", "it is a system pod less than an hour old; give it a PodDisruptionBudget")
 	case pod.SafeToEvict == "false":
@@ -124,13 +132,46 @@ func (p *planner) rule(pod shape.Pod) *ruling {
 	return r
 }
 
+func (p *planner) budgetsOf(pod shape.Pod) (budgets []*model.Budget) {
+	if pod.Daemon || p.Unread.Lacks(pod.Namespace, model.InputBudgets) {
+		return nil
+	}
+	for budget := range p.Budgets.In(pod.Namespace) {
+		p.Spend(budget.Weight)
+		if p.Exhausted() {
+			return nil
+		}
+		if budget.Selector.Matches(pod.Labels) {
+			budgets = append(budgets, budget)
+		}
+	}
+	return budgets
+}
+
+// doubtAbout says why it is not known whether a pod could leave its node, or returns "".
+func (p *planner) doubtAbout(pod shape.Pod) string {
+	if pod.Daemon {
+		return ""
+	}
+	if unread := p.Unread.Among(pod.Namespace, model.InputBudgets, model.OwnerInputs[pod.Owner.Kind]); len(unread) > 0 {
+		return "whether it may be evicted depends on what could not be read: " + strings.Join(unread, "; ")
+	}
+	if len(pod.NotChecked) > 0 {
+		return "where it can go depends on " + condition.List(pod.NotChecked) + ", which Headroom does not model; check that by hand"
+	}
+	return ""
+}
+
 // owner reports whether a built-in controller would replace a pod, and whether its owner, if built in, exists.
 func (p *planner) owner(pod shape.Pod) (replicated, exists bool) {
+	if p.Unread.Lacks(pod.Namespace, model.OwnerInputs[pod.Owner.Kind]) {
+		return pod.Owner.Kind != "DaemonSet", true
+	}
 	switch owner := pod.Owner; owner.Kind {
 	case "ReplicaSet", "ReplicationController", "Job":
 		return true, p.Controllers.Get(pod.Namespace, owner.Kind+"/"+owner.Name) != nil
 	case "StatefulSet":
-		return true, p.Workloads[types.NamespacedName{Namespace: pod.Namespace, Name: v1alpha1.TargetRef{Kind: owner.Kind, Name: owner.Name}.IntentName()}] != nil
+		return true, p.Workload(pod.Namespace, v1alpha1.TargetRef{Kind: owner.Kind, Name: owner.Name}) != nil
 	case "DaemonSet":
 		return false, p.DaemonSets.Get(pod.Namespace, owner.Name) != nil
 	default:
@@ -139,8 +180,7 @@ func (p *planner) owner(pod shape.Pod) (replicated, exists bool) {
 }
 
 // podBlocker returns what keeps one pod from being evicted, given the budget that earlier nodes have used.
-func (p *planner) podBlocker(pod *model.Pod) (model.Blocker, bool) {
-	r := p.rule(pod.Pod)
+func (p *planner) podBlocker(pod *model.Pod, r *ruling) (model.Blocker, bool) {
 	blocker := r.blocker
 	blocker.Pod = pod
 	if r.untilOld && p.Now.Sub(time.Unix(pod.Created, 0)) >= systemPodGrace {

@@ -3,17 +3,17 @@ package scaledown
 
 import (
 	"cmp"
+	"context"
 	"fmt"
-	"maps"
 	"slices"
 
 	"k8s.io/utils/ptr"
 
-	"github.com/headroom-dev/headroom/internal/kinds/condition"
 	"github.com/headroom-dev/headroom/internal/model"
 	"github.com/headroom-dev/headroom/internal/model/shape"
 	"github.com/headroom-dev/headroom/internal/sim/placement"
 	"github.com/headroom-dev/headroom/internal/sim/world"
+	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
 )
 
 // candidate is a node under judgement.
@@ -44,6 +44,7 @@ type spending struct {
 
 type planner struct {
 	*world.Simulation
+	allowance  world.Allowance
 	rulings    map[shape.Pod]*ruling
 	spent      map[*model.Budget]spending
 	left       map[*world.Pool]int32
@@ -56,8 +57,8 @@ type planner struct {
 
 // Plan returns the verdicts for each pool's members. promised is room that must remain, and first
 // names a node to judge before the others, or is empty. It leaves the simulation unchanged.
-func Plan(sim *world.Simulation, promised map[*placement.Node][]world.Demand, first string) map[string][]model.NodeVerdict {
-	p := &planner{Simulation: sim, rulings: map[shape.Pod]*ruling{}, spent: map[*model.Budget]spending{}, left: map[*world.Pool]int32{},
+func Plan(ctx context.Context, sim *world.Simulation, promised map[*placement.Node][]world.Demand, first string) map[string][]model.NodeVerdict {
+	p := &planner{Simulation: sim, allowance: sim.NewAllowance(ctx), rulings: map[shape.Pod]*ruling{}, spent: map[*model.Budget]spending{}, left: map[*world.Pool]int32{},
 		candidates: map[*placement.Node]*candidate{}, destinations: map[string][]*candidate{}, cursors: map[shape.Pod]int{}}
 	verdicts := map[string][]model.NodeVerdict{}
 	var candidates []*candidate
@@ -84,7 +85,7 @@ func Plan(sim *world.Simulation, promised map[*placement.Node][]world.Demand, fi
 		c.turn, p.candidates[c.node] = i, c
 	}
 
-	sim.Try(func() bool {
+	sim.Aside(func() {
 		for _, c := range candidates {
 			for _, demand := range promised[c.node] {
 				sim.Bind(demand.Pod, c.node, demand.Count)
@@ -94,7 +95,6 @@ func Plan(sim *world.Simulation, promised map[*placement.Node][]world.Demand, fi
 		for _, c := range candidates {
 			p.judge(c)
 		}
-		return false
 	})
 	return verdicts
 }
@@ -111,12 +111,15 @@ func (p *planner) judge(c *candidate) {
 			Message: fmt.Sprintf("without it the pool would be below its min of %s; lower that", world.Count(int64(least), "node"))})
 	}
 	var doubts []model.Blocker
+	if c.pool.SizeUnread {
+		doubts = append(doubts, model.Blocker{Reason: notChecked, Message: "the pool's min size could not be read; see its condition " + v1alpha1.ConditionSizeKnown})
+	}
 	for _, pod := range c.Pods {
-		if blocker, blocks := p.podBlocker(pod); blocks {
+		r := p.rule(pod.Pod)
+		if blocker, blocks := p.podBlocker(pod, r); blocks {
 			c.Blockers = append(c.Blockers, blocker)
-		} else if len(pod.NotChecked) > 0 && p.rule(pod.Pod).moves {
-			doubts = append(doubts, model.Blocker{Reason: "NotChecked", Pod: pod,
-				Message: "where it can go depends on " + condition.List(pod.NotChecked) + ", which Headroom does not model; check that by hand"})
+		} else if r.doubt != "" {
+			doubts = append(doubts, model.Blocker{Reason: notChecked, Pod: pod, Message: r.doubt})
 		}
 	}
 	slices.SortStableFunc(c.Blockers, byPod)
@@ -138,96 +141,4 @@ func byPod(a, b model.Blocker) int {
 		return 0 // The node's own come first already.
 	}
 	return cmp.Or(cmp.Compare(a.Pod.Namespace, b.Pod.Namespace), cmp.Compare(a.Pod.Name, b.Pod.Name))
-}
-
-// empty moves a node's pods elsewhere, and reports whether it did. Unless forced,
-// it moves all or none, and none if there are doubts: no other verdict may rest on an unknown one.
-func (p *planner) empty(c *candidate, force bool, doubts ...model.Blocker) bool {
-	movers := slices.Clone(c.guests)
-	for _, pod := range c.Pods {
-		if p.rule(pod.Pod).moves {
-			movers = append(movers, guest{Pod: pod.Pod, pod: pod})
-		}
-	}
-	slices.SortFunc(movers, func(a, b guest) int {
-		if order := cmp.Or(cmp.Compare(b.Requests.CPU, a.Requests.CPU), cmp.Compare(b.Requests.Memory, a.Requests.Memory)); order != 0 || a.pod == nil || b.pod == nil {
-			return order
-		}
-		return cmp.Compare(a.pod.Name, b.pod.Name)
-	})
-	arrivals, cursors := make([]*candidate, len(movers)), map[shape.Pod]int{}
-	moved := p.Try(func() bool {
-		for _, pod := range c.Pods {
-			p.Bind(pod.Pod, c.node, -1)
-		}
-		for _, g := range c.guests {
-			p.Bind(g.Pod, c.node, -1)
-		}
-		p.Drain(c.node)
-		var stuck []model.Blocker
-		for i, g := range movers {
-			if arrivals[i] = p.move(g, cursors); arrivals[i] == nil && !force {
-				stuck = append(stuck, p.noPlace(c, g))
-			}
-		}
-		if stuck = slices.Compact(stuck); len(stuck) == 0 && len(doubts) > 0 {
-			c.Removable, stuck = nil, doubts
-		}
-		c.Blockers = append(c.Blockers, stuck...)
-		return len(stuck) == 0
-	})
-	if moved {
-		maps.Copy(p.cursors, cursors)
-		for i, to := range arrivals {
-			if to != nil {
-				to.guests = append(to.guests, movers[i])
-			}
-		}
-	}
-	return moved
-}
-
-// move binds a pod to the first node that takes it, or returns nil. It notes in cursors the nodes that it found full.
-func (p *planner) move(g guest, cursors map[shape.Pod]int) *candidate {
-	probe, cursor := p.Probe(g.Pod), max(p.cursors[g.Pod], cursors[g.Pod])
-	defer func() { cursors[g.Pod] = cursor }()
-	destinations, known := p.destinations[g.Nodes.Key]
-	if !known {
-		for _, n := range probe.Nodes() {
-			destinations = append(destinations, p.candidates[n])
-		}
-		slices.SortFunc(destinations, func(a, b *candidate) int { return b.turn - a.turn })
-		p.destinations[g.Nodes.Key] = destinations
-	}
-	for i := cursor; i < len(destinations); i++ {
-		to := destinations[i]
-		if room, _ := probe.Room(to.node); room == 0 && i == cursor {
-			cursor++
-		} else if room > 0 && (g.pool == "" || g.pool == to.Pool) && probe.Place(to.node, 1) == 1 {
-			return to
-		}
-	}
-	return nil
-}
-
-func (p *planner) noPlace(c *candidate, g guest) model.Blocker {
-	blocker := model.Blocker{Reason: "NoPlaceToMovePods", Pod: g.pod}
-	switch {
-	case g.pod == nil:
-		blocker.Message = "its room is needed for pods that are pending or expected"
-	case g.pod.Node != c.Name:
-		blocker.Message = "the pod would move here from " + g.pod.Node + ", and no other node can take it; keep that node instead"
-	default:
-		blocker.Message = "no other node can take it: " + p.limit(g.Pod).Explain() + "; add room, or loosen the pod's rules"
-	}
-	return blocker
-}
-
-// limit says what keeps a shape off the other nodes. It takes a pass over them, so the first answer is kept.
-func (p *planner) limit(pod shape.Pod) placement.Rule {
-	r := p.rule(pod)
-	if r.limit == "" {
-		r.limit = cmp.Or(p.Probe(pod).Count(1).LimitedBy, placement.TopologySpread)
-	}
-	return r.limit
 }

@@ -3,14 +3,11 @@ package scaleup
 
 import (
 	"cmp"
-	"fmt"
-	"maps"
+	"context"
 	"slices"
-	"strings"
 
 	"k8s.io/utils/ptr"
 
-	"github.com/headroom-dev/headroom/internal/kinds/condition"
 	"github.com/headroom-dev/headroom/internal/kinds/ipam"
 	"github.com/headroom-dev/headroom/internal/sim/placement"
 	"github.com/headroom-dev/headroom/internal/sim/world"
@@ -33,15 +30,23 @@ type planner struct {
 	supply  ipam.Supply
 	// ordered counts the nodes that each pool has asked for but that have not joined.
 	ordered map[*world.Pool]int64
+	// trials pays for the search, and orders for carrying out its choice, so that a namespace which is cut short still gets some nodes.
+	trials, orders world.Allowance
+	// cutShort is set once some namespace has used up either.
+	cutShort bool
 }
 
 // Plan works out the growth that demands call for. It leaves the simulation unchanged.
-func Plan(sim *world.Simulation, demands []world.Demand) Result {
-	p := &planner{sim, Result{ByPool: map[string]v1alpha1.ScaleUpStatus{}, Promised: map[*placement.Node][]world.Demand{}}, slices.Clone(demands), sim.Supply.Clone(), map[*world.Pool]int64{}}
+func Plan(ctx context.Context, sim *world.Simulation, demands []world.Demand) Result {
+	p := &planner{
+		Simulation: sim, Result: Result{ByPool: map[string]v1alpha1.ScaleUpStatus{}, Promised: map[*placement.Node][]world.Demand{}},
+		demands: slices.Clone(demands), supply: sim.Supply.Clone(), ordered: map[*world.Pool]int64{},
+		trials: sim.NewAllowance(ctx), orders: sim.NewAllowance(ctx),
+	}
 	if len(demands) == 0 {
 		return p.Result
 	}
-	sim.Try(func() bool {
+	sim.Aside(func() {
 		p.useWhatThereIs()
 		for pools := slices.Clone(sim.Pools); len(p.demands) > 0; {
 			var options []expander.Option
@@ -60,7 +65,6 @@ func Plan(sim *world.Simulation, demands []world.Demand) Result {
 			pools = slices.DeleteFunc(pools, func(pool *world.Pool) bool { return pool == chosen })
 		}
 		p.explain()
-		return false
 	})
 	return p.Result
 }
@@ -71,7 +75,8 @@ func (p *planner) useWhatThereIs() {
 	for _, pool := range p.Pools {
 		var starting int64
 		for _, m := range pool.Members {
-			if nodes[pool.Name] = append(nodes[pool.Name], p.Node(m.Name)); p.Starting(m) {
+			nodes[pool.Name] = append(nodes[pool.Name], p.Node(m.Name))
+			if p.Starting(m) {
 				starting++
 			}
 		}
@@ -85,19 +90,31 @@ func (p *planner) useWhatThereIs() {
 	p.sort(func(d world.Demand) float64 { return float64(d.Requests.CPU)/1000 + float64(d.Requests.Memory)/(4<<30) })
 	for i := range p.demands {
 		d := &p.demands[i]
-		probe, where := p.Probe(d.Pod), nodes[d.Pool]
-		if d.Pool == "" {
-			where = probe.Nodes()
-		}
-		d.Count -= probe.PackAndTell(where, d.Count, func(n *placement.Node, count int64) {
-			if p.Node(n.Name) != nil {
-				promised := *d
-				promised.Count = count
-				p.Promised[n] = append(p.Promised[n], promised)
+		finished := p.charge(p.trials, d, func(probe *placement.Probe) {
+			where := nodes[d.Pool]
+			if d.Pool == "" {
+				where = probe.Nodes()
 			}
+			d.Count -= probe.PackAndTell(where, d.Count, func(n *placement.Node, count int64) {
+				if p.Node(n.Name) != nil {
+					promised := *d
+					promised.Count = count
+					p.Promised[n] = append(p.Promised[n], promised)
+				}
+			})
 		})
+		if !finished {
+			d.Count = 0 // It may have room already, so nothing is ordered for it.
+		}
 	}
 	p.dropMet()
+}
+
+// charge does some work for a demand at its namespace's cost, and reports whether that ran to its end.
+func (p *planner) charge(allowance world.Allowance, d *world.Demand, work func(*placement.Probe)) bool {
+	finished := allowance.Charge(d.Namespace, func() { work(p.Probe(d.Pod)) })
+	p.cutShort = p.cutShort || !finished
+	return finished
 }
 
 func (p *planner) sort(size func(world.Demand) float64) {
@@ -137,15 +154,21 @@ func (p *planner) try(pool *world.Pool, keep bool) expander.Option {
 	var cpu, memory, cpuCapacity, memoryCapacity float64
 	var status v1alpha1.ScaleUpStatus
 	var doubts []string
+	allowance := p.trials
+	if keep {
+		allowance = p.orders
+	}
 	p.Try(func() bool {
 		for i := range p.demands {
 			d := &p.demands[i]
 			if d.Pool != "" && d.Pool != pool.Name {
 				continue
 			}
-			probe := p.Probe(d.Pod)
-			placed := probe.Pack(grown.Nodes, d.Count)
-			placed += p.Grow(&grown, pool, limit-int64(len(grown.Nodes)), probe, d.Count-placed)
+			var placed int64
+			p.charge(allowance, d, func(probe *placement.Probe) {
+				placed = probe.Pack(grown.Nodes, d.Count)
+				placed += p.Grow(&grown, pool, limit-int64(len(grown.Nodes)), probe, d.Count-placed)
+			})
 			option.Pods, cpu, memory = option.Pods+placed, cpu+float64(placed)*float64(d.Requests.CPU), memory+float64(placed)*float64(d.Requests.Memory)
 			if keep && placed > 0 {
 				d.Count, doubts = d.Count-placed, append(doubts, d.NotChecked...)
@@ -169,46 +192,4 @@ func (p *planner) try(pool *world.Pool, keep bool) expander.Option {
 		p.dropMet()
 	}
 	return option
-}
-
-// qualify marks a pool's numbers as an estimate if they rest on something unknown.
-func (p *planner) qualify(status v1alpha1.ScaleUpStatus, pool *world.Pool, doubts []string) v1alpha1.ScaleUpStatus {
-	for doubt, applies := range map[string]bool{
-		"the nodes' reserve": p.Template(pool).Estimate, "the pool's max size": pool.Size.Max == nil, "pod ranges": p.supply.Unknown,
-	} {
-		if applies {
-			doubts = append(doubts, doubt)
-		}
-	}
-	if slices.Sort(doubts); len(doubts) > 0 {
-		status.Estimate, status.Message = true, "this is an estimate; not checked: "+condition.List(slices.Compact(doubts))
-	}
-	return status
-}
-
-// explain has each pool say why it cannot take the pods that are left.
-func (p *planner) explain() {
-	for _, pool := range p.Pools {
-		status, counts := p.ByPool[pool.Name], map[string]int64{}
-		for _, d := range p.demands {
-			if d.Pool != "" && d.Pool != pool.Name {
-				continue
-			}
-			_, objection := p.PerNode(pool, p.Probe(d.Pod))
-			added := int64(status.NodesNeeded) + p.ordered[pool]
-			if objection == "" && p.supply.Left(pool.Name, p.room(pool)-int64(status.NodesNeeded)) > 0 {
-				objection = "cannot help: on a new node, " + placement.TopologySpread.Explain()
-			}
-			if objection == "" && pool.Provided != nil && pool.Provided.BackedOff {
-				objection = "is backing off after a failure"
-			}
-			counts[cmp.Or(objection, pool.Ceiling(added))] += d.Count
-		}
-		messages := []string{status.Message}
-		for _, objection := range slices.Sorted(maps.Keys(counts)) {
-			messages = append(messages, fmt.Sprintf("for %s that no pool can take, this one %s", world.Count(counts[objection], "pod"), objection))
-		}
-		status.Message = strings.Join(slices.DeleteFunc(messages[:min(len(messages), 6)], func(m string) bool { return m == "" }), "; ")
-		p.ByPool[pool.Name] = status
-	}
 }

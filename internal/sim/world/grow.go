@@ -3,6 +3,7 @@ package world
 import (
 	"fmt"
 	"maps"
+	"slices"
 	"strconv"
 
 	corev1 "k8s.io/api/core/v1"
@@ -15,16 +16,39 @@ const MaxNewNodes = 5000
 
 // Open adds a node.
 func (s *Simulation) Open(v *Variant) *placement.Node {
-	s.opened++
+	node := s.openBare(v)
+	s.ration(v, node)
+	return node
+}
+
+// openBare adds a node as it is once the rationed daemons have used up their quota.
+func (s *Simulation) openBare(v *Variant) *placement.Node {
 	info := v.NodeInfo
 	// The space keeps the name from matching a real node's.
-	info.Name, info.Labels = "new "+strconv.Itoa(s.opened), maps.Clone(info.Labels)
+	info.Name, info.Labels = "new "+strconv.Itoa(len(s.Nodes())), maps.Clone(info.Labels)
 	info.Labels[corev1.LabelHostname] = info.Name
 	node := s.AddNode(info)
-	for _, pod := range v.Overhead {
+	for _, pod := range v.overhead {
 		s.Bind(pod, node, 1)
 	}
 	return node
+}
+
+// openFor adds a node and places up to want pods on it, or adds nothing. Where a rationed daemon takes the
+// room that the pods need, more nodes are added, up to limit, until its quota is used up.
+func (s *Simulation) openFor(v *Variant, limit int64, probe *placement.Probe, want int64) (nodes []*placement.Node, placed int64) {
+	s.Try(func() bool {
+		for crowded := true; crowded && int64(len(nodes)) < limit; {
+			node := s.openBare(v)
+			before, _ := probe.Room(node)
+			s.ration(v, node)
+			after, _ := probe.Room(node)
+			nodes, crowded = append(nodes, node), before > 0 && after == 0
+		}
+		placed = probe.Place(nodes[len(nodes)-1], want)
+		return placed > 0
+	})
+	return nodes, placed
 }
 
 // Growth is a set of new nodes.
@@ -41,19 +65,16 @@ func (s *Simulation) Grow(g *Growth, pool *Pool, limit int64, probe *placement.P
 	var others []*placement.Node
 	for next, refused := len(g.Nodes), 0; placed < want && limit > 0 && refused < len(variants); next++ {
 		v := &variants[next%len(variants)]
-		var node *placement.Node
-		var took int64
-		if refused++; !s.Try(func() bool {
-			node = s.Open(v)
-			took = probe.Place(node, want-placed)
-			return took > 0
-		}) {
+		nodes, took := s.openFor(v, limit, probe, want-placed)
+		if took == 0 {
+			refused++
 			continue
 		}
-		g.Nodes, g.Variants = append(g.Nodes, node), append(g.Variants, v)
-		placed, limit, refused = placed+took, limit-1, 0
+		g.Nodes, g.Variants = append(g.Nodes, nodes...), append(g.Variants, slices.Repeat([]*Variant{v}, len(nodes))...)
+		placed, limit, refused = placed+took, limit-int64(len(nodes)), 0
 		if !probe.Independent() {
-			if others = append(others, node); placed == took {
+			others = append(others, nodes...)
+			if placed == took {
 				others = probe.Nodes()
 			}
 			others = probe.WithRoom(others)
@@ -73,12 +94,14 @@ func (s *Simulation) PerNode(pool *Pool, probe *placement.Probe) (room int64, ob
 		rule := probe.Refuses(&variants[i].NodeInfo)
 		if rule == "" {
 			s.Try(func() bool {
-				node := s.Open(&variants[i])
+				node := s.openBare(&variants[i])
 				var here int64
-				if here, rule = probe.Room(node); here > 0 {
-					if rule = probe.LastingObjection(node); rule == "" {
-						room = max(room, here)
-					}
+				here, rule = probe.Room(node)
+				if here > 0 {
+					rule = probe.LastingObjection(node)
+				}
+				if rule == "" {
+					room = max(room, here)
 				}
 				return false
 			})

@@ -7,10 +7,13 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/headroom-dev/headroom/internal/model"
 	"github.com/headroom-dev/headroom/internal/model/shape"
+	"github.com/headroom-dev/headroom/internal/sim/admit"
 	"github.com/headroom-dev/headroom/internal/sim/placement"
 	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
 )
@@ -20,13 +23,18 @@ type Simulation struct {
 	*Snapshot
 	*placement.Cluster
 	nodes map[string]*placement.Node
-	// classes holds every pod, by namespace.
+	// byShape holds every pod, and classes the same by namespace.
+	byShape map[shape.Pod]*class
 	classes map[string][]*class
 	// byOwner holds those that are not being deleted, by the name of their controller or of its Deployment.
-	byOwner   map[types.NamespacedName][]*class
-	templates map[*Pool]*Template
-	daemons   []shape.Pod
-	opened    int
+	byOwner map[types.NamespacedName][]*class
+	// incomplete holds the namespaces with a bound pod whose rules were cut short.
+	incomplete sets.Set[string]
+	// templates is by the name of the pool, and daemonQuotas what the DaemonSets have spent on new nodes.
+	templates    map[string]*Template
+	daemonQuotas admit.Ledger
+	// moves counts the pods that have come and gone since it was set up.
+	moves int
 }
 
 // class is the pods of one shape.
@@ -35,49 +43,52 @@ type class struct {
 	pods []*model.Pod
 }
 
-// Simulate sets a snapshot up, which must not be used for anything else.
+// Simulate sets a snapshot up.
 func (s *Snapshot) Simulate() *Simulation {
-	sim := &Simulation{Snapshot: s, Cluster: placement.New(s.Namespaces), nodes: map[string]*placement.Node{},
-		classes: map[string][]*class{}, byOwner: map[types.NamespacedName][]*class{}, templates: map[*Pool]*Template{}}
-	byShape := map[shape.Pod]*class{}
-	var last *class
-	file := func(pod *model.Pod) {
-		if last == nil || last.Pod != pod.Pod {
-			last = byShape[pod.Pod]
-		}
-		if last == nil {
-			last = sim.addClass(pod.Pod)
-			byShape[pod.Pod] = last
-		}
-		last.pods = append(last.pods, pod)
-	}
+	sim := &Simulation{Snapshot: s, nodes: map[string]*placement.Node{}, byShape: map[shape.Pod]*class{},
+		classes: map[string][]*class{}, byOwner: map[types.NamespacedName][]*class{}, incomplete: sets.New[string]()}
+	sim.Cluster = placement.New(func(namespace string) labels.Set { return sim.LabelsOf(namespace) })
 	for _, pool := range s.Pools {
-		slices.SortFunc(pool.Members, func(a, b *model.Member) int { return cmp.Compare(a.Name, b.Name) })
 		for _, m := range pool.Members {
 			node := sim.AddNode(placement.NodeInfo{Name: m.Name, Labels: m.Labels, Taints: m.Taints, Unschedulable: m.Unschedulable, Allocatable: m.Allocatable})
 			sim.nodes[m.Name] = node
 			for _, pod := range m.Pods {
 				sim.Bind(pod.Pod, node, 1)
-				file(pod)
+				sim.file(pod)
 			}
 		}
 	}
 	for _, pod := range s.Unbound {
-		file(pod)
+		sim.file(pod)
 	}
+	sim.makeTemplates()
 	return sim
 }
+
+func (s *Simulation) file(pod *model.Pod) {
+	c := s.byShape[pod.Pod]
+	if c == nil {
+		c = s.addClass(pod.Pod)
+	}
+	c.pods = append(c.pods, pod)
+	if pod.Incomplete && pod.Node != "" {
+		s.incomplete.Insert(pod.Namespace)
+	}
+}
+
+// Incomplete reports whether a namespace has a bound pod with more host ports or anti-affinity than the limits keep.
+func (s *Simulation) Incomplete(namespace string) bool { return s.incomplete.Has(namespace) }
 
 // Node returns the real node of that name, or nil.
 func (s *Simulation) Node(name string) *placement.Node { return s.nodes[name] }
 
 // Replicas returns a workload's pods, bound or not, other than those being deleted. A Pod is its own one replica.
 func (s *Simulation) Replicas(namespace string, target v1alpha1.TargetRef) []*model.Pod {
-	workload := s.Workloads[types.NamespacedName{Namespace: namespace, Name: target.IntentName()}]
+	workload := s.Workload(namespace, target)
 	if target.Kind == "Pod" {
 		for _, c := range s.classes[namespace] {
 			if i := slices.IndexFunc(c.pods, func(p *model.Pod) bool { return p.Name == target.Name }); i >= 0 {
-				return c.pods[i : i+1 : i+1]
+				return []*model.Pod{c.pods[i]}
 			}
 		}
 	}
@@ -99,7 +110,7 @@ func (s *Simulation) Replicas(namespace string, target v1alpha1.TargetRef) []*mo
 
 func (s *Simulation) addClass(pod shape.Pod) *class {
 	c := &class{Pod: pod}
-	s.classes[pod.Namespace] = append(s.classes[pod.Namespace], c)
+	s.byShape[pod], s.classes[pod.Namespace] = c, append(s.classes[pod.Namespace], c)
 	owners := []string{pod.Owner.Name}
 	// Deployments, and custom workloads like them, name a ReplicaSet after themselves and a hash.
 	if i := strings.LastIndexByte(pod.Owner.Name, '-'); pod.Owner.Kind == "ReplicaSet" && i > 0 {
@@ -113,51 +124,19 @@ func (s *Simulation) addClass(pod shape.Pod) *class {
 	return c
 }
 
-// Newest returns the trimmed form of the newest of some pods, or nil if there are none.
+// Newest returns the trimmed form of the newest of some pods, or nil if there are none or it is past a limit.
 func Newest(pods []*model.Pod) *corev1.Pod {
 	if len(pods) == 0 {
 		return nil
 	}
-	return slices.MaxFunc(pods, func(a, b *model.Pod) int {
+	newest := slices.MaxFunc(pods, func(a, b *model.Pod) int {
 		if a.Created != b.Created {
 			return cmp.Compare(a.Created, b.Created)
 		}
 		return cmp.Compare(a.Name, b.Name)
-	}).Decode()
-}
-
-// Demand is pods that need room.
-type Demand struct {
-	shape.Pod
-	Count int64
-	// Name tells demands apart, and orders them.
-	Name string
-	// Pool is the only pool that can serve it. It is empty if any can.
-	Pool string
-	// Pending is set for pods that exist.
-	Pending bool
-}
-
-// Expendable reports whether a pod's priority is too low to add or keep a node for.
-func Expendable(pod shape.Pod) bool { return pod.Priority < -10 }
-
-// Waiting returns the unschedulable pods that a new node could help, grouped by shape.
-func (s *Simulation) Waiting() []Demand {
-	var demands []Demand
-	for _, classes := range s.classes {
-		for _, c := range classes {
-			d := Demand{Pod: c.Pod, Pending: true}
-			for i := len(c.pods) - 1; i >= 0 && c.pods[i].Node == ""; i-- { // The unbound ones come last.
-				if pod := c.pods[i]; pod.Unschedulable {
-					if d.Count++; d.Name == "" || pod.Name < d.Name {
-						d.Name = pod.Name
-					}
-				}
-			}
-			if d.Name = c.Namespace + "/" + d.Name; d.Count > 0 && !c.Daemon && !Expendable(c.Pod) {
-				demands = append(demands, d)
-			}
-		}
+	})
+	if newest.Excess != "" {
+		return nil
 	}
-	return demands
+	return newest.Decode()
 }

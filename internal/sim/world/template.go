@@ -14,6 +14,7 @@ import (
 	"github.com/headroom-dev/headroom/internal/model/noderecord"
 	"github.com/headroom-dev/headroom/internal/model/resources"
 	"github.com/headroom-dev/headroom/internal/model/shape"
+	"github.com/headroom-dev/headroom/internal/sim/admit"
 	"github.com/headroom-dev/headroom/internal/sim/placement"
 	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
 )
@@ -40,16 +41,32 @@ type Template struct {
 type Variant struct {
 	placement.NodeInfo
 	Capacity resources.List
-	Overhead []shape.Pod
+	// overhead runs on every such node, and rationed for as long as its quota lasts.
+	overhead []shape.Pod
+	rationed []*daemon
+}
+
+// Uniform reports whether all new nodes of a zone have the same room.
+func (t *Template) Uniform() bool {
+	return !slices.ContainsFunc(t.Variants, func(v Variant) bool { return len(v.rationed) > 0 })
 }
 
 // Template returns what a pool's new nodes would be like.
-func (s *Simulation) Template(pool *Pool) *Template {
-	if t := s.templates[pool]; t != nil {
-		return t
-	}
+func (s *Simulation) Template(pool *Pool) *Template { return s.templates[pool.Name] }
+
+// makeTemplates is done ahead of any question, so that no one's budget pays for others' DaemonSets.
+func (s *Simulation) makeTemplates() {
+	s.templates, s.daemonQuotas = map[string]*Template{}, admit.Ledger{}
+	daemons := s.daemons()
+	s.Aside(func() {
+		for _, pool := range s.Pools {
+			s.templates[pool.Name] = s.makeTemplate(pool, daemons)
+		}
+	})
+}
+
+func (s *Simulation) makeTemplate(pool *Pool, daemons []*daemon) *Template {
 	t := &Template{}
-	s.templates[pool] = t
 	for _, sample := range s.samples(pool, t) {
 		v := Variant{NodeInfo: placement.NodeInfo{Labels: sample.Labels, Allocatable: sample.Allocatable}, Capacity: sample.Capacity}
 		v.Taints = slices.DeleteFunc(slices.Clone(sample.Taints), passing)
@@ -64,17 +81,8 @@ func (s *Simulation) Template(pool *Pool) *Template {
 		if v.Capacity.CPU == 0 {
 			v.Capacity = v.Allocatable
 		}
-		for _, pod := range sample.Pods {
-			if pod.Mirror {
-				v.Overhead = append(v.Overhead, pod.Pod)
-			}
-		}
 		v.Labels = labels.Merge(v.Labels, labels.Set{corev1.LabelHostname: "new"})
-		for _, daemon := range s.daemonPods() {
-			if s.Suits(daemon, &v.NodeInfo) {
-				v.Overhead = append(v.Overhead, daemon)
-			}
-		}
+		s.settle(&v, sample, daemons)
 		t.Variants = append(t.Variants, v)
 	}
 	return t
@@ -86,7 +94,8 @@ func (s *Simulation) samples(pool *Pool, t *Template) []*model.Member {
 		blank := &model.Node{Labels: map[string]string{corev1.LabelOSStable: "linux"}}
 		if pool.Provided != nil && pool.Provided.Template != nil {
 			*blank = *pool.Provided.Template
-			if blank.Labels = labels.Merge(blank.Labels, nil); blank.Allocatable.CPU == 0 {
+			blank.Labels = labels.Merge(blank.Labels, nil)
+			if blank.Allocatable.CPU == 0 {
 				blank.Allocatable, t.Estimate = blank.Capacity, true
 			}
 		}
@@ -155,20 +164,4 @@ func (s *Snapshot) Starting(m *model.Member) bool {
 // Leaving reports whether a member is being removed.
 func Leaving(m *model.Member) bool {
 	return m.Terminating || slices.ContainsFunc(m.Taints, func(t corev1.Taint) bool { return t.Key == DeletionTaint })
-}
-
-// daemonPods returns a pod for each DaemonSet that can create one. Placement comes from the template: a live pod names only its own node.
-func (s *Simulation) daemonPods() []shape.Pod {
-	if s.daemons != nil {
-		return s.daemons
-	}
-	s.daemons = []shape.Pod{}
-	for set := range s.DaemonSets.All() {
-		namespace := set.Namespace
-		replica := Newest(s.Replicas(namespace, v1alpha1.TargetRef{Kind: "DaemonSet", Name: set.Name}))
-		if pod := s.Admit(namespace, set.Template, replica); pod.Refusal == nil || replica != nil {
-			s.daemons = append(s.daemons, shape.Of(pod.Pod))
-		}
-	}
-	return s.daemons
 }

@@ -4,12 +4,13 @@ package world
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/ptr"
 
+	"github.com/headroom-dev/headroom/internal/kinds/condition"
 	"github.com/headroom-dev/headroom/internal/kinds/ipam"
 	"github.com/headroom-dev/headroom/internal/kinds/pool"
 	"github.com/headroom-dev/headroom/internal/model"
@@ -17,13 +18,11 @@ import (
 	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
 )
 
-// Snapshot is the model at one moment. It holds only immutable records, so it can be used without the model's lock.
+// Snapshot is the model at one moment. It is immutable, so any number of simulations can share it without the model's lock.
 type Snapshot struct {
-	Number uint64
-	Now    time.Time
+	Now time.Time
 	admit.Admission
-	Settings  model.Settings
-	Workloads map[types.NamespacedName]*model.Workload
+	Settings model.Settings
 	// Pools is in order of name.
 	Pools   []*Pool
 	Unbound []*model.Pod
@@ -31,33 +30,45 @@ type Snapshot struct {
 	// HiddenGroups is set if an autoscaler can add nodes to something that is not a pool yet.
 	HiddenGroups bool
 	Cloud        *model.Cloud
+
+	// ranges is the model's RangesVersion that Supply is from.
+	ranges uint64
 }
 
 // Pool is a pool in a snapshot.
 type Pool struct {
 	Name string
 	Spec *v1alpha1.NodePoolSpec
-	// Members is in order of name once the snapshot is in a simulation.
+	// Members is in order of name.
 	Members []*model.Member
 	Size    v1alpha1.PoolSize
 	// Fixed is set if nothing grows the pool. If it is not, and Size has no max, the ceiling is unknown.
 	Fixed bool
+	// SizeUnread is set if its bounds may be in an input that was not read.
+	SizeUnread bool
 	// Provided is nil unless pool-autoscaler's provider has groups for the pool.
 	Provided *model.CloudPool
 }
 
-// Take takes a snapshot. The work is one step for each node and workload, and none for a bound pod.
-func Take(c *model.Cluster, now time.Time) *Snapshot {
+// Take takes a snapshot. The work is one step for each node and each pod without one.
+// earlier is another snapshot of the same model, whose sums are used where they still hold, or nil.
+func Take(c *model.Cluster, now time.Time, earlier *Snapshot) *Snapshot {
 	s := &Snapshot{
-		Number: c.NextSnapshot(), Now: now, Admission: admit.Admission{Catalog: c.Catalog, Namespaces: c.Namespaces()},
-		Settings: c.Settings(), Workloads: c.Workloads(), Unbound: c.Unbound(), Supply: ipam.SupplyOf(c), Cloud: c.Cloud(),
+		Now: now, Admission: admit.Admission{Catalog: c.Catalog, Scaling: c.Scaling, Unread: c.Unread()},
+		Settings: c.Settings(), Unbound: c.Unbound(), Cloud: c.Cloud(), ranges: c.RangesVersion(),
+	}
+	if earlier != nil && earlier.ranges == s.ranges {
+		s.Supply = earlier.Supply
+	} else {
+		s.Supply = ipam.SupplyOf(c)
 	}
 	names := c.PoolNames()
 	for _, name := range sets.List(names) {
 		p := &Pool{Name: name, Spec: c.PoolSpec(name), Members: c.PoolMembers(name), Provided: c.CloudPool(name)}
+		slices.SortFunc(p.Members, func(a, b *model.Member) int { return strings.Compare(a.Name, b.Name) })
 		size, known := pool.Size(c, name, p.Members)
 		p.Size = ptr.Deref(size, p.Size)
-		p.Fixed = p.Size.Max == nil && pool.Fixed(c, known)
+		p.Fixed, p.SizeUnread = p.Size.Max == nil && pool.Fixed(c, known), known.Reason == condition.ReasonUnread
 		s.Pools = append(s.Pools, p)
 	}
 	s.HiddenGroups = c.AutoscalerGroups().Unmatched() || !names.HasAll(c.KarpenterPools()...)
@@ -68,6 +79,24 @@ func Take(c *model.Cluster, now time.Time) *Snapshot {
 func (s *Snapshot) Pool(name string) *Pool {
 	if i, found := slices.BinarySearchFunc(s.Pools, name, func(p *Pool, name string) int { return cmp.Compare(p.Name, name) }); found {
 		return s.Pools[i]
+	}
+	return nil
+}
+
+// Locate returns a node's pool and its index among the members. The pool is nil if there is no such node.
+func (s *Snapshot) Locate(node string) (*Pool, int) {
+	for _, p := range s.Pools {
+		if i, found := slices.BinarySearchFunc(p.Members, node, func(m *model.Member, name string) int { return cmp.Compare(m.Name, name) }); found {
+			return p, i
+		}
+	}
+	return nil, 0
+}
+
+// Workload returns a target's Deployment or StatefulSet, or nil.
+func (s *Snapshot) Workload(namespace string, target v1alpha1.TargetRef) *model.Workload {
+	if subject := s.Subjects.Get(namespace, target.IntentName()); subject != nil {
+		return subject.Workload
 	}
 	return nil
 }

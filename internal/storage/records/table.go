@@ -4,6 +4,7 @@ package records
 import (
 	"context"
 	"errors"
+	"fmt"
 	"sync"
 	"time"
 
@@ -35,14 +36,18 @@ type Listener[T any] func(key types.NamespacedName, value *T, fault string)
 // It is meant to have one writer, but the host has the last word: a record that
 // is restored, repaired or deleted by hand is picked up, and never overwritten.
 type Table[T any] struct {
+	// Check says why a value makes no sense. Such a record counts as unreadable, and is never saved. It may be nil, and is set before Run.
+	Check func(key types.NamespacedName, value *T) error
+
 	name   string
 	client corev1client.ConfigMapInterface
 	notify Listener[T]
 	// locks orders all work on one ConfigMap.
 	locks keymutex.KeyMutex
 
-	mu     sync.Mutex
-	mirror map[string]*corev1.ConfigMap
+	mu       sync.Mutex
+	mirror   map[string]*corev1.ConfigMap
+	accounts accounts
 }
 
 // NewTable returns a table in client's namespace. Its name starts the names of its ConfigMaps.
@@ -125,7 +130,9 @@ func (t *Table[T]) refresh(ctx context.Context, name string) error {
 func (t *Table[T]) adopt(ctx context.Context, name string, configMap *corev1.ConfigMap) {
 	t.mu.Lock()
 	before := t.mirror[name]
-	if t.mirror[name] = configMap; configMap == nil {
+	t.accounts.set(name, shareOf(t.name, configMap))
+	t.mirror[name] = configMap
+	if configMap == nil {
 		delete(t.mirror, name)
 	}
 	t.mu.Unlock()
@@ -134,7 +141,7 @@ func (t *Table[T]) adopt(ctx context.Context, name string, configMap *corev1.Con
 	var fault string
 	if configMap != nil {
 		var err error
-		if value, err = decode[T](t.name, configMap); err != nil {
+		if value, err = read(t.name, configMap, t.Check); err != nil {
 			klog.FromContext(ctx).Error(err, "A record is unreadable")
 			fault = err.Error()
 		}
@@ -164,7 +171,7 @@ func (t *Table[T]) Edit(ctx context.Context, key types.NamespacedName, edit func
 		var current *T
 		if configMap := t.mirrored(name); configMap != nil {
 			var err error
-			if current, err = decode[T](t.name, configMap); err != nil {
+			if current, err = read(t.name, configMap, t.Check); err != nil {
 				return err
 			}
 		}
@@ -185,6 +192,11 @@ func (t *Table[T]) save(ctx context.Context, key types.NamespacedName, value *T)
 	before := t.mirrored(name)
 	var after *corev1.ConfigMap
 	var err error
+	if value != nil && t.Check != nil {
+		if err := t.Check(key, value); err != nil {
+			return fmt.Errorf("not storing ConfigMap %s, which would make no sense: %w", name, err)
+		}
+	}
 	if value != nil {
 		if after, err = encode(before, t.name, key, value); err != nil {
 			return err

@@ -29,7 +29,7 @@ func (scaleREST) GroupVersionKind(schema.GroupVersion) schema.GroupVersionKind {
 }
 
 func scaleOf(object runtime.Object) *autoscalingv1.Scale {
-	p := object.(pool)
+	p := object.(nodePool)
 	return &autoscalingv1.Scale{
 		ObjectMeta: metav1.ObjectMeta{Name: p.Name, UID: p.UID, ResourceVersion: p.ResourceVersion, CreationTimestamp: p.CreationTimestamp},
 		Spec:       autoscalingv1.ScaleSpec{Replicas: ptr.Deref(p.Spec.Replicas, p.Status.Nodes.Total)},
@@ -65,7 +65,7 @@ func (s scaling) UpdatedObject(ctx context.Context, old runtime.Object) (runtime
 	if err != nil {
 		return nil, err
 	}
-	scale, updated := object.(*autoscalingv1.Scale), old.(pool).DeepCopy()
+	scale, updated := object.(*autoscalingv1.Scale), old.(nodePool).DeepCopy()
 	updated.Spec.Replicas, updated.ResourceVersion = &scale.Spec.Replicas, scale.ResourceVersion
 	return updated, nil
 }

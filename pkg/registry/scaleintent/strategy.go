@@ -4,11 +4,11 @@ import (
 	"context"
 	"fmt"
 
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/headroom-dev/headroom/internal/engine"
-	derive "github.com/headroom-dev/headroom/internal/kinds/intent"
+	"github.com/headroom-dev/headroom/internal/kinds"
+	"github.com/headroom-dev/headroom/internal/kinds/intent"
 	"github.com/headroom-dev/headroom/internal/model"
 	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
 	"github.com/headroom-dev/headroom/pkg/apis/headroom/validation"
@@ -16,23 +16,21 @@ import (
 
 type strategy struct{ *engine.Engine }
 
-// situation returns the workload's situation once the intent is stored.
-func (s strategy) situation(i intent) (situation derive.Situation) {
-	s.Intents.Suppose(i, func(c *model.Cluster) {
-		situation = derive.Assess(c, types.NamespacedName{Namespace: i.Namespace, Name: i.Name}, s.Now())
-	})
-	return situation
-}
-
-func (s strategy) validate(_ context.Context, i, _ intent) field.ErrorList {
+// validate looks at the model only for an intent that is valid by itself.
+func (s strategy) validate(_ context.Context, i, _ scaleIntent) field.ErrorList {
 	faults := validation.ValidateScaleIntent(i)
-	// Without an autoscaler the intent is accepted: a restore may bring it first.
-	if hpa := s.situation(i).HPA(); hpa == nil || hpa.ScalesToZero {
+	if len(faults) > 0 {
 		return faults
+	}
+	var hpas []*model.HPA
+	s.Read(func(c *model.Cluster) { hpas = c.Scaling.Subject(kinds.KeyOf(i)).HPAs })
+	// Without an autoscaler the intent is accepted: a restore may bring it first.
+	if len(hpas) != 1 || hpas[0].ScalesToZero {
+		return nil
 	}
 	refuseZero := func(minReplicas *int32, path *field.Path) {
 		if minReplicas != nil && *minReplicas == 0 {
-			faults = append(faults, field.Invalid(path.Child("minReplicas"), 0, derive.NoZero))
+			faults = append(faults, field.Invalid(path.Child("minReplicas"), 0, intent.NoZero))
 		}
 	}
 	refuseZero(i.Spec.MinReplicas, field.NewPath("spec"))
@@ -42,7 +40,7 @@ func (s strategy) validate(_ context.Context, i, _ intent) field.ErrorList {
 	return faults
 }
 
-func undeletable(i intent) string {
+func undeletable(i scaleIntent) string {
 	switch {
 	case i.Status.Source == v1alpha1.IntentSourceAnnotation:
 		return fmt.Sprintf("remove the hpa-scale annotation from %s", i.Status.TargetRef)

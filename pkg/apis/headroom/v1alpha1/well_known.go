@@ -28,6 +28,10 @@ const LabelPoolType = "headroom.dev/pool-type"
 // something that it cannot read. It is absent otherwise.
 const ConditionRecordsReadable = "RecordsReadable"
 
+// ConditionInputsRead is False on an object whose status lacks something because an
+// input is forbidden or failing. Its message names the input. It is absent otherwise.
+const ConditionInputsRead = "InputsRead"
+
 // Condition types of a NodePool.
 const (
 	// ConditionSizeKnown is True when status.size holds both bounds.

@@ -1,4 +1,4 @@
-package scaleintent
+package intent
 
 import (
 	"cmp"
@@ -10,29 +10,29 @@ import (
 	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
 )
 
-type intent = *v1alpha1.ScaleIntent
+type scaleIntent = *v1alpha1.ScaleIntent
 
-var columns = table.Columns[intent]{
-	{Name: "Min", Description: "The lower bound in force.", Cell: func(i intent) string { return table.Number(i.Status.MinReplicas) }},
-	{Name: "Max", Description: "The upper bound in force.", Cell: func(i intent) string { return table.Number(i.Status.MaxReplicas) }},
+var columns = table.Columns[scaleIntent]{
+	{Name: "Min", Description: "The lower bound in force.", Cell: func(i scaleIntent) string { return table.Number(i.Status.MinReplicas) }},
+	{Name: "Max", Description: "The upper bound in force.", Cell: func(i scaleIntent) string { return table.Number(i.Status.MaxReplicas) }},
 	{Name: "Replicas", Description: "The replicas that the autoscaler last saw.",
-		Cell: func(i intent) string { return table.Number(i.Status.CurrentReplicas) }},
+		Cell: func(i scaleIntent) string { return table.Number(i.Status.CurrentReplicas) }},
 	{Name: "Fit", Description: "Replicas that fit once pools have grown, of the largest max.", Cell: fit},
-	{Name: "Source", Description: "Where the bounds come from.", Cell: func(i intent) string { return string(i.Status.Source) }},
+	{Name: "Source", Description: "Where the bounds come from.", Cell: func(i scaleIntent) string { return string(i.Status.Source) }},
 	{Name: "Status", Description: "What most needs attention.", Cell: summary},
 	{Name: "Target", Wide: true, Description: "The workload.",
-		Cell: func(i intent) string { return i.Status.TargetRef.String() }},
-	{Name: "HPA", Wide: true, Description: "The workload's autoscaler.", Cell: func(i intent) string { return cmp.Or(i.Status.HPA, table.None) }},
+		Cell: func(i scaleIntent) string { return i.Status.TargetRef.String() }},
+	{Name: "HPA", Wide: true, Description: "The workload's autoscaler.", Cell: func(i scaleIntent) string { return cmp.Or(i.Status.HPA, table.None) }},
 	{Name: "Desired", Wide: true, Description: "The replicas that the autoscaler last asked for.",
-		Cell: func(i intent) string { return table.Number(i.Status.DesiredReplicas) }},
-	{Name: "Baseline", Wide: true, Description: "The bounds that return when the override ends.", Cell: func(i intent) string {
+		Cell: func(i scaleIntent) string { return table.Number(i.Status.DesiredReplicas) }},
+	{Name: "Baseline", Wide: true, Description: "The bounds that return when the override ends.", Cell: func(i scaleIntent) string {
 		if i.Status.Baseline == nil {
 			return table.None
 		}
 		return i.Status.Baseline.String()
 	}},
-	{Name: "Window", Wide: true, Description: "The schedule in force.", Cell: func(i intent) string { return cmp.Or(i.Status.ActiveSchedule, table.None) }},
-	{Name: "Next Change", Wide: true, Description: "When a window next opens or closes, or the intent expires.", Cell: func(i intent) string {
+	{Name: "Window", Wide: true, Description: "The schedule in force.", Cell: func(i scaleIntent) string { return cmp.Or(i.Status.ActiveSchedule, table.None) }},
+	{Name: "Next Change", Wide: true, Description: "When a window next opens or closes, or the intent expires.", Cell: func(i scaleIntent) string {
 		if i.Status.NextChangeTime == nil {
 			return table.None
 		}
@@ -40,14 +40,14 @@ var columns = table.Columns[intent]{
 	}},
 }
 
-func fit(i intent) string {
+func fit(i scaleIntent) string {
 	if f := i.Status.Fit; f != nil && f.Verdict != v1alpha1.VerdictUnknown {
 		return table.Number(cmp.Or(f.ReplicasWithGrowth, f.ReplicasNow)) + "/" + table.Number(&f.Replicas)
 	}
 	return table.Unknown
 }
 
-func summary(i intent) string {
+func summary(i scaleIntent) string {
 	switch conditions := i.Status.Conditions; {
 	case meta.IsStatusConditionTrue(conditions, v1alpha1.ConditionConflict):
 		return "Conflict"

@@ -1,4 +1,4 @@
-package nodepool
+package pool
 
 import (
 	"cmp"
@@ -16,30 +16,30 @@ import (
 	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
 )
 
-type pool = *v1alpha1.NodePool
+type nodePool = *v1alpha1.NodePool
 
-var columns = table.Columns[pool]{
+var columns = table.Columns[nodePool]{
 	{Name: "Ready", Description: "Ready nodes, of all nodes.",
-		Cell: func(p pool) string { return fmt.Sprintf("%d/%d", p.Status.Nodes.Ready, p.Status.Nodes.Total) }},
-	{Name: "Size", Description: "The fewest and the most nodes.", Cell: size},
+		Cell: func(p nodePool) string { return fmt.Sprintf("%d/%d", p.Status.Nodes.Ready, p.Status.Nodes.Total) }},
+	{Name: "Size", Description: "The fewest and the most nodes.", Cell: sizeRange},
 	{Name: "CPU", Description: "Cores requested, of allocatable.", Cell: usage(corev1.ResourceCPU, cores, "")},
 	{Name: "Memory", Description: "Memory requested, of allocatable.", Cell: usage(corev1.ResourceMemory, gibibytes, "Gi")},
 	{Name: "Pods", Description: "Pods bound, of pod slots.",
-		Cell: func(p pool) string { return fraction(p, corev1.ResourcePods) }},
+		Cell: func(p nodePool) string { return fraction(p, corev1.ResourcePods) }},
 	{Name: "Free CPU", Wide: true, Description: "Cores free on ready, uncordoned nodes.",
-		Cell: func(p pool) string { return cores(p.Status.Free[corev1.ResourceCPU]) }},
+		Cell: free(corev1.ResourceCPU, cores, "")},
 	{Name: "Free Memory", Wide: true, Description: "Memory free on ready, uncordoned nodes.",
-		Cell: func(p pool) string { return gibibytes(p.Status.Free[corev1.ResourceMemory]) + "Gi" }},
+		Cell: free(corev1.ResourceMemory, gibibytes, "Gi")},
 	{Name: "GPU", Wide: true, Description: "GPUs requested, of allocatable.", Cell: gpus},
-	{Name: "Spot", Wide: true, Description: "Spot nodes.", Cell: func(p pool) string { return table.Number(p.Status.Nodes.Spot) }},
-	{Name: "Plan", Wide: true, Description: "Nodes needed for pending pods, and nodes that could go.", Cell: func(p pool) string {
+	{Name: "Spot", Wide: true, Description: "Spot nodes.", Cell: func(p nodePool) string { return table.Number(p.Status.Nodes.Spot) }},
+	{Name: "Plan", Wide: true, Description: "Nodes needed for pending pods, and nodes that could go.", Cell: func(p nodePool) string {
 		if p.Status.ScaleUp == nil {
 			return table.Unknown
 		}
 		return fmt.Sprintf("+%d/-%d", p.Status.ScaleUp.NodesNeeded, p.Status.ScaleDown.RemovableNodes)
 	}},
-	{Name: "Type", Wide: true, Description: "Edge or Cloud.", Cell: func(p pool) string { return cmp.Or(string(p.Status.Type), table.None) }},
-	{Name: "Platform", Wide: true, Description: "The platform that named the pool.", Cell: func(p pool) string {
+	{Name: "Type", Wide: true, Description: "Edge or Cloud.", Cell: func(p nodePool) string { return cmp.Or(string(p.Status.Type), table.None) }},
+	{Name: "Platform", Wide: true, Description: "The platform that named the pool.", Cell: func(p nodePool) string {
 		if p.Status.Source == nil {
 			return table.None
 		}
@@ -47,7 +47,7 @@ var columns = table.Columns[pool]{
 	}},
 }
 
-func size(p pool) string {
+func sizeRange(p nodePool) string {
 	s := p.Status.Size
 	if s == nil || s.Min == nil && s.Max == nil {
 		return table.Unknown
@@ -55,9 +55,12 @@ func size(p pool) string {
 	return strings.ReplaceAll(table.Number(s.Min)+".."+table.Number(s.Max), table.Unknown, "?")
 }
 
-func usage(name corev1.ResourceName, format func(resource.Quantity) string, unit string) func(pool) string {
-	return func(p pool) string {
+func usage(name corev1.ResourceName, format func(resource.Quantity) string, unit string) func(nodePool) string {
+	return func(p nodePool) string {
 		requested, allocatable := p.Status.Requested[name], p.Status.Allocatable[name]
+		if p.Status.Requested == nil {
+			return "?/" + format(allocatable) + unit
+		}
 		text := format(requested) + "/" + format(allocatable) + unit
 		if allocatable.IsZero() {
 			return text
@@ -67,12 +70,24 @@ func usage(name corev1.ResourceName, format func(resource.Quantity) string, unit
 	}
 }
 
-func fraction(p pool, name corev1.ResourceName) string {
+func free(name corev1.ResourceName, format func(resource.Quantity) string, unit string) func(nodePool) string {
+	return func(p nodePool) string {
+		if p.Status.Free == nil {
+			return table.Unknown
+		}
+		return format(p.Status.Free[name]) + unit
+	}
+}
+
+func fraction(p nodePool, name corev1.ResourceName) string {
 	requested, allocatable := p.Status.Requested[name], p.Status.Allocatable[name]
+	if p.Status.Requested == nil {
+		return fmt.Sprintf("?/%d", allocatable.Value())
+	}
 	return fmt.Sprintf("%d/%d", requested.Value(), allocatable.Value())
 }
 
-func gpus(p pool) string {
+func gpus(p nodePool) string {
 	names := slices.DeleteFunc(slices.Sorted(maps.Keys(p.Status.Allocatable)), func(name corev1.ResourceName) bool {
 		return !strings.HasSuffix(string(name), "/gpu")
 	})

@@ -1,0 +1,87 @@
+package fit
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/headroom-dev/headroom/internal/kinds/condition"
+	"github.com/headroom-dev/headroom/internal/sim/placement"
+	"github.com/headroom-dev/headroom/internal/sim/world"
+	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
+)
+
+func (o *outcome) verdict() v1alpha1.Verdict {
+	asked := int64(o.Replicas)
+	switch {
+	case o.running >= asked:
+		return v1alpha1.VerdictFits
+	case o.allowed < asked, o.withGrowth < asked && len(o.mayRaise) == 0:
+		return v1alpha1.VerdictDoesNotFit
+	case o.withGrowth < asked, len(o.mayLower) > 0:
+		return v1alpha1.VerdictUnknown
+	case o.now < asked:
+		return v1alpha1.VerdictFitsWithGrowth
+	default:
+		return v1alpha1.VerdictFits
+	}
+}
+
+func (o *outcome) answer() Answer {
+	if o.unanswerable != nil {
+		return *o.unanswerable
+	}
+	a := Answer{Fit: v1alpha1.Fit{Replicas: o.Replicas, Verdict: o.verdict()}}
+	a.NotChecked = slices.Compact(slices.Sorted(slices.Values(slices.Concat(o.mayLower, o.mayRaise, o.remarks))))
+	a.ReplicasNow = new(int32(o.now))
+	if len(o.unknown) == 0 {
+		a.ReplicasWithGrowth = new(int32(o.withGrowth))
+	}
+	var grown, stopped []string
+	for _, c := range o.candidates {
+		pool := v1alpha1.PoolGrowth{Name: c.Name, Nodes: int32(c.added)}
+		if c.added > 0 {
+			grown = append(grown, fmt.Sprintf("pool %s adds %s", c.Name, world.Count(c.added, "node")))
+		}
+		if o.withGrowth < o.allowed && (c.added >= c.Room() || o.outOfRanges) {
+			pool.Message = c.Ceiling(c.added)
+			stopped = append(stopped, "pool "+c.Name+" "+pool.Message)
+		}
+		a.Pools = append(a.Pools, pool)
+	}
+	a.Pools = append(a.Pools, o.useless...)
+
+	switch asked := int64(o.Replicas); {
+	case o.now >= asked:
+		a.Message = fmt.Sprintf("%d of %d fit on today's nodes", o.now, asked)
+	case o.withGrowth >= asked:
+		a.Message = fmt.Sprintf("%d of %d fit on today's nodes, and all once %s", o.now, asked, cmp.Or(condition.List(grown), "pools grow for the other workloads"))
+	default:
+		var because string
+		a.LimitedBy, because = o.limit(stopped)
+		a.Message = fmt.Sprintf("%d of %d fit: %s", o.withGrowth, asked, because)
+	}
+	if len(a.NotChecked) > 0 {
+		a.Message += "; not checked: " + strings.Join(a.NotChecked[:min(len(a.NotChecked), 8)], "; ")
+	}
+	return a
+}
+
+// limit says what stops the next replica, given why each useful pool stopped growing.
+func (o *outcome) limit(stopped []string) (limitedBy, because string) {
+	switch pools := strings.Join(stopped[:min(len(stopped), 3)], "; "); {
+	case o.withGrowth >= o.allowed:
+		return o.refusal.By, o.refusal.Message
+	case o.outOfRanges:
+		return "PodRanges", pools
+	case slices.ContainsFunc(o.candidates, func(c *candidate) bool { return c.Size.Max != nil && c.added >= c.Room() }):
+		return "PoolMaxSize", pools
+	case len(stopped) > 0:
+		return string(o.rule), o.rule.Explain() + ", and " + pools
+	case o.rule == placement.NoNodes:
+		return string(o.rule), o.rule.Explain()
+	default:
+		return string(o.rule), o.rule.Explain() + ", and no pool's new nodes would help"
+	}
+}

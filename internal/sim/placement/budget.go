@@ -1,0 +1,102 @@
+package placement
+
+import (
+	"context"
+	"math"
+	"slices"
+)
+
+// Work is counted in steps, and not in time, so that an answer does not depend on the machine. A step is about one look at one node.
+const (
+	matchSteps = 4
+	bindSteps  = 8
+	nodeSteps  = 64
+	// pollEvery is how many steps pass between looks at the context.
+	pollEvery = 1 << 14
+
+	// mostBytes is the memory that caches and counters may take. Past keptBytes, the caches are dropped between questions.
+	mostBytes = 96 << 20
+	keptBytes = 16 << 20
+)
+
+// meter counts a simulation's work.
+type meter struct {
+	// ctx is nil outside Metered.
+	ctx context.Context
+	// left is the steps that remain, and nextPoll the value of it at which ctx is next asked.
+	left, nextPoll int64
+	stopped        bool
+	// held is about the bytes in the caches, and counted those in the counters.
+	held, counted int
+}
+
+// Spend accounts for work.
+func (m *meter) Spend(steps int) {
+	m.left -= int64(steps)
+	if m.left < m.nextPoll {
+		m.poll()
+	}
+}
+
+func (m *meter) poll() {
+	m.nextPoll = max(m.left-pollEvery, 0)
+	m.stopped = m.stopped || m.ctx != nil && (m.left < 0 || m.held+m.counted > mostBytes || m.ctx.Err() != nil)
+}
+
+// Exhausted reports whether the budget has run out. From then on no node has room, so every search ends, and its result means nothing.
+func (m *meter) Exhausted() bool { return m.stopped }
+
+// Metered runs work until it has taken some steps, or ctx ends. It returns the steps taken, and whether work ran to its end.
+// The pods that work has placed by then break no rule.
+func (c *Cluster) Metered(ctx context.Context, steps int64, work func()) (taken int64, finished bool) {
+	c.ctx, c.left, c.nextPoll, c.stopped = ctx, steps, steps, steps <= 0
+	if !c.stopped {
+		work()
+	}
+	taken, finished = steps-c.left, !c.stopped
+	c.ctx, c.left, c.nextPoll, c.stopped = nil, math.MaxInt64, 0, false
+	return taken, finished
+}
+
+// Aside runs work, and takes back all that it did, its probes included, so that one question costs the next nothing.
+// There must be no probe when it is called, and none of work's may be used afterwards.
+func (c *Cluster) Aside(work func()) {
+	groups := len(c.byLabel[label{}])
+	c.Try(func() bool {
+		work()
+		return false
+	})
+	for _, g := range c.probed {
+		g.probe, g.watchers = nil, nil
+	}
+	for _, r := range c.heeded {
+		r.holders = nil
+	}
+	clear(c.counters)
+	c.probed, c.heeded, c.counted = nil, nil, 0
+	for all := c.byLabel[label{}]; len(all) > groups; all = c.byLabel[label{}] {
+		g := all[len(all)-1]
+		delete(c.groups, g.Pod)
+		c.dropRepellent(g)
+		for l := range labelsOf(g.Labels) {
+			pop(c.byLabel, l)
+		}
+	}
+	if c.held > keptBytes {
+		c.dropCaches()
+	}
+}
+
+func (c *Cluster) dropCaches() {
+	c.topologies, c.nodeRules, c.domainSets = map[string]*topology{}, map[string]*nodeRules{}, map[domainSetKey]*domainSet{}
+	c.taintSets, c.held = nil, 0
+}
+
+// pop drops the last value under a key.
+func pop[K comparable, V any](lists map[K][]*V, key K) {
+	list := lists[key]
+	lists[key] = slices.Delete(list, len(list)-1, len(list))
+	if len(list) == 1 {
+		delete(lists, key)
+	}
+}
