@@ -13,6 +13,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/tools/cache"
+	watchtools "k8s.io/client-go/tools/watch"
 
 	"github.com/headroom-dev/headroom/internal/testing/fixture"
 	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
@@ -70,7 +72,7 @@ func (b *bench) churn(ctx context.Context, watchers int, meanwhile ...func(conte
 		return nil, err
 	}
 	defer poolEvents.Stop()
-	podEvents, err := b.Kube.CoreV1().Pods("default").Watch(run, metav1.ListOptions{})
+	podEvents, err := b.watchPods(run)
 	if err != nil {
 		return nil, err
 	}
@@ -126,6 +128,16 @@ func (b *bench) watchPools(ctx context.Context, watchers int, version string) (w
 		go func() { _, _ = io.Copy(io.Discard, stream) }()
 	}
 	return client.NodePools().Watch(ctx, metav1.ListOptions{ResourceVersion: version})
+}
+
+// watchPods resumes when it is cut off, as an informer would: a busy host drops watchers.
+func (b *bench) watchPods(ctx context.Context) (watch.Interface, error) {
+	pods := b.Kube.CoreV1().Pods("default")
+	list, err := pods.List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return nil, err
+	}
+	return watchtools.NewRetryWatcherWithContext(ctx, list.ResourceVersion, &cache.ListWatch{WatchFuncWithContext: pods.Watch})
 }
 
 func (b *bench) bindPods(ctx context.Context, c *churned) error {
