@@ -35,7 +35,6 @@ var (
 	ReviewReplicas       = limit(MaxReviewReplicas, "replicas in a FitReview")
 	Containers           = limit(25_000, "containers in a FitReview's pod")
 	Tolerations          = limit(50_000, "tolerations in a FitReview's pod")
-	Resources            = limit(256, "resource names in a FitReview's pod")
 	SelectorRequirements = limit(1_000, "requirements in a FitReview's selector")
 	SelectorValues       = limit(10_000, "values in a FitReview's selector")
 )

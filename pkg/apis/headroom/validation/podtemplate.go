@@ -66,7 +66,7 @@ func validatePodResources(spec *corev1.PodSpec, path *field.Path) field.ErrorLis
 		checkBoth(spec.Resources, path)
 	}
 	check(spec.Overhead, path.Child("overhead"))
-	return append(faults, limits.Resources.Check(path.Child("containers"), len(names))...)
+	return append(faults, limits.PodResourceNames.Check(path.Child("containers"), len(names.Delete(corev1.ResourceCPU, corev1.ResourceMemory)))...)
 }
 
 func validateSpread(constraints []corev1.TopologySpreadConstraint, path *field.Path) field.ErrorList {

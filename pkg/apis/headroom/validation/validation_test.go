@@ -107,7 +107,7 @@ func TestFitReview(t *testing.T) {
 		{pod{Tolerations: make([]corev1.Toleration, 40_000), Containers: times(20_000, large)}, ""},
 		{pod{Tolerations: make([]corev1.Toleration, 50_001)}, limits.Tolerations.Of},
 		{pod{InitContainers: make([]corev1.Container, 25_000)}, limits.Containers.Of},
-		{pod{Overhead: kinds}, limits.Resources.Of},
+		{pod{Overhead: kinds}, limits.PodResourceNames.Of},
 		{pod{TopologySpreadConstraints: make([]corev1.TopologySpreadConstraint, 1000)}, limits.SpreadConstraints.Of},
 		{pod{Affinity: &corev1.Affinity{PodAntiAffinity: &corev1.PodAntiAffinity{RequiredDuringSchedulingIgnoredDuringExecution: make([]corev1.PodAffinityTerm, 1000)}}}, limits.AffinityTerms.Of},
 		{spread(metav1.LabelSelectorRequirement{}, 1001), limits.SelectorRequirements.Of},
