@@ -10,9 +10,11 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/headroom-dev/headroom/internal/answer"
 	"github.com/headroom-dev/headroom/internal/model"
+	"github.com/headroom-dev/headroom/internal/model/annotation"
 	"github.com/headroom-dev/headroom/internal/sim/world"
 	"github.com/headroom-dev/headroom/internal/testing/fixture"
 	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
@@ -26,7 +28,8 @@ type fleet struct{ *model.Cluster }
 
 func newFleet() fleet {
 	chain, _ := expander.NewChain([]string{"least-waste"})
-	f := fleet{model.NewCluster(model.Settings{PoolLabels: []string{"pool"}, Expanders: chain})}
+	f := fleet{model.NewCluster(model.Settings{PoolLabels: []string{"pool"}, Expanders: chain,
+		AnnotationPrefix: annotation.DefaultPrefix, Controllers: sets.New(model.ScaleIntentController)})}
 	f.SetNamespace(nil, &model.Namespace{Name: "ns"})
 	return f
 }
@@ -37,7 +40,7 @@ func (f fleet) node(name, labels string, changes ...func(*corev1.Node)) {
 
 func (f fleet) pool(name string, spec v1alpha1.NodePoolSpec) {
 	f.SetDeclaredPool(types.NamespacedName{Name: name}, model.Stored[model.Declaration[v1alpha1.NodePool]]{
-		Value: &model.Declaration[v1alpha1.NodePool]{Object: v1alpha1.NodePool{Spec: spec}}})
+		Value: &model.Declaration[v1alpha1.NodePool]{Object: v1alpha1.NodePool{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: spec}}})
 }
 
 // deployment adds a Deployment and its ReplicaSet, and returns a function that adds replicas to a node, or as unschedulable.
@@ -56,6 +59,13 @@ func (f fleet) deployment(d *appsv1.Deployment) func(node string, count int) {
 			made++
 		}
 	}
+}
+
+// scaled adds a Deployment with an autoscaler, and its namespace.
+func (f fleet) scaled(d *appsv1.Deployment, most int32) func(node string, count int) {
+	f.SetNamespace(nil, &model.Namespace{Name: d.Namespace})
+	f.SetHPA(nil, model.NewHPA(fixture.HPA(d.Namespace, d.Name, "Deployment/"+d.Name, 1, most)))
+	return f.deployment(d)
 }
 
 // whole is the pools' plan with every fit.

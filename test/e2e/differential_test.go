@@ -33,7 +33,8 @@ func TestAgreementWithTheScheduler(t *testing.T) {
 				short++
 			}
 			if len(predicted.NotChecked) == 0 {
-				if certain++; promised == bound {
+				certain++
+				if promised == bound {
 					agreed++
 				}
 			}
@@ -44,6 +45,9 @@ func TestAgreementWithTheScheduler(t *testing.T) {
 	}
 	t.Logf("%d scenarios, in %d of which some pods did not fit; %d of %d with nothing unchecked agreed; %d promised too much",
 		*scenarios, short, agreed, certain, overpromised)
+	if certain*100 < *scenarios*95 {
+		t.Errorf("only %d of %d clusters were decided, and at least 95%% must be", certain, *scenarios)
+	}
 }
 
 func compareWithScheduler(t *testing.T, seed uint64) (predicted v1alpha1.WorkloadFit, bound int32) {

@@ -32,55 +32,35 @@ func tightService(t *testing.T, changes ...func(*appsv1.Deployment)) (ns, intent
 	return ns, intent
 }
 
+// The arithmetic is tested in the scenes of package answer. The tests here and beside it keep one real case of each sort.
 func TestWhatStopsAWorkload(t *testing.T) {
-	useFlags(t, "--cluster-cidr=10.244.0.0/22")
 	ns, intent := tightService(t)
 	expect(t, intent, fit+conditionOf("MaxReplicasFit"), "3 3 Fits True Fits")
 
 	declare(t, ns, "web", "{maxReplicas: 4}")
-	mentions(t, read(t, intent, messageOf("MaxReplicasFit")), "a rollout has room for 0 of its surge of 1 pod")
 	mentions(t, declare(t, ns, "web", "{maxReplicas: 50}", "--dry-run=server", "-o", "jsonpath="+fit), "4 4 DoesNotFit cpu", "Warning: 4 of 50 fit")
 	equal(t, "the fit after a dry run", read(t, intent, "{.status.fit.replicas}"), "4")
 
 	declare(t, ns, "web", `{schedules: [{name: peak, start: "03:00", end: "03:01", maxReplicas: 50}]}`)
 	apply(t, poolYAML(ns, "{maxSize: 3}"))
 	expect(t, intent, fit, "4 12 DoesNotFit PoolMaxSize")
-	patch(t, "pool/"+ns, `{"spec":{"maxSize":48}}`)
-	expect(t, intent, fit+" "+messageOf("MaxReplicasFit"), "4 16 DoesNotFit PodRanges 16 of 50 fit: pool "+ns+" could add 47 nodes, but pod ranges remain for 3")
-	mentions(t, kubectl(t, "headroom"), ns+" 1 of 48", "intent "+ns+"/web: 16 of 50 fit")
-	mentions(t, kubectl(t, "headroom why intent web -n "+ns), "MaxReplicasFit is False", "Pool "+ns+" could add 47 nodes")
+	mentions(t, kubectl(t, "headroom"), ns+" 1 of 3", "intent "+ns+"/web: 12 of 50 fit")
+	mentions(t, kubectl(t, "headroom why intent web -n "+ns), "MaxReplicasFit is False", "Pool "+ns+" stops at its max of 3 nodes")
 
-	declare(t, ns, "web", "{maxReplicas: 10}")
-	expect(t, intent, fit, "4 10 FitsWithGrowth ")
 	kubectl(t, "create quota q --hard=requests.cpu=6 -n "+ns)
 	expect(t, intent, fit, "4 6 DoesNotFit ResourceQuota")
-	patch(t, "quota/"+ns+"/q", `{"spec":{"hard":{"limits.memory":"1Ti"}}}`)
-	expect(t, intent, fit, "2 2 DoesNotFit ResourceQuota")
+	patch(t, "quota/"+ns+"/q", `{"spec":{"hard":{"requests.cpu":"10P"}}}`)
+	expect(t, intent, fit, "4 12 DoesNotFit PoolMaxSize")
 	kubectl(t, "label namespace "+ns+" pod-security.kubernetes.io/enforce=restricted")
 	expect(t, intent, fit, "2 2 DoesNotFit PodSecurity")
 }
 
 func TestWhatIsNotModelledMakesTheVerdictUnknown(t *testing.T) {
-	const verdict = "{.status.fit.verdict} {.status.fit.notChecked[*]}"
-	t.Run("volumes", func(t *testing.T) {
-		_, intent := tightService(t, func(d *appsv1.Deployment) {
-			d.Spec.Template.Spec.Volumes = []corev1.Volume{{Name: "v", VolumeSource: corev1.VolumeSource{
-				PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: "data"}}}}
-		})
-		expect(t, intent, verdict, "Unknown volumes")
-	})
-	t.Run("preemption", func(t *testing.T) {
-		apply(t, "{apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: urgent}, value: 1000}")
-		ns, intent := tightService(t, func(d *appsv1.Deployment) { d.Spec.Template.Spec.PriorityClassName = "urgent" })
-		create(t, fixture.Pod(ns, "lowly", ns, "cpu=2"))
-		expect(t, intent, verdict, "Unknown preemption")
-	})
-	t.Run("an unknown ceiling", func(t *testing.T) {
-		ns, intent := tightService(t)
-		patch(t, "node/"+ns, `{"metadata":{"labels":{"karpenter.sh/nodepool":"open"}}}`)
-		declare(t, ns, "web", "{maxReplicas: 9}")
-		expect(t, intent, verdict+"{.status.fit.replicasWithGrowth}", "Unknown the max size of pool open")
-	})
+	apply(t, "{apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: urgent}, value: 1000}")
+	ns, intent := tightService(t, func(d *appsv1.Deployment) { d.Spec.Template.Spec.PriorityClassName = "urgent" })
+	expect(t, "pool/"+ns, "{.status.requested.cpu}", "2")
+	create(t, fixture.Pod(ns, "lowly", ns, "cpu=2"))
+	expect(t, intent, "{.status.fit.verdict} {.status.fit.notChecked[*]}", "Unknown preemption")
 }
 
 func TestCapacityPolicies(t *testing.T) {

@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"testing"
 
@@ -48,50 +47,16 @@ func TestDaemonSetsComeOffANewNode(t *testing.T) {
 
 func TestScaleUpFromZero(t *testing.T) {
 	ns := namespace(t)
-	apply(t, poolYAML("small", "{maxSize: 2, template: {capacity: {cpu: 4, memory: 8Gi}, reserved: {cpu: 400m}}}"))
-	pending(t, ns, "p", "cpu=3800m", "")
-	expect(t, "pool/small", scaleUp+" {.status.nodes.total} {.status.scaleUp.message}",
-		"0 0 0 for 1 pod that no pool can take, this one cannot help: on a new node, there is not enough cpu")
-	patch(t, "pool/small", `{"spec":{"template":{"reserved":null}}}`)
-	expect(t, "pool/small", scaleUp+" {.status.scaleUp.estimate}", "1 1 true")
-
+	apply(t, poolYAML("small", "{maxSize: 2, template: {capacity: {cpu: 4, memory: 8Gi}}}"))
 	apply(t, poolYAML("large", "{maxSize: 9, priority: 5, template: {allocatable: {cpu: 16, memory: 64Gi}}}"))
-	pending(t, ns, "q", "cpu=3800m", "")
-	pending(t, ns, "r", "cpu=3800m", "")
-	expect(t, "pool/small", scaleUp, "2 2")
+	for _, name := range []string{"p", "q", "r"} {
+		pending(t, ns, name, "cpu=3800m", "")
+	}
+	expect(t, "pool/small", scaleUp+" {.status.scaleUp.estimate}", "2 2 true")
 	expect(t, "pool/large", scaleUp, "1 1")
-	useFlags(t, "--expander=priority,least-waste")
+	useFlags(t, "--expander=priority,random")
 	expect(t, "pool/large", scaleUp, "3 1")
 	expect(t, "pool/small", scaleUp, "0 0")
-}
-
-func TestExpanders(t *testing.T) {
-	ns := namespace(t)
-	for pool, spec := range map[string]string{
-		"capped": "{maxSize: 1, template: {allocatable: {cpu: 4, memory: 4Gi}}}",
-		"cheap":  "{maxSize: 9, template: {allocatable: {cpu: 5, memory: 5Gi}, price: 1}}",
-		"snug":   "{maxSize: 9, template: {allocatable: {cpu: 2, memory: 2Gi}, price: 10}}",
-		"vast":   "{maxSize: 9, template: {allocatable: {cpu: 64, memory: 64Gi}, price: 100}}",
-	} {
-		apply(t, poolYAML(pool, spec))
-	}
-	for i := range 4 {
-		pending(t, ns, fmt.Sprint("p", i), "cpu=2,memory=2Gi", "")
-	}
-	t.Cleanup(func() { switchFlags(t, nil) })
-	// The nodes for capped, cheap, snug and vast. A tie goes to the first of those.
-	const getPlan = "get pools -o jsonpath={.items[*].status.scaleUp.nodesNeeded}"
-	for chain, want := range map[string]string{
-		"least-waste": "1 0 2 0", "price": "0 2 0 0", "least-nodes": "1 1 0 0", "most-pods,least-nodes": "0 0 0 1", "most-pods,least-waste": "0 0 4 0",
-	} {
-		switchFlags(t, []string{"--expander=" + chain})
-		equal(t, "the plan of "+chain, kubectl(t, getPlan), want)
-	}
-	// Three pools can take every pod, and chance picks exactly one of them.
-	switchFlags(t, []string{"--expander=most-pods,random"})
-	if got := kubectl(t, getPlan); !slices.Contains([]string{"0 2 0 0", "0 0 4 0", "0 0 0 1"}, got) {
-		t.Errorf("the plan of most-pods,random is %s, want all pods on one of cheap, snug and vast", got)
-	}
 }
 
 // expectVerdicts waits until a pool's nodes have these verdicts, each as "NAME:removable" or "NAME:REASON+REASON".
@@ -124,23 +89,6 @@ func spreadOverHosts(policy corev1.NodeInclusionPolicy) func(*appsv1.Deployment)
 	return func(d *appsv1.Deployment) {
 		d.Spec.Template.Spec.TopologySpreadConstraints = []corev1.TopologySpreadConstraint{{TopologyKey: corev1.LabelHostname, MaxSkew: 1,
 			WhenUnsatisfiable: corev1.DoNotSchedule, LabelSelector: d.Spec.Selector, NodeTaintsPolicy: &policy}}
-	}
-}
-
-func TestDrainedNodeIsStillASpreadDomain(t *testing.T) {
-	for policy, want := range map[corev1.NodeInclusionPolicy]string{
-		corev1.NodeInclusionPolicyIgnore: "a:NoPlaceToMovePods b:NoPlaceToMovePods c:NoPlaceToMovePods",
-		corev1.NodeInclusionPolicyHonor:  "a:removable b:NodeGroupMinSizeReached c:NodeGroupMinSizeReached",
-	} {
-		t.Run(string(policy), func(t *testing.T) {
-			ns := namespace(t)
-			create(t, fixture.Node("a", in(ns)), fixture.Node("b", in(ns)), fixture.Node("c", in(ns)))
-			apply(t, poolYAML(ns, "{minSize: 2}"))
-			deployment := fixture.Deployment(ns, "web", 3, "cpu=100m", in(ns), spreadOverHosts(policy))
-			t.Cleanup(func() { expect(t, "pool/"+ns, "{.status.requested.pods}", "0") })
-			create(t, deployment)
-			expectVerdicts(t, ns, want)
-		})
 	}
 }
 

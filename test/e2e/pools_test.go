@@ -86,10 +86,6 @@ func TestPoolsAreNamedAsTheLabelSpellsThem(t *testing.T) {
 	expect(t, "pool/Core_1", counts, "1 0 0  0")
 	expect(t, "pool/_unassigned", "{.status.nodes.total}", "1")
 	mentions(t, kubectl(t, "get pool Core_1 -o wide"), "Core_1 0/1", "EKS")
-
-	useFlags(t, "--pool-label=team")
-	expect(t, "pool/blue", "{.status.source.platform} {.status.source.key}", "Custom team")
-	expect(t, "pool/_unassigned", "", gone)
 }
 
 func TestSizeFromClusterAutoscaler(t *testing.T) {
@@ -102,10 +98,6 @@ func TestSizeFromClusterAutoscaler(t *testing.T) {
 	expect(t, "pool/web", poolSize+" {.status.size.target}", "0..9 1")
 
 	const status = "configmap/kube-system/cluster-autoscaler-status"
-	patch(t, status, fmt.Sprintf(`{"data":{"status":%q}}`, "Cluster-autoscaler status at 2026-01-02 03:04:05.5 +0000 UTC:\nNodeGroups:\n  Name: "+
-		group+"\n  Health: Healthy (ready=1 cloudProviderTarget=3 (minSize=2, maxSize=7))\n"))
-	expect(t, "pool/web", poolSize+" {.status.size.target}", "2..7 3")
-
 	patch(t, status, `{"data":{"status":"{broken"}}`)
 	expect(t, "pool/web", poolSize+" "+conditionOf("SizeKnown"), ".. False UnreadableStatus")
 }

@@ -36,23 +36,6 @@ func TestPluginThatIgnoresPodCIDRs(t *testing.T) {
 	expect(t, "ipam/n", usage, "External /")
 }
 
-func TestDualStackRangeWithFaults(t *testing.T) {
-	useFlags(t, "--cluster-cidr=fd00::/62, 10.0.0.0/20", "--service-cluster-ip-range=10.0.14.0/23")
-	good := fixture.Node("good", "", fixture.PodCIDRs("fd00::/64", "10.0.0.0/24"))
-	twin := fixture.Node("twin", "", fixture.PodCIDRs("10.0.1.0/24"))
-	create(t, good, twin, fixture.Node("other-twin", "", fixture.PodCIDRs("10.0.1.0/24")),
-		fixture.Node("service", "", fixture.PodCIDRs("10.0.15.0/24")), fixture.Node("lost", "", fixture.PodCIDRs("172.16.0.0/24")))
-	expect(t, "range/default", blocks, "IPv4 16=2+2+12 IPv6 4=1+0+3 left 3")
-	expect(t, "ipam/good", phase+" {.status.families[*].family}", "Allocated IPv4 IPv6")
-	expect(t, "ipam/other-twin", phase+" "+conditionOf("Allocated"), "Conflict False DuplicateRange")
-	expect(t, "ipam/service", phase+" "+conditionOf("Allocated"), "Conflict False OverlapsServiceRange")
-	expect(t, "ipam/lost", phase, "OutOfRange")
-
-	remove(t, twin)
-	expect(t, "ipam/other-twin", phase, "Allocated")
-	expect(t, "range/default", blocks, "IPv4 16=2+2+12 IPv6 4=1+0+3 left 3")
-}
-
 func TestRangeFromHints(t *testing.T) {
 	const source = "{.status.source} {.status.nodesLeft}"
 	expect(t, "range/default", source+conditionOf("RangeKnown"), " False RangeUnknown")
