@@ -68,7 +68,10 @@ func (f *Fitter) Advance(s *Snapshot, since time.Time) error {
 		return nil
 	}
 	change := world.Change{Everything: true}
-	err := Guard(func() { f.sim, change = f.sim.Advance(s) })
+	var err error
+	if f.sim != nil { // Else the first fit sets it up.
+		err = Guard(func() { f.sim, change = f.sim.Advance(s) })
+	}
 	if err != nil {
 		f.sim = nil
 	}

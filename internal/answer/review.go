@@ -43,9 +43,10 @@ func Review(ctx context.Context, s *Snapshot, review *v1alpha1.FitReview, sees f
 	bug := Guard(func() {
 		var questions []fit.Question
 		for _, w := range review.Spec.Workloads {
-			if ctx.Err() == nil {
-				questions = append(questions, questionOf(s, w, sees))
+			if ctx.Err() != nil {
+				return
 			}
+			questions = append(questions, questionOf(s, w, sees))
 		}
 		answers, err = fit.Together(ctx, s.Simulate(), questions)
 	})

@@ -6,6 +6,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/headroom-dev/headroom/internal/model"
 	"github.com/headroom-dev/headroom/internal/testing/fixture"
@@ -81,14 +82,34 @@ func BenchmarkPlan(b *testing.B) {
 	}
 }
 
+// busy is the fleet of hack/bench: 5,000 nodes that are over half full, and 2,000 intents that fit, a quarter of them spread over zones.
+func busy() fleet {
+	f := newFleet()
+	for i := range 5000 {
+		f.node(fmt.Sprint("n", i), fmt.Sprintf("pool=p%d,%s=%d", i%50, corev1.LabelTopologyZone, i/50%3), fixture.Allocatable("cpu=8,memory=32Gi"))
+	}
+	for w := range 2000 {
+		d := fixture.Deployment(fmt.Sprint("team-", w%50), fmt.Sprint("w", w), 75, "cpu=150m,memory=320Mi", fmt.Sprint("pool=p", w%50))
+		d.Spec.Strategy.RollingUpdate = &appsv1.RollingUpdateDeployment{MaxSurge: new(intstr.FromString("25%"))}
+		if w/50%4 == 0 {
+			fixture.SpreadOver(corev1.LabelTopologyZone)(d)
+		}
+		add := f.scaled(d, 150)
+		for i := range 75 {
+			add(fmt.Sprint("n", w%50+50*((w/50*75+i)%100)), 1)
+		}
+	}
+	return f
+}
+
 // BenchmarkChurn times catching up with 100 new pods, spread over every pool.
 func BenchmarkChurn(b *testing.B) {
-	f, _ := fullSize()
+	f := busy()
 	var s simulators
 	s.catchUp(f.Cluster)
 	for i := 0; b.Loop(); {
 		for range 100 {
-			f.SetPod(nil, model.NewPod(fixture.Pod("other", fmt.Sprint("p", i), fmt.Sprint("n", i%50, "-", i/50%100), "cpu=1m")))
+			f.SetPod(nil, model.NewPod(fixture.Pod("other", fmt.Sprint("p", i), fmt.Sprint("n", i%5000), "cpu=1m")))
 			i++
 		}
 		s.catchUp(f.Cluster)

@@ -134,7 +134,7 @@ func TestCostlyFitsEndAndWaitTheirTurn(t *testing.T) {
 func TestCostlyDemandLeavesOthersTheirNodes(t *testing.T) {
 	f := roomy()
 	f.pool("q", sized("cpu=64,memory=64Gi", 5))
-	d := costly("w")
+	d := fixture.With(costly("w"), slices.Repeat([]func(*appsv1.Deployment){fixture.SpreadOver(corev1.LabelHostname)}, 30)...)
 	d.Annotations = map[string]string{"v2.headroom.dev/hpa-scale": `{"schedules":[{"name":"all","start":"00:00","end":"24:00","min":2000000000}]}`}
 	f.SetNamespace(nil, &model.Namespace{Name: "tenant"})
 	f.deployment(d)

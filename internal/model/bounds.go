@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -12,6 +13,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/headroom-dev/headroom/internal/model/autoscaler"
+	"github.com/headroom-dev/headroom/internal/model/limits"
+	"github.com/headroom-dev/headroom/internal/model/resources"
 )
 
 // AutoscalerStatus is what is kept of Cluster Autoscaler's status ConfigMap.
@@ -51,11 +54,15 @@ func NewKarpenterPool(pool *unstructured.Unstructured) *KarpenterPool {
 // countAt reads a field that holds a number of nodes, as a number or as a quantity.
 func countAt(object *unstructured.Unstructured, path ...string) *int32 {
 	value, _, _ := unstructured.NestedFieldNoCopy(object.Object, path...)
-	quantity, err := resource.ParseQuantity(fmt.Sprint(value))
-	if err != nil {
+	text := fmt.Sprint(value)
+	if limits.CheckQuantity(text) != nil {
 		return nil
 	}
-	return autoscaler.ParseSize(fmt.Sprint(quantity.Value()))
+	quantity, err := resource.ParseQuantity(text)
+	if err != nil || quantity.Sign() < 0 {
+		return nil
+	}
+	return new(int32(min(resources.Count("", quantity), math.MaxInt32)))
 }
 
 // SetKarpenterPool replaces one Karpenter record. Either side may be nil.

@@ -2,8 +2,9 @@ package placement
 
 import (
 	"context"
-	"math"
 	"slices"
+
+	"github.com/headroom-dev/headroom/internal/model/resources"
 )
 
 // Work is counted in steps, and not in time, so that an answer does not depend on the machine. A step is about one look at one node.
@@ -23,24 +24,26 @@ const (
 type meter struct {
 	// ctx is nil outside Metered.
 	ctx context.Context
-	// left is the steps that remain, and nextPoll the value of it at which ctx is next asked.
-	left, nextPoll int64
-	stopped        bool
+	// taken counts all steps. Work must end at last, and ctx is next asked at nextPoll.
+	taken, last, nextPoll int64
+	stopped               bool
 	// held is about the bytes in the caches, and counted those in the counters.
 	held, counted int
 }
 
 // Spend accounts for work.
 func (m *meter) Spend(steps int) {
-	m.left -= int64(steps)
-	if m.left < m.nextPoll {
+	m.taken += int64(steps)
+	if m.taken > m.nextPoll {
 		m.poll()
 	}
 }
 
 func (m *meter) poll() {
-	m.nextPoll = max(m.left-pollEvery, 0)
-	m.stopped = m.stopped || m.ctx != nil && (m.left < 0 || m.held+m.counted > mostBytes || m.ctx.Err() != nil)
+	if m.ctx != nil {
+		m.nextPoll = min(m.taken+pollEvery, m.last)
+		m.stopped = m.stopped || m.taken > m.last || m.held+m.counted > mostBytes || m.ctx.Err() != nil
+	}
 }
 
 // Exhausted reports whether the budget has run out. From then on no node has room, so every search ends, and its result means nothing.
@@ -49,12 +52,17 @@ func (m *meter) Exhausted() bool { return m.stopped }
 // Metered runs work until it has taken some steps, or ctx ends. It returns the steps taken, and whether work ran to its end.
 // The pods that work has placed by then break no rule.
 func (c *Cluster) Metered(ctx context.Context, steps int64, work func()) (taken int64, finished bool) {
-	c.ctx, c.left, c.nextPoll, c.stopped = ctx, steps, steps, steps <= 0
+	before := c.taken
+	c.ctx, c.last, c.stopped = ctx, resources.Add(before, steps), steps <= 0
+	c.nextPoll = min(c.nextPoll, c.last)
 	if !c.stopped {
 		work()
 	}
-	taken, finished = steps-c.left, !c.stopped
-	c.ctx, c.left, c.nextPoll, c.stopped = nil, math.MaxInt64, 0, false
+	taken, finished = c.taken-before, !c.stopped
+	if c.stopped {
+		c.nextPoll = 0 // The next work may have to stop for the same reason.
+	}
+	c.ctx, c.stopped = nil, false
 	return taken, finished
 }
 

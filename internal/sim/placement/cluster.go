@@ -102,7 +102,7 @@ type arrival struct{ node, pods int32 }
 // New returns a cluster with no nodes. labelsOf gives a namespace's labels.
 func New(labelsOf func(namespace string) labels.Set) *Cluster {
 	c := &Cluster{
-		meter: meter{left: math.MaxInt64}, labelsOf: labelsOf, groups: map[shape.Pod]*group{}, byLabel: map[label][]*group{},
+		labelsOf: labelsOf, groups: map[shape.Pod]*group{}, byLabel: map[label][]*group{},
 		counters: map[label][]*counter{}, repellers: map[post][]*repeller{}, repelling: map[*shape.Spec]*repellent{},
 	}
 	c.dropCaches()

@@ -11,18 +11,23 @@ import (
 type Allowance struct {
 	ctx   context.Context
 	sim   *Simulation
-	spent map[string]int64
+	spent map[string]*int64
 }
 
 // NewAllowance returns a full budget for every namespace. Nothing more is done once ctx ends.
 func (s *Simulation) NewAllowance(ctx context.Context) Allowance {
-	return Allowance{ctx, s, map[string]int64{}}
+	return Allowance{ctx, s, map[string]*int64{}}
 }
 
 // Charge runs work at a namespace's cost, and reports whether it ran to its end.
 func (a Allowance) Charge(namespace string, work func()) bool {
-	taken, finished := a.sim.Metered(a.ctx, int64(limits.NamespaceSteps.Max)-a.spent[namespace], work)
-	a.spent[namespace] += taken
+	spent := a.spent[namespace]
+	if spent == nil {
+		spent = new(int64)
+		a.spent[namespace] = spent
+	}
+	taken, finished := a.sim.Metered(a.ctx, int64(limits.NamespaceSteps.Max)-*spent, work)
+	*spent += taken
 	return finished
 }
 

@@ -22,11 +22,14 @@ func Expendable(pod shape.Pod) bool { return pod.Priority < -10 }
 // Waiting returns the unschedulable pods that a new node could help, grouped by shape. Of one that is past a limit, there is no telling.
 func (s *Snapshot) Waiting() []Demand {
 	byShape := map[shape.Pod]*Demand{}
+	var d *Demand
 	for _, pod := range s.Unbound {
 		if !pod.Unschedulable || pod.Daemon || pod.Excess != "" || Expendable(pod.Pod) {
 			continue
 		}
-		d := byShape[pod.Pod]
+		if d == nil || d.Pod != pod.Pod {
+			d = byShape[pod.Pod]
+		}
 		if d == nil {
 			d = &Demand{Pod: pod.Pod, Name: pod.Name, Pending: true}
 			byShape[pod.Pod] = d

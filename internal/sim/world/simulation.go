@@ -26,6 +26,8 @@ type Simulation struct {
 	// byShape holds every pod, and classes the same by namespace.
 	byShape map[shape.Pod]*class
 	classes map[string][]*class
+	// lastFiled saves a look-up for each further replica in a row.
+	lastFiled *class
 	// byOwner holds those that are not being deleted, by the name of their controller or of its Deployment.
 	byOwner map[types.NamespacedName][]*class
 	// incomplete holds the namespaces with a bound pod whose rules were cut short.
@@ -66,11 +68,14 @@ func (s *Snapshot) Simulate() *Simulation {
 }
 
 func (s *Simulation) file(pod *model.Pod) {
-	c := s.byShape[pod.Pod]
+	c := s.lastFiled
+	if c == nil || c.Pod != pod.Pod {
+		c = s.byShape[pod.Pod]
+	}
 	if c == nil {
 		c = s.addClass(pod.Pod)
 	}
-	c.pods = append(c.pods, pod)
+	c.pods, s.lastFiled = append(c.pods, pod), c
 	if pod.Incomplete && pod.Node != "" {
 		s.incomplete.Insert(pod.Namespace)
 	}
