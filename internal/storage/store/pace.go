@@ -8,6 +8,8 @@ const (
 	unpacedWatchers = 50
 	gapPerWatcher   = 500 * time.Microsecond
 	longestGap      = 250 * time.Millisecond
+	// burstChanges end the gap early.
+	burstChanges = 2 * readAhead
 )
 
 // pacing is what has happened since the watchers were last woken.
@@ -31,8 +33,8 @@ func (s *Store) announceLocked(c change) {
 	s.pacing.bytes += max(c.before.bytes, c.after.bytes)
 	gap := s.gapLocked()
 	rest := gap - s.config.Clock.Since(s.pacing.woken)
-	// A burst must not move the history past watchers that were never told, nor outrun the shared encodings.
-	burst := s.pacing.changes >= min(sharedEvents, s.config.History)/2 || s.pacing.bytes >= min(sharedBytes, s.config.HistoryBytes)/2
+	// A burst must not move the history past watchers that were never told.
+	burst := s.pacing.changes >= min(burstChanges, s.config.History/2) || s.pacing.bytes >= min(sharedBytes, s.config.HistoryBytes)/2
 	switch {
 	case gap == 0 || rest <= 0 || burst:
 		s.wakeWatchersLocked()

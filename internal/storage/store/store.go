@@ -50,14 +50,14 @@ type Store struct {
 	config    Config
 	versioner storage.APIObjectVersioner
 
-	mu       sync.Mutex
-	objects  *tree
-	version  uint64
-	history  history
-	shared   sharing
-	pacing   pacing
-	pages    map[uint64]*pinned
-	watchers map[*watcher]struct{}
+	mu        sync.Mutex
+	objects   *tree
+	version   uint64
+	history   history
+	encodings encodings
+	pacing    pacing
+	pages     map[uint64]*pinned
+	watchers  map[*watcher]struct{}
 }
 
 var _ storage.Interface = (*Store)(nil)

@@ -82,9 +82,8 @@ func TestLargeObjectsShortenTheHistory(t *testing.T) {
 			t.Fatal("a watcher that kept up was dropped")
 		}
 	}
-	shared := len(s.shared.objects)
-	if got := len(s.history.changes); got != 3 || shared != 3 {
-		t.Errorf("%d changes and %d shared events are held, want 3 of each", got, shared)
+	if got := len(s.history.changes); got != 3 {
+		t.Errorf("%d changes are held, want 3", got)
 	}
 }
 

@@ -2,6 +2,7 @@ package store
 
 import (
 	"fmt"
+	"io"
 	goruntime "runtime"
 	"strconv"
 	"strings"
@@ -11,6 +12,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/apiserver/pkg/apis/example"
 	"k8s.io/utils/clock"
@@ -133,5 +135,35 @@ func TestReadersAreCharged(t *testing.T) {
 	event := <-w.ResultChan()
 	if _, open := <-w.ResultChan(); open || !apierrors.IsTooManyRequests(apierrors.FromObject(event.Object)) {
 		t.Errorf("a watch gave %v, and open is %v", event, open)
+	}
+}
+
+func TestWatchersThatAreFarBehindShareEncodings(t *testing.T) {
+	const changes, watchers = 900, 3
+	s := newTestStore(t, 1000, clock.RealClock{})
+	s.config.HistoryBytes = 32 << 20
+	for i := range changes {
+		putPod(t, s, "a", strconv.Itoa(i))
+	}
+	var watches []watch.Interface
+	for range watchers {
+		watches = append(watches, mustWatch(t, s, "1"))
+	}
+	encoded, padding := 0, strings.Repeat(" ", 16<<10)
+	encode := func(object runtime.Object, w io.Writer) error {
+		encoded++
+		_, err := io.WriteString(w, object.(*example.Pod).Spec.NodeName+padding)
+		return err
+	}
+	for i := range changes {
+		for _, w := range watches {
+			var out strings.Builder
+			if err := (<-w.ResultChan()).Object.(runtime.CacheableObject).CacheEncode("test", encode, &out); err != nil || out.String() != strconv.Itoa(i)+padding {
+				t.Fatalf("change %d was sent as %.5q, with %v", i, out.String(), err)
+			}
+		}
+	}
+	if kept := len(s.encodings.byKey) * len(padding); encoded != changes || kept > sharedBytes {
+		t.Errorf("%d changes were encoded %d times, and %d bytes are kept", changes, encoded, kept)
 	}
 }

@@ -63,7 +63,7 @@ func (s *Store) recordLocked(c change) {
 		s.history.forget(s.history.changes[0].version)
 	}
 	if c.after.object != nil {
-		c.shared = s.shared.add(c.after, s.history.floor)
+		c.shared = &eventObject{entry: c.after, shared: &s.encodings}
 	}
 	s.history.add(c)
 	for version, p := range s.pages {
