@@ -10,11 +10,13 @@ import (
 
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/tools/cache"
 	watchtools "k8s.io/client-go/tools/watch"
+	"k8s.io/client-go/util/retry"
 
 	"github.com/headroom-dev/headroom/internal/testing/fixture"
 	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
@@ -57,9 +59,7 @@ func (c *churned) arrive(name string, delays *[]time.Duration) {
 // churn binds pods in every pool in turn, while each watcher follows all pools through the aggregator.
 // One of them decodes what it gets, and notes when each pod shows in its pool's count.
 func (b *bench) churn(ctx context.Context, watchers int, meanwhile ...func(context.Context) error) (_ *churned, err error) {
-	defer func() {
-		err = errors.Join(err, b.Kube.CoreV1().Pods("default").DeleteCollection(ctx, *metav1.NewDeleteOptions(0), metav1.ListOptions{}))
-	}()
+	defer func() { err = errors.Join(err, b.deleteChurn(ctx)) }()
 	list, err := b.settledPools(ctx)
 	if err != nil {
 		return nil, err
@@ -96,6 +96,13 @@ func (b *bench) churn(ctx context.Context, watchers int, meanwhile ...func(conte
 		running.Go(func() error { return task(run) })
 	}
 	return c, running.Wait()
+}
+
+// deleteChurn asks again if a busy host does not finish within one request's time.
+func (b *bench) deleteChurn(ctx context.Context) error {
+	return retry.OnError(retry.DefaultRetry, apierrors.IsTimeout, func() error {
+		return b.Kube.CoreV1().Pods("default").DeleteCollection(ctx, *metav1.NewDeleteOptions(0), metav1.ListOptions{})
+	})
 }
 
 // settledPools lists the pools once they count no pod from an earlier run.
