@@ -72,7 +72,8 @@ func TestPodRules(t *testing.T) {
 		for _, blocker := range verdict.Blockers {
 			reasons = append(reasons, blocker.Reason)
 		}
-		if got = fmt.Sprint(got, " ", reasons); got != c.want {
+		got = fmt.Sprint(got, " ", reasons)
+		if got != c.want {
 			t.Errorf("%s: got %s, want %s", name, got, c.want)
 		}
 	}

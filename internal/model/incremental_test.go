@@ -42,7 +42,8 @@ func newInput[R any](set func(*model.Cluster, *R, *R), draw func(*rapid.T, strin
 func (r *records[R]) change(t *rapid.T, c *model.Cluster) {
 	name := oneOf(t, r.names...)
 	before, after := r.current[name], r.draw(t, name)
-	if r.current[name] = after; before != nil && oneOf(t, false, false, true) {
+	r.current[name] = after
+	if before != nil && oneOf(t, false, false, true) {
 		after = nil
 		delete(r.current, name)
 	}
@@ -106,7 +107,8 @@ func keep[T any, P interface {
 	runtime.Object
 }](o outputs, name string, object P) {
 	key := fmt.Sprintf("%T %s", object, name)
-	if o[key] = object; object == nil {
+	o[key] = object
+	if object == nil {
 		delete(o, key)
 	}
 }

@@ -76,7 +76,8 @@ func NewChain(names []string) (Chain, error) {
 	var chain Chain
 	seen := map[string]bool{}
 	for _, name := range names {
-		switch name = strings.TrimSpace(name); {
+		name = strings.TrimSpace(name)
+		switch {
 		case registry[name] == nil:
 			return nil, fmt.Errorf("there is no expander %q: the known ones are %s", name, strings.Join(Names(), ", "))
 		case seen[name]:

@@ -77,7 +77,8 @@ func compareWithScheduler(t *testing.T, seed uint64) (predicted v1alpha1.Workloa
 		check(t, cluster.Create(t.Context(), pod))
 		var scheduled string
 		eventually(t, func() error {
-			if scheduled = read(t, "pod/"+ns+"/"+pod.Name, conditionOf("PodScheduled")); scheduled != "True " && scheduled != "False Unschedulable" {
+			scheduled = read(t, "pod/"+ns+"/"+pod.Name, conditionOf("PodScheduled"))
+			if scheduled != "True " && scheduled != "False Unschedulable" {
 				return fmt.Errorf("the scheduler has not judged %s", pod.Name)
 			}
 			return nil

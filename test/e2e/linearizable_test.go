@@ -62,10 +62,12 @@ func hammer(t *testing.T, disturb func(progress func())) {
 				}
 				operation := porcupine.Operation{ClientId: int(client), Input: call, Call: int64(time.Since(began))}
 				result := call.send(t.Context(), intents)
-				if operation.Output, operation.Return, seen = result, int64(time.Since(began)), result.value; result.uncertain {
+				operation.Output, operation.Return, seen = result, int64(time.Since(began)), result.value
+				if result.uncertain {
 					operation.Return = int64(time.Hour)
 				}
-				if mu.Lock(); call.to != 0 || !result.uncertain {
+				mu.Lock()
+				if call.to != 0 || !result.uncertain {
 					operations = append(operations, operation)
 				}
 				mu.Unlock()

@@ -107,7 +107,8 @@ func (m *Manager) load(ctx context.Context, now time.Time) (authorities, error) 
 	if err != nil || slices.Equal(stored, renewed) {
 		return renewed, err
 	}
-	if secret.Data = renewed.data(); missing {
+	secret.Data = renewed.data()
+	if missing {
 		_, err = m.secrets.Create(ctx, secret, metav1.CreateOptions{})
 	} else {
 		_, err = m.secrets.Update(ctx, secret, metav1.UpdateOptions{})

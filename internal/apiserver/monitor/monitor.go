@@ -105,7 +105,8 @@ func (c *collector) CollectWithStability(out chan<- metrics.Metric) {
 	verdicts := map[v1alpha1.Verdict]float64{v1alpha1.VerdictFits: 0, v1alpha1.VerdictFitsWithGrowth: 0, v1alpha1.VerdictDoesNotFit: 0, v1alpha1.VerdictUnknown: 0}
 	each(c.engine, "scaleintents", func(i *v1alpha1.ScaleIntent, named bool) bool {
 		fit := cmp.Or(i.Status.Fit, &v1alpha1.Fit{Verdict: v1alpha1.VerdictUnknown})
-		if verdicts[fit.Verdict]++; fit.Verdict == v1alpha1.VerdictDoesNotFit && named {
+		verdicts[fit.Verdict]++
+		if fit.Verdict == v1alpha1.VerdictDoesNotFit && named {
 			g.set(shortfall, float64(fit.Replicas-*cmp.Or(fit.ReplicasWithGrowth, fit.ReplicasNow)), i.Namespace, i.Name, fit.LimitedBy)
 		}
 		return fit.Verdict == v1alpha1.VerdictDoesNotFit

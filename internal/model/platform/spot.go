@@ -41,7 +41,8 @@ var capacityLabels = []struct {
 func CapacityOf(labels map[string]string) CapacityType {
 	for _, label := range capacityLabels {
 		value, ok := labels[label.key]
-		switch value = strings.ToLower(value); {
+		value = strings.ToLower(value)
+		switch {
 		case ok && slices.Contains(label.spot, value):
 			return Spot
 		case ok && slices.Contains(label.onDemand, value):

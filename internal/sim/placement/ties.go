@@ -160,7 +160,8 @@ func (p *Probe) countTied(slots []slot, want int64) Count {
 		count.AtLeast, count.LimitedBy = crossing(slots, ties)
 		return count
 	}
-	if _, count.AtMost, count.LimitedBy = fill(slots, best); len(ties) == 1 {
+	_, count.AtMost, count.LimitedBy = fill(slots, best)
+	if len(ties) == 1 {
 		count.AtLeast = count.AtMost
 		return count
 	}

@@ -141,7 +141,8 @@ func (m message) field(want protowire.Number) message {
 	for len(m) > 0 {
 		field, kind, tag := protowire.ConsumeTag(m)
 		value := m[tag : tag+protowire.ConsumeFieldValue(field, kind, m[tag:])]
-		if m = m[tag+len(value):]; kind == protowire.BytesType {
+		m = m[tag+len(value):]
+		if kind == protowire.BytesType {
 			value, _ = protowire.ConsumeBytes(value)
 		}
 		if field == want {
