@@ -143,7 +143,7 @@ func (r resource) gap(verb string, err error) model.Gap {
 	}
 	what := r.groupResource().String()
 	switch {
-	case r.only.Name != "":
+	case r.single:
 		what += " named " + r.only.Name + " in the namespace " + r.only.Namespace
 	case r.only.Namespace != "":
 		what += " in the namespace " + r.only.Namespace

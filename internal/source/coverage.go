@@ -70,7 +70,7 @@ func (c *coverage) addList(list listed, rows []*input) {
 		c.everywhere = c.everywhere.Union(list.inputs)
 	}
 	for _, row := range rows {
-		if row.kind.GroupKind() == list.kind && row.only.Name == "" {
+		if row.kind.GroupKind() == list.kind && !row.single {
 			c.present.Insert(row.name)
 		}
 	}
@@ -124,7 +124,7 @@ func (d *dump) markUnread() {
 
 	var paths, commands []string
 	for _, row := range d.rows {
-		present := c.present.Has(row.name) || row.only.Name != "" && c.configMapsIn.Has(row.only.Namespace)
+		present := c.present.Has(row.name) || row.single && c.configMapsIn.Has(row.only.Namespace)
 		switch {
 		case !present && (row.sign == nil || row.sign(s)):
 			unread[row.name] = notInFile(row.command())
@@ -158,7 +158,7 @@ func notInFile(command string) model.Gap {
 
 // path returns where the host lists a built-in resource.
 func (r resource) path() string {
-	if r.only.Name != "" {
+	if r.single {
 		return path.Join(r.root(), "namespaces", r.only.Namespace, r.plural)
 	}
 	return path.Join(r.root(), r.plural)

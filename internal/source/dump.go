@@ -196,7 +196,7 @@ func (d *dump) addObject(h header, document []byte) (_ *input, err error) {
 		return nil, d.declared.addObject(kind.Kind, document)
 	}
 	i := slices.IndexFunc(d.rows, func(row *input) bool {
-		return row.kind.GroupKind() == kind && (row.only.Name == "" || row.only.Name == h.Metadata.Name && row.only.Namespace == h.Metadata.Namespace)
+		return row.kind.GroupKind() == kind && (!row.single || row.only.Name == h.Metadata.Name && row.only.Namespace == h.Metadata.Namespace)
 	})
 	if i < 0 {
 		if kind == configMapKind && d.Storage.Label != "" {
@@ -257,7 +257,7 @@ func (i *input) decode(document []byte) (object, error) {
 	}
 	if i.namespaced {
 		o.SetNamespace(cmp.Or(o.GetNamespace(), metav1.NamespaceDefault))
-	} else if i.only.Name == "" {
+	} else if !i.single {
 		o.SetNamespace("")
 	}
 	return o, nil

@@ -53,7 +53,7 @@ const (
 func (c Config) table() []*input {
 	core, apps := corev1.SchemeGroupVersion, appsv1.SchemeGroupVersion
 	configMap := func(namespace, name string) resource {
-		return resource{kind: core.WithKind("ConfigMap"), plural: "configmaps", only: types.NamespacedName{Namespace: namespace, Name: name}}
+		return resource{kind: core.WithKind("ConfigMap"), plural: "configmaps", single: true, only: types.NamespacedName{Namespace: namespace, Name: name}}
 	}
 	owners := func(name model.Input, version schema.GroupVersion, kind, plural string) *input {
 		return &input{name: name, resource: namespaced(version, kind, plural), sign: ownerOfKind(kind),

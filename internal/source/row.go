@@ -45,7 +45,7 @@ func (c Config) inputs() []*input {
 func (i *input) discovered() bool { return i.optional || i.custom() }
 
 func (i *input) selection() metav1.ListOptions {
-	if i.only.Name != "" {
+	if i.single {
 		return metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector(metav1.ObjectNameField, i.only.Name).String()}
 	}
 	return metav1.ListOptions{FieldSelector: i.fields}
@@ -57,8 +57,9 @@ type resource struct {
 	kind       schema.GroupVersionKind
 	plural     string
 	namespaced bool
-	// only is set if the input is one object.
-	only types.NamespacedName
+	// single is set if the input is the one object that only names.
+	single bool
+	only   types.NamespacedName
 }
 
 func namespaced(version schema.GroupVersion, kind, plural string) resource {
@@ -90,7 +91,7 @@ func (r resource) root() string {
 func Rules(settings model.Settings) []rbacv1.PolicyRule {
 	var rules []rbacv1.PolicyRule
 	for _, row := range (Config{Settings: settings}).inputs() {
-		if !row.namespaced && row.plural == "configmaps" {
+		if row.single {
 			continue
 		}
 		i := slices.IndexFunc(rules, func(rule rbacv1.PolicyRule) bool { return rule.APIGroups[0] == row.kind.Group })

@@ -15,6 +15,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/headroom-dev/headroom/internal/model/noderecord"
 )
 
 // Names changes what the pointers point at. No two parts of that may share memory.
@@ -83,9 +85,22 @@ func (r *replacer) walkMap(v reflect.Value, field string) {
 			r.walk(key, "")
 		}
 		r.walk(value, "")
+		if key.String() == noderecord.Key {
+			value.SetString(asHeadroomWrites(value.String()))
+		}
 		replaced.SetMapIndex(key, value)
 	}
 	v.Set(replaced)
+}
+
+// asHeadroomWrites puts the fields of a node's record back in order. With any other text, the node would count as outdated.
+func asHeadroomWrites(text string) string {
+	record, err := noderecord.Read(map[string]string{noderecord.Key: text})
+	if err != nil {
+		return text
+	}
+	data, _ := json.Marshal(record) // It holds only strings.
+	return string(data)
 }
 
 var (

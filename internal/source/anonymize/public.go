@@ -38,7 +38,7 @@ func publicNames() sets.Set[string] {
 	for _, source := range platform.NewSources(nil) {
 		names.Insert(source.Key)
 	}
-	return names.Insert(platform.Annotations...)
+	return names.Insert(platform.Annotations...).Insert(platform.ClusterAPIMinSize, platform.ClusterAPIMaxSize)
 }
 
 // publicKey reports whether only Kubernetes makes keys like this one.

@@ -72,7 +72,8 @@ func parse(r *http.Request) (version schema.GroupVersion, request Request) {
 		parts = slices.Insert(parts, 1, "")
 	}
 	if len(parts) > 5 && parts[3] == "namespaces" {
-		request.Namespace, parts = parts[4], slices.Delete(parts, 3, 5)
+		request.Namespace = parts[4]
+		parts = slices.Delete(parts, 3, 5)
 	}
 	parts = append(parts, "", "", "", "")
 	request.Resource, request.Name = parts[3], parts[4]

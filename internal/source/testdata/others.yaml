@@ -1,0 +1,196 @@
+# One object of each input that fixture.Fleet lacks, and the fields that only some objects have.
+# Every word that starts with "hush" must stay out of a snapshot, and every one with "acme" out of an anonymous one.
+apiVersion: v1
+kind: Namespace
+metadata:
+  name: acmeapps
+  creationTimestamp: "2026-11-20T09:00:00Z"
+  labels: {kubernetes.io/metadata.name: acmeapps, pod-security.kubernetes.io/enforce: baseline, acme.example/team: acmeteam}
+  annotations: {owner: hushowner}
+---
+apiVersion: v1
+kind: Node
+metadata:
+  name: acmenode-1
+  uid: 6f1b0c1e-0000-4000-8000-000000000001
+  labels: {karpenter.sh/nodepool: acmeburst, karpenter.sh/capacity-type: spot, kubernetes.io/hostname: acmenode-1, acme.example/cores: "16", acmetier: acmegold}
+  annotations:
+    cluster-autoscaler.kubernetes.io/scale-down-disabled: "true"
+    csi.volume.kubernetes.io/nodeid: hushcsi
+    headroom.dev/pool-record: '{"format":1,"pool":"acmeburst","labels":{"acmetier":{"value":"acmegold"}}}'
+  managedFields:
+  - {manager: headroom, operation: Update, apiVersion: v1, fieldsType: FieldsV1, fieldsV1: {"f:spec": {"f:podCIDR": {}, "f:hushfield": {}}}}
+  - {manager: hushmanager, operation: Update, apiVersion: v1, fieldsType: FieldsV1, fieldsV1: {"f:spec": {"f:taints": {}}}}
+spec:
+  providerID: aws:///eu-west-1a/i-acme0123
+  podCIDRs: [10.244.120.0/24]
+  taints: [{key: acme.example/only, value: acmeburst, effect: NoSchedule}]
+status:
+  allocatable: {cpu: "16", memory: 64Gi, pods: "110", acme.example/fpga: "2"}
+  conditions: [{type: Ready, status: "True", message: hushmessage}]
+  images: [{names: [hushimage]}]
+---
+apiVersion: v1
+kind: Node
+metadata:
+  name: acmenode-2
+  annotations: {cluster.x-k8s.io/owner-kind: MachineSet, cluster.x-k8s.io/owner-name: acmemd-x7k2p, cluster.x-k8s.io/cluster-namespace: acmeapps}
+status: {allocatable: {cpu: "2", memory: 4Gi, pods: "110"}, conditions: [{type: Ready, status: "True"}]}
+---
+apiVersion: v1
+kind: Node
+metadata: {name: acmenode-3, labels: {apps.openyurt.io/nodepool: acmesite}}
+status: {allocatable: {cpu: "2", memory: 4Gi, pods: "110"}, conditions: [{type: Ready, status: "True"}]}
+---
+apiVersion: v1
+kind: Pod
+metadata:
+  name: acmeresized
+  namespace: acmeapps
+  annotations: {kubectl.kubernetes.io/last-applied-configuration: hushapplied, cluster-autoscaler.kubernetes.io/safe-to-evict: "false"}
+  ownerReferences: [{apiVersion: batch/v1, kind: Job, name: acmejob, uid: "1", controller: true}]
+spec:
+  nodeName: acmenode-1
+  imagePullSecrets: [{name: hushpull}]
+  containers:
+  - name: acmemain
+    image: hushimage
+    command: [hushcommand]
+    args: [hushargument]
+    env: [{name: hushvariable, value: hushvalue}]
+    livenessProbe: {exec: {command: [hushprobe]}}
+    resources: {requests: {cpu: "1"}}
+  volumes: [{name: acmekeys, secret: {secretName: hushsecret}}, {name: acmescratch, hostPath: {path: /hushpath}}]
+status:
+  phase: Running
+  containerStatuses: [{name: acmemain, image: hushimage, resources: {requests: {cpu: "3"}}, allocatedResources: {cpu: "3"}}]
+---
+apiVersion: v1
+kind: Pod
+metadata: {name: acmedone, namespace: acmeapps}
+spec: {nodeName: acmenode-1, containers: [{name: acmemain, resources: {requests: {cpu: "9"}}}]}
+status: {phase: Succeeded}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: acmeapi
+  namespace: acmeapps
+  annotations:
+    kubectl.kubernetes.io/last-applied-configuration: hushapplied
+    v2.headroom.dev/hpa-scale: '{"max":30,"schedules":[{"name":"acmepeak","start":"08:00","end":"20:00","timeZone":"Europe/Paris","days":["Friday"],"min":3}]}'
+  managedFields:
+  - manager: acmedeployer
+    operation: Apply
+    apiVersion: apps/v1
+    fieldsType: FieldsV1
+    fieldsV1: {"f:metadata": {"f:annotations": {"f:v2.headroom.dev/hpa-scale": {}}}, "f:spec": {"f:template": {"k:{\"name\":\"hushvariable\"}": {}}}}
+spec:
+  replicas: 0
+  selector: {matchLabels: {app: acmeapi}}
+  template:
+    metadata: {labels: {app: acmeapi}, annotations: {checksum/config: hushsum}}
+    spec:
+      runtimeClassName: acmesandbox
+      tolerations: [{key: acme.example/only, value: acmeburst, effect: NoSchedule}]
+      affinity:
+        nodeAffinity:
+          requiredDuringSchedulingIgnoredDuringExecution:
+            nodeSelectorTerms: [{matchExpressions: [{key: acme.example/cores, operator: Gt, values: ["8"]}, {key: karpenter.sh/capacity-type, operator: In, values: [spot]}]}]
+      containers:
+      - name: acmemain
+        image: hushimage
+        env: [{name: hushvariable, value: hushvalue}]
+        lifecycle: {preStop: {exec: {command: [hushhook]}}}
+        readinessProbe: {httpGet: {path: /hushpath, port: 80, httpHeaders: [{name: Authorization, value: hushtoken}]}}
+        resources: {requests: {acme.example/fpga: "1"}, limits: {acme.example/fpga: "1"}}
+---
+apiVersion: autoscaling/v2
+kind: HorizontalPodAutoscaler
+metadata:
+  name: acmeapi
+  namespace: acmeapps
+  annotations: {argocd.argoproj.io/tracking-id: "acmeargo:autoscaling/HorizontalPodAutoscaler:acmeapps/acmeapi"}
+spec:
+  scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: acmeapi}
+  maxReplicas: 5
+  metrics: [{type: External, external: {metric: {name: hushmetric}, target: {type: Value, value: "1"}}}]
+status: {conditions: [{type: ScalingActive, status: "False", reason: FailedGetExternalMetric, lastTransitionTime: "2026-11-20T08:00:00Z", message: no metric for acmeapi}]}
+---
+apiVersion: apps/v1
+kind: StatefulSet
+metadata: {name: acmedb, namespace: acmeapps, annotations: {headroom.dev/hpa-scale: '{"min":1,"max":3}'}}
+spec:
+  selector: {matchLabels: {app: acmedb}}
+  volumeClaimTemplates: [{metadata: {name: acmedata}, spec: {storageClassName: hushclass}}]
+  template:
+    metadata: {labels: {app: acmedb}}
+    spec: {containers: [{name: acmemain, securityContext: {privileged: true}}]}
+---
+apiVersion: batch/v1
+kind: Job
+metadata: {name: acmejob, namespace: acmeapps, annotations: {note: hushnote}}
+---
+apiVersion: v1
+kind: ReplicationController
+metadata: {name: acmeold, namespace: acmeapps}
+---
+apiVersion: v1
+kind: LimitRange
+metadata: {name: acmelimits, namespace: acmeapps}
+spec: {limits: [{type: Container, defaultRequest: {cpu: 500m}}]}
+---
+apiVersion: v1
+kind: ResourceQuota
+metadata: {name: acmequota, namespace: acmeapps}
+spec: {hard: {requests.acme.example/fpga: "1"}}
+status: {hard: {requests.acme.example/fpga: "1"}, used: {requests.acme.example/fpga: "0"}}
+---
+apiVersion: node.k8s.io/v1
+kind: RuntimeClass
+metadata: {name: acmesandbox}
+handler: hushhandler
+overhead: {podFixed: {cpu: 250m}}
+---
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: kube-proxy, namespace: kube-system}
+data: {config.conf: "clusterCIDR: 10.244.0.0/17\nhostnameOverride: hushhost", kubeconfig.conf: hushconfig}
+---
+apiVersion: karpenter.sh/v1
+kind: NodePool
+metadata: {name: acmeburst}
+spec: {limits: {nodes: "3", cpu: 1k}, template: {spec: {nodeClassRef: {name: hushclass}}}}
+---
+apiVersion: apps.openyurt.io/v1beta2
+kind: NodePool
+metadata: {name: acmesite}
+spec: {type: Cloud}
+---
+apiVersion: crd.projectcalico.org/v1
+kind: BlockAffinity
+metadata: {name: acmenode-2-192-168-0-0-26}
+spec: {node: acmenode-2, cidr: 192.168.0.0/26, state: confirmed, deleted: "false"}
+---
+apiVersion: cilium.io/v2
+kind: CiliumNode
+metadata: {name: acmenode-3}
+spec: {ipam: {podCIDRs: [192.168.1.0/24]}, encryption: {key: hushkey}}
+---
+apiVersion: cluster.x-k8s.io/v1beta2
+kind: MachineDeployment
+metadata:
+  name: acmemd
+  namespace: acmeapps
+  annotations: {cluster.x-k8s.io/cluster-api-autoscaler-node-group-min-size: "1", cluster.x-k8s.io/cluster-api-autoscaler-node-group-max-size: "7"}
+spec: {replicas: 1, clusterName: acmecluster}
+---
+apiVersion: cluster.x-k8s.io/v1beta2
+kind: MachineSet
+metadata: {name: acmemd-x7k2p, namespace: acmeapps, labels: {cluster.x-k8s.io/deployment-name: acmemd}}
+spec: {replicas: 1, clusterName: acmecluster}
+---
+apiVersion: cluster.x-k8s.io/v1beta2
+kind: MachinePool
+metadata: {name: acmemp, namespace: acmeapps}
+spec: {replicas: 0, clusterName: acmecluster}
