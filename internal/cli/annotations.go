@@ -1,17 +1,15 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
-	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/metadata"
-	"k8s.io/utils/clock"
 
 	"github.com/headroom-dev/headroom/internal/model/annotation"
 	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
@@ -27,17 +25,16 @@ type finding struct {
 }
 
 func (s *session) annotationsCommand() *cobra.Command {
-	var prefix string
 	command := &cobra.Command{
 		Use: "annotations", Short: "List stale, unknown and broken annotations, in every namespace unless one is given", Args: cobra.NoArgs,
-		RunE: s.connected(func(command *cobra.Command, _ []string) error {
-			findings, err := s.findAnnotations(command.Context(), annotation.Prefix(strings.TrimSuffix(prefix, "/")))
+		RunE: s.reading(func(command *cobra.Command, _ []string) error {
+			findings, err := s.findAnnotations(command.Context())
 			if err != nil {
 				return err
 			}
 			return emit(s, findings, func() {
 				if len(findings) == 0 {
-					s.say("No annotation under %s has a problem.", prefix)
+					s.say("No annotation under %s has a problem.", s.inputs.Settings.AnnotationPrefix)
 					return
 				}
 				rows := [][]string{{"NAMESPACE", "WORKLOAD", "PROBLEM", "DETAIL"}}
@@ -48,14 +45,13 @@ func (s *session) annotationsCommand() *cobra.Command {
 			})
 		}),
 	}
-	command.Flags().StringVar(&prefix, "annotation-prefix", string(annotation.DefaultPrefix), "The prefix that the server was started with.")
 	command.Flags().BoolP("all-namespaces", "A", true, "Accepted for habit's sake: it is the default.")
 	return command
 }
 
-func (s *session) findAnnotations(ctx context.Context, prefix annotation.Prefix) ([]finding, error) {
+func (s *session) findAnnotations(ctx context.Context) ([]finding, error) {
 	namespace := *s.flags.Namespace
-	intents, err := s.api.ScaleIntents(namespace).List(ctx, metav1.ListOptions{LabelSelector: v1alpha1.LabelDeclared})
+	intents, err := listOf[v1alpha1.ScaleIntentList](ctx, s.answers, intentsResource, namespace, onlyDeclared)
 	if err != nil {
 		return nil, err
 	}
@@ -64,21 +60,17 @@ func (s *session) findAnnotations(ctx context.Context, prefix annotation.Prefix)
 		overruled[[2]string{intent.Namespace, intent.Status.TargetRef.String()}] = intent.Status.Source == v1alpha1.IntentSourceDeclared &&
 			meta.IsStatusConditionFalse(intent.Status.Conditions, v1alpha1.ConditionAnnotationsValid)
 	}
-	client, err := metadata.NewForConfig(s.config)
+	workloads, err := s.answers.annotated(ctx, namespace)
 	if err != nil {
 		return nil, err
 	}
+	slices.SortFunc(workloads, func(a, b annotatedWorkload) int {
+		return cmp.Or(cmp.Compare(a.ref.Kind, b.ref.Kind), cmp.Compare(a.namespace, b.namespace), cmp.Compare(a.ref.Name, b.ref.Name))
+	})
 	findings := []finding{}
-	for _, kind := range []string{"Deployment", "StatefulSet"} {
-		list, err := client.Resource(appsv1.SchemeGroupVersion.WithResource(strings.ToLower(kind)+"s")).Namespace(namespace).List(ctx, metav1.ListOptions{})
-		if err != nil {
-			return nil, err
-		}
-		for _, item := range list.Items {
-			workload := kind + "/" + item.Name
-			for _, problem := range problemsOf(prefix.Read(item.Annotations), overruled[[2]string{item.Namespace, workload}], clock.RealClock{}.Now()) {
-				findings = append(findings, finding{item.Namespace, workload, problem.Key, strings.TrimSuffix(string(problem.Reason), "Annotation"), problem.Message})
-			}
+	for _, w := range workloads {
+		for _, problem := range problemsOf(w.reading, overruled[[2]string{w.namespace, w.ref.String()}], s.now) {
+			findings = append(findings, finding{w.namespace, w.ref.String(), problem.Key, strings.TrimSuffix(string(problem.Reason), "Annotation"), problem.Message})
 		}
 	}
 	return findings, nil
@@ -86,8 +78,6 @@ func (s *session) findAnnotations(ctx context.Context, prefix annotation.Prefix)
 
 func problemsOf(reading *annotation.Reading, overruled bool, now time.Time) []annotation.Problem {
 	switch {
-	case reading == nil:
-		return nil
 	case reading.Spec == nil:
 		return reading.Problems
 	case reading.Spec.ExpiresAt != nil && !now.Before(reading.Spec.ExpiresAt.Time):

@@ -1,17 +1,18 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"maps"
 	"slices"
 
 	"github.com/spf13/cobra"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime"
 
+	"github.com/headroom-dev/headroom/internal/model"
 	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
 )
 
@@ -19,12 +20,14 @@ func (s *session) exportCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "export", Short: "Print every declaration, in a form that kubectl apply takes", Args: cobra.NoArgs,
 		Example: "  kubectl headroom export > headroom.yaml",
-		RunE: s.connected(func(command *cobra.Command, _ []string) error {
+		RunE: s.reading(func(command *cobra.Command, _ []string) error {
 			list, err := s.declarations(command.Context())
 			if err != nil {
 				return err
 			}
-			s.output = cmp.Or(s.output, "yaml")
+			if !s.output.structured() {
+				s.output = "yaml"
+			}
 			return emit(s, list, nil)
 		}),
 	}
@@ -32,9 +35,13 @@ func (s *session) exportCommand() *cobra.Command {
 
 // declarations leaves out all that is bound to this cluster: with an owner's UID from here, an object would be collected elsewhere.
 func (s *session) declarations(ctx context.Context) (*unstructured.UnstructuredList, error) {
+	// An export that lacks some would pass for a backup.
+	if err := requireRead(s.answers.unread(), "declarations", "", model.InputDeclarations); err != nil {
+		return nil, err
+	}
 	all := &unstructured.UnstructuredList{Object: map[string]any{"apiVersion": "v1", "kind": "List"}}
-	for _, resource := range []string{"ipamranges", "nodepools", "scaleintents"} {
-		list, err := s.dynamic.Resource(v1alpha1.SchemeGroupVersion.WithResource(resource)).List(ctx, metav1.ListOptions{LabelSelector: v1alpha1.LabelDeclared})
+	for _, resource := range []string{rangesResource, poolsResource, intentsResource} {
+		list, err := s.declared(ctx, resource)
 		if err != nil {
 			return nil, err
 		}
@@ -61,4 +68,19 @@ func (s *session) declarations(ctx context.Context) (*unstructured.UnstructuredL
 		}
 	}
 	return all, nil
+}
+
+func (s *session) declared(ctx context.Context, resource string) (*unstructured.UnstructuredList, error) {
+	list, err := s.answers.list(ctx, resource, "", onlyDeclared)
+	if err != nil {
+		return nil, err
+	}
+	converted := &unstructured.UnstructuredList{}
+	err = meta.EachListItem(list, func(item runtime.Object) error {
+		_ = setKind(item) // It never fails.
+		object, err := runtime.DefaultUnstructuredConverter.ToUnstructured(item)
+		converted.Items = append(converted.Items, unstructured.Unstructured{Object: object})
+		return err
+	})
+	return converted, err
 }

@@ -10,16 +10,19 @@ import (
 
 	"github.com/spf13/cobra"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/utils/clock"
 
 	"github.com/headroom-dev/headroom/internal/kinds/table"
+	"github.com/headroom-dev/headroom/internal/model"
 	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
 )
 
 func (s *session) historyCommand() *cobra.Command {
-	return s.intentCommand("history NAME", "Show who changed a workload's bounds, and when", "  kubectl headroom history web",
+	return s.intentCommand(s.reading, "history NAME", "Show who changed a workload's bounds, and when", "  kubectl headroom history web",
 		func(ctx context.Context, name string) error {
-			intent, err := s.api.ScaleIntents(s.namespace).Get(ctx, name, metav1.GetOptions{})
+			if err := requireRead(s.answers.unread(), "revisions", s.namespace, model.InputDeclarations); err != nil {
+				return err
+			}
+			intent, err := getOf[v1alpha1.ScaleIntent](ctx, s.answers, intentsResource, s.namespace, name)
 			if err != nil {
 				return err
 			}
@@ -43,12 +46,12 @@ func (s *session) historyCommand() *cobra.Command {
 
 func (s *session) undoCommand() *cobra.Command {
 	var revision int64
-	command := s.intentCommand("undo NAME", "Go back to the bounds before the last change, or to those that a revision left",
+	command := s.intentCommand(s.connected, "undo NAME", "Go back to the bounds before the last change, or to those that a revision left",
 		"  kubectl headroom undo web\n  kubectl headroom undo web --to-revision 3",
 		func(ctx context.Context, name string) error {
 			var restored v1alpha1.Bounds
 			intent, err := s.editIntent(ctx, name, nil, func(intent *v1alpha1.ScaleIntent) (err error) {
-				restored, err = undo(intent, revision, clock.RealClock{}.Now())
+				restored, err = undo(intent, revision, s.now)
 				return err
 			})
 			if err != nil {
@@ -92,7 +95,8 @@ func undo(intent *v1alpha1.ScaleIntent, revision int64, now time.Time) (bounds v
 	// To reach the baseline, ask for nothing, so that the autoscaler is its owner's again. An annotation would step in, though.
 	annotated := slices.ContainsFunc(status.Conditions, func(c metav1.Condition) bool { return c.Type == v1alpha1.ConditionAnnotationsValid })
 	if status.Baseline != nil && *status.Baseline == bounds && !annotated {
-		if spec.MinReplicas, spec.MaxReplicas = nil, nil; len(spec.Schedules) == 0 {
+		spec.MinReplicas, spec.MaxReplicas = nil, nil
+		if len(spec.Schedules) == 0 {
 			spec.ExpiresAt = nil
 		}
 	}

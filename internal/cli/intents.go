@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -19,7 +20,8 @@ func intentName(arg string) string {
 	if !qualified {
 		return kind
 	}
-	switch kind, _, _ = strings.Cut(strings.ToLower(kind), "."); kind {
+	kind, _, _ = strings.Cut(strings.ToLower(kind), ".")
+	switch kind {
 	case "deploy", "deployment", "deployments", "intent", "intents", "scaleintent", "scaleintents":
 		return name
 	case "sts", "statefulsets":
@@ -32,22 +34,39 @@ func intentName(arg string) string {
 	return kind + ":" + name
 }
 
+// access is how a command gets at the cluster: session.reading or session.connected.
+type access func(run func(*cobra.Command, []string) error) func(*cobra.Command, []string) error
+
 // intentCommand returns a command that takes one intent.
-func (s *session) intentCommand(use, short, example string, run func(ctx context.Context, name string) error) *cobra.Command {
+func (s *session) intentCommand(through access, use, short, example string, run func(ctx context.Context, name string) error) *cobra.Command {
 	return &cobra.Command{
 		Use: use, Short: short, Example: example, Args: cobra.ExactArgs(1),
-		RunE: s.connected(func(command *cobra.Command, args []string) error { return run(command.Context(), intentName(args[0])) }),
-		ValidArgsFunction: func(command *cobra.Command, args []string, _ string) (names []string, _ cobra.ShellCompDirective) {
-			if len(args) == 0 && s.connect() == nil {
-				if list, err := s.api.ScaleIntents(s.namespace).List(command.Context(), metav1.ListOptions{}); err == nil {
-					for _, intent := range list.Items {
-						names = append(names, intent.Name)
-					}
-				}
+		RunE: through(func(command *cobra.Command, args []string) error { return run(command.Context(), intentName(args[0])) }),
+		ValidArgsFunction: func(command *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
+			if len(args) > 0 {
+				return nil, cobra.ShellCompDirectiveNoFileComp
 			}
-			return names, cobra.ShellCompDirectiveNoFileComp
+			return s.completeIntents(command.Context()), cobra.ShellCompDirectiveNoFileComp
 		},
 	}
+}
+
+// completeIntents asks only the server: to read a whole cluster would take too long for a key press.
+func (s *session) completeIntents(ctx context.Context) (names []string) {
+	if s.local || len(s.snapshots) > 0 {
+		return nil
+	}
+	if err := s.connect(); err != nil {
+		return nil
+	}
+	list, err := s.api.ScaleIntents(s.namespace).List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return nil
+	}
+	for _, intent := range list.Items {
+		names = append(names, intent.Name)
+	}
+	return names
 }
 
 // editIntent changes an intent, and starts again if someone else got in first. A new intent has no UID.
@@ -71,6 +90,9 @@ func (s *session) editIntent(ctx context.Context, name string, dryRun []string, 
 		}
 		return err
 	})
+	if status, ok := errors.AsType[*apierrors.StatusError](err); ok && apierrors.IsNotFound(err) && apierrors.IsUnexpectedServerError(status) {
+		return nil, errors.New(`bounds are changed by Headroom's server, which this cluster does not have; see "kubectl headroom doctor"`)
+	}
 	return result, err
 }
 

@@ -5,16 +5,19 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
+	"reflect"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-
-	"k8s.io/cli-runtime/pkg/resource"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/utils/ptr"
 
 	"github.com/headroom-dev/headroom/internal/model/annotation"
+	"github.com/headroom-dev/headroom/internal/model/limits"
+	"github.com/headroom-dev/headroom/internal/source/documents"
 	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
 )
 
@@ -25,6 +28,8 @@ type chart struct {
 	notChecked []string
 	// maxima holds what autoscalers ask for, by workload.
 	maxima map[[2]string]int32
+	// places holds each workload's index.
+	places map[[2]string]int
 }
 
 // manifest holds the fields that are read, of any kind.
@@ -41,33 +46,41 @@ type manifest struct {
 	} `json:"spec"`
 }
 
-// readChart reads files, directories or standard input as kubectl does.
-func (s *session) readChart(paths []string, prefix annotation.Prefix) (*chart, error) {
-	builder := resource.NewLocalBuilder().Unstructured().Flatten()
-	for _, path := range paths {
-		if path == "-" {
-			builder.Stream(s.In, "standard input")
-		} else {
-			builder.Path(true, path)
+// readChart reads files, directories or standard input. namespace is for the objects that name none.
+func readChart(paths []string, stdin io.Reader, namespace string, prefix annotation.Prefix) (*chart, error) {
+	c := &chart{maxima: map[[2]string]int32{}, places: map[[2]string]int{}}
+	var add func(runtime.Object) error
+	add = func(decoded runtime.Object) error {
+		if list, ok := decoded.(runtime.Unstructured); ok && list.IsList() {
+			return list.EachListItem(add)
 		}
-	}
-	c := &chart{maxima: map[[2]string]int32{}}
-	err := builder.Do().Visit(func(info *resource.Info, err error) error {
-		if err != nil {
-			return err
-		}
-		object := info.Object.(*unstructured.Unstructured)
-		if err := c.add(object, cmp.Or(object.GetNamespace(), s.namespace), prefix); err != nil {
-			return fmt.Errorf("%s: %s %s: %w", info.Source, object.GetKind(), object.GetName(), err)
+		object := decoded.(*unstructured.Unstructured)
+		if err := c.add(object, cmp.Or(object.GetNamespace(), namespace), prefix); err != nil {
+			return fmt.Errorf("%s %.100s: %w", object.GetKind(), object.GetName(), err)
 		}
 		return nil
-	})
+	}
+	for _, path := range paths {
+		err := documents.Walk(path, stdin, func(_ string, document []byte) error {
+			decoded, err := runtime.Decode(unstructured.UnstructuredJSONScheme, document)
+			if err != nil {
+				return fmt.Errorf("%.60s is not a Kubernetes object with a kind", document)
+			}
+			return add(decoded)
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	if len(c.workloads)+len(c.notChecked) == 0 {
+		return nil, errors.New("the manifests hold no workload; check that the chart was rendered")
+	}
 	for i := range c.workloads {
 		if most, scaled := c.maxima[[2]string{c.workloads[i].Namespace, c.workloads[i].Name}]; scaled {
 			c.workloads[i].Replicas = &most
 		}
 	}
-	return c, err
+	return c, nil
 }
 
 func (c *chart) add(object *unstructured.Unstructured, namespace string, prefix annotation.Prefix) error {
@@ -87,6 +100,9 @@ func (c *chart) add(object *unstructured.Unstructured, namespace string, prefix 
 	// By way of JSON, whose errors name the field.
 	var m manifest
 	data, err := object.MarshalJSON()
+	if err == nil {
+		err = limits.CheckQuantities(data, reflect.TypeFor[manifest]())
+	}
 	if err == nil {
 		err = json.Unmarshal(data, &m)
 	}
@@ -122,11 +138,12 @@ func (c *chart) add(object *unstructured.Unstructured, namespace string, prefix 
 }
 
 func (c *chart) workload(namespace string, target v1alpha1.TargetRef) *v1alpha1.ReviewWorkload {
-	i := slices.IndexFunc(c.workloads, func(w v1alpha1.ReviewWorkload) bool { return w.Namespace == namespace && w.Name == target.IntentName() })
-	if i < 0 {
-		i, c.workloads = len(c.workloads), append(c.workloads, v1alpha1.ReviewWorkload{Namespace: namespace, Name: target.IntentName(), TargetRef: &target})
+	key := [2]string{namespace, target.IntentName()}
+	if _, known := c.places[key]; !known {
+		c.places[key] = len(c.workloads)
+		c.workloads = append(c.workloads, v1alpha1.ReviewWorkload{Namespace: namespace, Name: target.IntentName(), TargetRef: &target})
 	}
-	return &c.workloads[i]
+	return &c.workloads[c.places[key]]
 }
 
 // raise notes the highest bound in a spec.

@@ -2,14 +2,17 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/headroom-dev/headroom/internal/kinds/table"
 	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
 )
 
@@ -17,6 +20,12 @@ import (
 type overview struct {
 	Pools []v1alpha1.NodePool `json:"pools"`
 	Risks []risk              `json:"risks"`
+	// Unknown holds the intents of which it is not known whether they fit.
+	Unknown []risk `json:"unknown,omitempty"`
+	// Unread names the inputs that could not be read, each with its cause.
+	Unread []string `json:"unread,omitempty"`
+	// SnapshotTime is set if the answer is from a snapshot.
+	SnapshotTime *metav1.Time `json:"snapshotTime,omitempty"`
 }
 
 type risk struct {
@@ -25,40 +34,90 @@ type risk struct {
 }
 
 func (s *session) overview(ctx context.Context) error {
-	pools, poolsErr := s.api.NodePools().List(ctx, metav1.ListOptions{})
-	ranges, rangesErr := s.api.IPAMRanges().List(ctx, metav1.ListOptions{})
-	intents, intentsErr := s.api.ScaleIntents(*s.flags.Namespace).List(ctx, metav1.ListOptions{})
-	if apierrors.IsForbidden(intentsErr) && *s.flags.Namespace == "" {
-		intents, intentsErr = s.api.ScaleIntents(s.namespace).List(ctx, metav1.ListOptions{})
+	everything := labels.Everything()
+	pools, poolsErr := listOf[v1alpha1.NodePoolList](ctx, s.answers, poolsResource, "", everything)
+	ranges, rangesErr := listOf[v1alpha1.IPAMRangeList](ctx, s.answers, rangesResource, "", everything)
+	intents, intentsErr := listOf[v1alpha1.ScaleIntentList](ctx, s.answers, intentsResource, *s.flags.Namespace, everything)
+	if (apierrors.IsForbidden(intentsErr) || isUnread(intentsErr)) && *s.flags.Namespace == "" {
+		intents, intentsErr = listOf[v1alpha1.ScaleIntentList](ctx, s.answers, intentsResource, s.namespace, everything)
 	}
 	// Someone with rights in one namespace still gets that part.
 	for _, err := range []error{poolsErr, rangesErr, intentsErr} {
+		partial := poolsErr == nil || intentsErr == nil
 		switch {
-		case apierrors.IsForbidden(err) && (poolsErr == nil || intentsErr == nil):
-			fmt.Fprintln(s.ErrOut, "Warning:", err)
-		case apierrors.IsNotFound(err) || apierrors.IsServiceUnavailable(err):
-			return errors.New(`the cluster does not serve headroom.dev; see "kubectl headroom doctor"`)
+		case isUnread(err) && partial: // It was warned of when the inputs were read.
+		case apierrors.IsForbidden(err) && partial:
+			s.note("Warning: %v", err)
 		case err != nil:
 			return err
 		}
 	}
-	o := overview{Pools: pools.Items, Risks: risksIn(pools.Items, ranges.Items, intents.Items)}
-	return emit(s, o, func() {
-		rows := [][]string{{"POOL", "NODES", "CPU", "MEMORY", "PODS"}}
-		for _, p := range o.Pools {
-			nodes := fmt.Sprint(p.Status.Nodes.Total)
-			if size := p.Status.Size; size != nil && size.Max != nil {
-				nodes += fmt.Sprintf(" of %d", *size.Max)
-			}
-			rows = append(rows, []string{p.Name, nodes, bar(p.Status, corev1.ResourceCPU), bar(p.Status, corev1.ResourceMemory), bar(p.Status, corev1.ResourcePods)})
+	o := overview{Pools: append([]v1alpha1.NodePool{}, pools.Items...), Risks: risksIn(pools.Items, ranges.Items, intents.Items),
+		Unknown: unknownIn(intents.Items), Unread: s.answers.unread().Except(), SnapshotTime: s.snapshotTime}
+	if o.Unread == nil {
+		o.Unread = s.warnUnreadByServer(pools.Items)
+	}
+	return emit(s, o, func() { s.printOverview(o, poolsErr == nil, intentsErr == nil) })
+}
+
+// warnUnreadByServer passes on what the pools' conditions say of unread inputs.
+func (s *session) warnUnreadByServer(pools []v1alpha1.NodePool) (messages []string) {
+	for _, p := range pools {
+		c := meta.FindStatusCondition(p.Status.Conditions, v1alpha1.ConditionInputsRead)
+		if c != nil && c.Status == metav1.ConditionFalse && !slices.Contains(messages, c.Message) {
+			messages = append(messages, c.Message)
+			s.note("Warning: %s", c.Message)
 		}
+	}
+	return messages
+}
+
+// unknownShown is how many unknown fits the overview explains.
+const unknownShown = 5
+
+func (s *session) printOverview(o overview, poolsRead, intentsRead bool) {
+	rows := [][]string{{"POOL", "NODES", "CPU", "MEMORY", "PODS"}}
+	for _, p := range o.Pools {
+		nodes := fmt.Sprint(p.Status.Nodes.Total)
+		if size := p.Status.Size; size != nil && size.Max != nil {
+			nodes += fmt.Sprintf(" of %d", *size.Max)
+		}
+		rows = append(rows, []string{p.Name, nodes, bar(p.Status, corev1.ResourceCPU), bar(p.Status, corev1.ResourceMemory), bar(p.Status, corev1.ResourcePods)})
+	}
+	if poolsRead {
 		s.table(rows)
 		s.say("")
-		s.say("%s", map[bool]string{true: "Nothing is known to be at risk.", false: "At risk:"}[len(o.Risks) == 0])
-		for _, r := range o.Risks {
-			s.say("  %s: %s", r.Object, r.Message)
+	}
+	s.say("%s", map[bool]string{true: "Nothing is known to be at risk.", false: "At risk:"}[len(o.Risks) == 0])
+	for _, r := range o.Risks {
+		s.say("  %s: %s", r.Object, r.Message)
+	}
+
+	if len(o.Unknown) > 0 || !poolsRead || !intentsRead {
+		s.say("")
+		s.say("Unknown:")
+	}
+	if !poolsRead {
+		s.say("  pools and pod ranges: they could not be read")
+	}
+	if !intentsRead {
+		s.say("  intents: they could not be read")
+	}
+	for _, r := range o.Unknown[:min(len(o.Unknown), unknownShown)] {
+		s.say("  %s: %s", r.Object, r.Message)
+	}
+	if more := len(o.Unknown) - unknownShown; more > 0 {
+		s.say(`  and %d more intents; see "kubectl headroom get intents -A"`, more)
+	}
+}
+
+func unknownIn(intents []v1alpha1.ScaleIntent) (unknown []risk) {
+	for _, i := range intents {
+		if c := meta.FindStatusCondition(i.Status.Conditions, v1alpha1.ConditionMaxReplicasFit); c != nil && c.Status == metav1.ConditionUnknown {
+			unknown = append(unknown, risk{"intent " + i.Namespace + "/" + i.Name, c.Message})
 		}
-	})
+	}
+	return unknown
 }
 
 func share(status v1alpha1.NodePoolStatus, name corev1.ResourceName) float64 {
@@ -70,10 +129,20 @@ func share(status v1alpha1.NodePoolStatus, name corev1.ResourceName) float64 {
 }
 
 func bar(status v1alpha1.NodePoolStatus, name corev1.ResourceName) string {
+	if status.Requested == nil && status.Nodes.Total > 0 {
+		return table.Unknown
+	}
 	const width = 12
 	used := share(status, name)
 	filled := int(min(used, 1)*width + 0.5)
 	return fmt.Sprintf("%s%s %3d%%", strings.Repeat("█", filled), strings.Repeat("░", width-filled), int(used*100))
+}
+
+func counted(n int32, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprint(n, " ", noun)
 }
 
 func risksIn(pools []v1alpha1.NodePool, ranges []v1alpha1.IPAMRange, intents []v1alpha1.ScaleIntent) []risk {
@@ -83,7 +152,7 @@ func risksIn(pools []v1alpha1.NodePool, ranges []v1alpha1.IPAMRange, intents []v
 	}
 	for _, p := range pools {
 		if up := p.Status.ScaleUp; up != nil && up.NodesNeeded > 0 {
-			add("pool "+p.Name, "needs %d more nodes for %d pending pods", up.NodesNeeded, up.PendingPods)
+			add("pool "+p.Name, "needs %s for %s", counted(up.NodesNeeded, "more node"), counted(up.PendingPods, "pending pod"))
 		}
 		if used := max(share(p.Status, corev1.ResourceCPU), share(p.Status, corev1.ResourceMemory), share(p.Status, corev1.ResourcePods)); used >= 0.85 {
 			add("pool "+p.Name, "%d%% full", int(used*100))
@@ -91,7 +160,7 @@ func risksIn(pools []v1alpha1.NodePool, ranges []v1alpha1.IPAMRange, intents []v
 	}
 	for _, r := range ranges {
 		if nodes := r.Status.Nodes; nodes.Conflict+nodes.OutOfRange > 0 {
-			add("range "+r.Name, `%d nodes have a pod range that overlaps another or is out of range; see "kubectl get ipam"`, nodes.Conflict+nodes.OutOfRange)
+			add("range "+r.Name, `%d nodes have a pod range that overlaps another or is out of range; see "kubectl headroom get ipam"`, nodes.Conflict+nodes.OutOfRange)
 		}
 		if left := r.Status.NodesLeft; left != nil && *left <= int64(r.Status.Nodes.Allocated)/4 && r.Status.Nodes.External == 0 {
 			add("range "+r.Name, "only %d more nodes can get a pod range, and %d are waiting", *left, r.Status.Nodes.Pending)

@@ -5,16 +5,22 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
+	"k8s.io/utils/clock"
 
 	"github.com/headroom-dev/headroom/internal/release/version"
+	"github.com/headroom-dev/headroom/internal/source"
 	"github.com/headroom-dev/headroom/pkg/generated/clientset/versioned"
 	headroomclient "github.com/headroom-dev/headroom/pkg/generated/clientset/versioned/typed/headroom/v1alpha1"
 )
@@ -32,6 +38,20 @@ type session struct {
 	genericiooptions.IOStreams
 	flags  *genericclioptions.ConfigFlags
 	output outputFormat
+	clock  clock.WithTicker
+
+	// These say where a command that only reads gets its answers.
+	local             bool
+	snapshots         []string
+	headroomNamespace string
+	shaping           source.Flags
+	shapingFlags      *pflag.FlagSet
+
+	// reading sets these. now is the snapshot's time if there is one.
+	answers      answerer
+	inputs       source.Config
+	now          time.Time
+	snapshotTime *metav1.Time
 
 	// connect sets the rest.
 	config    *rest.Config
@@ -43,25 +63,33 @@ type session struct {
 
 // Run runs a command line, program name included, and returns the exit code.
 func Run(args []string, streams genericiooptions.IOStreams) int {
-	s := &session{IOStreams: streams, flags: genericclioptions.NewConfigFlags(true)}
+	return run(args, streams, clock.RealClock{})
+}
+
+func run(args []string, streams genericiooptions.IOStreams, clock clock.WithTicker) int {
+	s := &session{IOStreams: streams, flags: genericclioptions.NewConfigFlags(true), clock: clock, now: clock.Now()}
 	root := &cobra.Command{
-		Use:           "kubectl-headroom",
-		Short:         "See how much room the cluster has, and change scaling bounds safely",
+		Use:   "kubectl-headroom",
+		Short: "See how much room the cluster has, and change scaling bounds safely",
+		Long: "See how much room the cluster has, and change scaling bounds safely.\n\n" +
+			"Commands that only read ask the Headroom in the cluster. If there is none, they compute the same answer here.",
 		Annotations:   map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl headroom"},
 		Args:          cobra.NoArgs,
-		RunE:          s.connected(func(command *cobra.Command, _ []string) error { return s.overview(command.Context()) }),
+		RunE:          s.reading(func(command *cobra.Command, _ []string) error { return s.overview(command.Context()) }),
 		Version:       version.String(),
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
 	s.flags.AddFlags(root.PersistentFlags())
-	root.PersistentFlags().VarP(&s.output, "output", "o", "Print json or yaml in place of text.")
-	cobra.CheckErr(root.RegisterFlagCompletionFunc("output", cobra.FixedCompletions([]string{"json", "yaml"}, cobra.ShellCompDirectiveNoFileComp)))
+	s.addSourceFlags(root.PersistentFlags())
+	root.PersistentFlags().VarP(&s.output, "output", "o", "Print json or yaml in place of text. With get, wide adds columns.")
+	cobra.CheckErr(root.RegisterFlagCompletionFunc("output", cobra.FixedCompletions([]string{"json", "yaml", "wide"}, cobra.ShellCompDirectiveNoFileComp)))
 	root.AddCommand(s.scaleCommand(), s.historyCommand(), s.undoCommand(), s.annotationsCommand(), s.whyCommand(), s.fitCommand(),
-		s.exportCommand(), s.uninstallCommand(), s.doctorCommand())
+		s.getCommand(), s.snapshotCommand(), s.exportCommand(), s.uninstallCommand(), s.doctorCommand())
 
 	// kubectl asks a program of this name for completions, so a link to the plugin is all that it takes.
-	if args = append([]string(nil), args...); strings.HasPrefix(filepath.Base(args[0]), "kubectl_complete-") {
+	args = slices.Clone(args)
+	if strings.HasPrefix(filepath.Base(args[0]), "kubectl_complete-") {
 		args[0] = cobra.ShellCompRequestCmd
 	} else {
 		args = args[1:]
@@ -73,7 +101,9 @@ func Run(args []string, streams genericiooptions.IOStreams) int {
 	if code, ok := errors.AsType[exitCode](err); ok {
 		return int(code)
 	} else if err != nil {
-		fmt.Fprintln(streams.ErrOut, "error:", err)
+		for line := range strings.SplitSeq("error: "+err.Error(), "\n") {
+			s.note("%s", strings.ReplaceAll(line, "\t", "  "))
+		}
 		return 1
 	}
 	return 0
@@ -100,9 +130,12 @@ func (s *session) connect() (err error) {
 	return err
 }
 
-// connected makes a command's RunE.
+// connected makes the RunE of a command that works on the installed Headroom.
 func (s *session) connected(run func(*cobra.Command, []string) error) func(*cobra.Command, []string) error {
 	return func(command *cobra.Command, args []string) error {
+		if s.local || len(s.snapshots) > 0 {
+			return fmt.Errorf("%s works on the Headroom that is installed in a cluster, so it takes neither --local nor --snapshot", command.Name())
+		}
 		if err := s.connect(); err != nil {
 			return err
 		}

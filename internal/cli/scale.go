@@ -9,7 +9,6 @@ import (
 	"github.com/spf13/cobra"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/utils/clock"
 
 	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
 )
@@ -21,7 +20,7 @@ func (s *session) scaleCommand() *cobra.Command {
 		duration                 time.Duration
 		dryRun, policy           string
 	)
-	command = s.intentCommand("scale NAME", "Override a workload's min and max, for good or for a while",
+	command = s.intentCommand(s.connected, "scale NAME", "Override a workload's min and max, for good or for a while",
 		"  kubectl headroom scale web --min 10 --max 50 --for 4h\n  kubectl headroom scale statefulset/db --max 5 --dry-run",
 		func(ctx context.Context, name string) error {
 			given := command.Flags().Changed
@@ -32,7 +31,7 @@ func (s *session) scaleCommand() *cobra.Command {
 			if !known {
 				return errors.New("--dry-run must be none or server")
 			}
-			now := clock.RealClock{}.Now()
+			now := s.now
 			intent, err := s.editIntent(ctx, name, options, func(intent *v1alpha1.ScaleIntent) error {
 				spec := &intent.Spec
 				forgetExpired(spec, now)
@@ -85,7 +84,8 @@ func (s *session) checkTarget(ctx context.Context, intent *v1alpha1.ScaleIntent)
 	if intent.UID != "" || resource == "" {
 		return nil
 	}
-	if apierrors.IsNotFound(s.kube.AppsV1().RESTClient().Get().Namespace(s.namespace).Resource(resource).Name(target.Name).Do(ctx).Error()) {
+	err := s.kube.AppsV1().RESTClient().Get().Namespace(s.namespace).Resource(resource).Name(target.Name).Do(ctx).Error()
+	if apierrors.IsNotFound(err) {
 		return fmt.Errorf("namespace %s has no %s; check --namespace, or write another kind as statefulset/NAME", s.namespace, target)
 	}
 	return nil

@@ -25,19 +25,18 @@ func (s *session) whyCommand() *cobra.Command {
 	}
 	named := func(use, short string, run func(context.Context, string) error) *cobra.Command {
 		return &cobra.Command{Use: use + " NAME", Aliases: []string{use + "s"}, Short: short, Args: cobra.ExactArgs(1), ValidArgsFunction: cobra.NoFileCompletions,
-			RunE: s.connected(func(command *cobra.Command, args []string) error {
+			RunE: s.reading(func(command *cobra.Command, args []string) error {
 				return run(command.Context(), strings.TrimPrefix(args[0], use+"/"))
 			})}
 	}
-	command.AddCommand(s.intentCommand("intent NAME", "Say whether a workload reaches its max, and what stops it", "", s.whyIntent),
+	command.AddCommand(s.intentCommand(s.reading, "intent NAME", "Say whether a workload reaches its max, and what stops it", "", s.whyIntent),
 		named("node", "Say whether a node could be removed, and what keeps it", s.whyNode),
 		named("pod", "Say why a pod is pending, and whether a new node would help", s.whyPod))
 	return command
 }
 
 func (s *session) review(ctx context.Context, target v1alpha1.TargetRef) (*v1alpha1.FitReview, error) {
-	return s.api.FitReviews(s.namespace).Create(ctx, &v1alpha1.FitReview{
-		Spec: v1alpha1.FitReviewSpec{Workloads: []v1alpha1.ReviewWorkload{{TargetRef: &target}}}}, metav1.CreateOptions{})
+	return s.answers.review(ctx, []v1alpha1.ReviewWorkload{{Namespace: s.namespace, TargetRef: &target}})
 }
 
 func (s *session) printPools(pools []v1alpha1.PoolGrowth) {
@@ -51,7 +50,7 @@ func (s *session) printPools(pools []v1alpha1.PoolGrowth) {
 }
 
 func (s *session) whyIntent(ctx context.Context, name string) error {
-	intent, err := s.api.ScaleIntents(s.namespace).Get(ctx, name, metav1.GetOptions{})
+	intent, err := getOf[v1alpha1.ScaleIntent](ctx, s.answers, intentsResource, s.namespace, name)
 	if err != nil {
 		return err
 	}
@@ -82,13 +81,13 @@ func amiss(c metav1.Condition) bool {
 }
 
 func (s *session) whyNode(ctx context.Context, name string) error {
-	allocation, err := s.api.IPAMAllocations().Get(ctx, name, metav1.GetOptions{})
+	allocation, err := getOf[v1alpha1.IPAMAllocation](ctx, s.answers, allocationsResource, "", name)
 	if apierrors.IsNotFound(err) {
 		return fmt.Errorf("there is no node %s", name)
 	} else if err != nil {
 		return err
 	}
-	nodes, err := s.api.NodePools().GetNodes(ctx, allocation.Status.Pool, metav1.GetOptions{})
+	nodes, err := s.answers.poolNodes(ctx, allocation.Status.Pool)
 	if err != nil {
 		return err
 	}
@@ -110,7 +109,7 @@ func (s *session) whyNode(ctx context.Context, name string) error {
 }
 
 func (s *session) whyPod(ctx context.Context, name string) error {
-	pod, err := s.kube.CoreV1().Pods(s.namespace).Get(ctx, name, metav1.GetOptions{})
+	pod, err := s.answers.findPod(ctx, s.namespace, name)
 	if err != nil {
 		return err
 	}
@@ -119,8 +118,8 @@ func (s *session) whyPod(ctx context.Context, name string) error {
 		return err
 	}
 	return emit(s, review, func() {
-		if pod.Spec.NodeName != "" {
-			s.say("Pod %s is %s on node %s, so it is not waiting for room.", name, pod.Status.Phase, pod.Spec.NodeName)
+		if pod.node != "" {
+			s.say("Pod %s is %s on node %s, so it is not waiting for room.", name, cmp.Or(string(pod.phase), "already"), pod.node)
 			return
 		}
 		fit := review.Status.Workloads[0]

@@ -1,0 +1,98 @@
+package cli
+
+import (
+	"context"
+	"strings"
+
+	"github.com/spf13/pflag"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/metadata"
+
+	"github.com/headroom-dev/headroom/internal/model"
+	"github.com/headroom-dev/headroom/internal/model/annotation"
+	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
+	"github.com/headroom-dev/headroom/pkg/generated/clientset/versioned/scheme"
+	headroomclient "github.com/headroom-dev/headroom/pkg/generated/clientset/versioned/typed/headroom/v1alpha1"
+)
+
+// serverAnswers asks the Headroom that runs in the cluster.
+type serverAnswers struct {
+	api      headroomclient.HeadroomV1alpha1Interface
+	kube     kubernetes.Interface
+	metadata metadata.Interface
+	prefix   annotation.Prefix
+}
+
+func (s *session) answerFromServer() (answerer, error) {
+	s.shapingFlags.VisitAll(func(flag *pflag.Flag) {
+		// The plugin reads annotations itself, in manifests and on workloads.
+		if flag.Changed && flag.Name != "annotation-prefix" {
+			s.note("Warning: --%s has no effect, since the server answers with its own flags; add --local", flag.Name)
+		}
+	})
+	if err := s.settle(s.shaping); err != nil {
+		return nil, err
+	}
+	client, err := metadata.NewForConfig(s.config)
+	return serverAnswers{s.api, s.kube, client, s.inputs.Settings.AnnotationPrefix}, err
+}
+
+func (a serverAnswers) list(ctx context.Context, resource, namespace string, selector labels.Selector) (runtime.Object, error) {
+	return a.api.RESTClient().Get().NamespaceIfScoped(namespace, namespace != "").Resource(resource).
+		VersionedParams(&metav1.ListOptions{LabelSelector: selector.String()}, scheme.ParameterCodec).Do(ctx).Get()
+}
+
+func (a serverAnswers) get(ctx context.Context, resource, namespace, name string) (runtime.Object, error) {
+	return a.api.RESTClient().Get().NamespaceIfScoped(namespace, namespace != "").Resource(resource).Name(name).Do(ctx).Get()
+}
+
+func (a serverAnswers) poolNodes(ctx context.Context, pool string) (*v1alpha1.NodePoolNodes, error) {
+	return a.api.NodePools().GetNodes(ctx, pool, metav1.GetOptions{})
+}
+
+func (a serverAnswers) review(ctx context.Context, workloads []v1alpha1.ReviewWorkload) (*v1alpha1.FitReview, error) {
+	return a.api.FitReviews(workloads[0].Namespace).Create(ctx, &v1alpha1.FitReview{Spec: v1alpha1.FitReviewSpec{Workloads: workloads}}, metav1.CreateOptions{})
+}
+
+func (a serverAnswers) selectNodes(ctx context.Context, selector labels.Selector) (sets.Set[string], error) {
+	nodes, err := a.metadata.Resource(corev1.SchemeGroupVersion.WithResource("nodes")).List(ctx, metav1.ListOptions{LabelSelector: selector.String()})
+	if err != nil {
+		return nil, err
+	}
+	names := sets.New[string]()
+	for _, node := range nodes.Items {
+		names.Insert(node.Name)
+	}
+	return names, nil
+}
+
+func (a serverAnswers) findPod(ctx context.Context, namespace, name string) (podPlace, error) {
+	pod, err := a.kube.CoreV1().Pods(namespace).Get(ctx, name, metav1.GetOptions{})
+	if err != nil {
+		return podPlace{}, err
+	}
+	return podPlace{pod.Spec.NodeName, pod.Status.Phase}, nil
+}
+
+func (a serverAnswers) annotated(ctx context.Context, namespace string) (found []annotatedWorkload, _ error) {
+	for _, kind := range []string{"Deployment", "StatefulSet"} {
+		list, err := a.metadata.Resource(appsv1.SchemeGroupVersion.WithResource(strings.ToLower(kind)+"s")).Namespace(namespace).List(ctx, metav1.ListOptions{})
+		if err != nil {
+			return nil, err
+		}
+		for _, item := range list.Items {
+			if reading := a.prefix.Read(item.Annotations); reading != nil {
+				found = append(found, annotatedWorkload{item.Namespace, v1alpha1.TargetRef{Kind: kind, Name: item.Name}, reading})
+			}
+		}
+	}
+	return found, nil
+}
+
+func (serverAnswers) unread() model.Unread { return nil }
