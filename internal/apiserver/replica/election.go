@@ -5,7 +5,6 @@ package replica
 import (
 	"context"
 	"errors"
-	"net/http"
 	"os"
 	"strings"
 	"sync"
@@ -16,7 +15,6 @@ import (
 	coordinationclient "k8s.io/client-go/kubernetes/typed/coordination/v1"
 	"k8s.io/client-go/tools/leaderelection"
 	"k8s.io/client-go/tools/leaderelection/resourcelock"
-	"k8s.io/client-go/util/retry"
 	"k8s.io/utils/clock"
 
 	"github.com/headroom-dev/headroom/internal/release/install"
@@ -37,15 +35,19 @@ type Election struct {
 	// Interface is the Lease. Election sees all that client-go's elector reads and writes through it.
 	resourcelock.Interface
 	clock clock.Clock
-	// writes is held for reading by each write that the leader is serving.
-	writes sync.RWMutex
+	// writes counts those that the leader is serving.
+	writes sync.WaitGroup
 
 	mu    sync.Mutex
 	state state
-	// term ends when the holder changes.
-	term    context.Context
-	endTerm context.CancelFunc
-	won     chan struct{}
+	// draining is set once the replica takes no more writes.
+	draining bool
+	// tenure ends when the holder changes, whoever that is.
+	tenure    context.Context
+	endTenure context.CancelFunc
+	// news is closed, and replaced, at each change of state.
+	news chan struct{}
+	won  chan struct{}
 }
 
 type state struct {
@@ -68,11 +70,11 @@ type state struct {
 func NewElection(client coordinationclient.LeasesGetter, namespace, address string, clock clock.Clock) (*Election, error) {
 	// Whoever listens on an address knows that the last process to do so is gone, and may carry on its Lease at once.
 	host, err := os.Hostname()
-	e := &Election{clock: clock, won: make(chan struct{}), Interface: &resourcelock.LeaseLock{
+	e := &Election{clock: clock, news: make(chan struct{}), won: make(chan struct{}), Interface: &resourcelock.LeaseLock{
 		LeaseMeta: metav1.ObjectMeta{Namespace: namespace, Name: install.Name}, Client: client,
 		LockConfig: resourcelock.ResourceLockConfig{Identity: host + "_" + address},
 	}}
-	e.term, e.endTerm = context.WithCancel(context.Background())
+	e.tenure, e.endTenure = context.WithCancel(context.Background())
 	return e, err
 }
 
@@ -102,27 +104,6 @@ func (e *Election) Run(ctx context.Context) error {
 	return nil
 }
 
-// Resign hands the Lease over, once the writes under way are done. From then on the replica only follows.
-func (e *Election) Resign(ctx context.Context) error {
-	e.writes.Lock()
-	leads := e.Leads()
-	e.change(func(s *state) { s.resigned = true })
-	e.writes.Unlock()
-	if !leads {
-		return nil
-	}
-	// A lock of its own, since the elector is still using the other.
-	lock := &resourcelock.LeaseLock{LeaseMeta: e.Interface.(*resourcelock.LeaseLock).LeaseMeta, Client: e.Interface.(*resourcelock.LeaseLock).Client}
-	return retry.RetryOnConflict(retry.DefaultRetry, func() error {
-		record, _, err := lock.Get(ctx)
-		if err != nil || record.HolderIdentity != e.Identity() {
-			return err
-		}
-		record.HolderIdentity, record.LeaseDurationSeconds = "", 1
-		return lock.Update(ctx, *record)
-	})
-}
-
 func (e *Election) now() state {
 	e.mu.Lock()
 	defer e.mu.Unlock()
@@ -134,12 +115,14 @@ func (e *Election) change(change func(*state)) {
 	defer e.mu.Unlock()
 	before := e.state
 	change(&e.state)
+	close(e.news)
+	e.news = make(chan struct{})
 	if e.state.led && !before.led {
 		close(e.won)
 	}
 	if e.state.holder != before.holder || e.state.resigned != before.resigned {
-		e.endTerm()
-		e.term, e.endTerm = context.WithCancel(context.Background())
+		e.endTenure()
+		e.tenure, e.endTenure = context.WithCancel(context.Background())
 	}
 }
 
@@ -149,11 +132,13 @@ func (e *Election) Get(ctx context.Context) (*resourcelock.LeaderElectionRecord,
 	defer cancel()
 	record, raw, err := e.Interface.Get(ctx)
 	e.change(func(s *state) {
-		if s.unreachable = err != nil && !apierrors.IsNotFound(err); err != nil {
+		s.unreachable = err != nil && !apierrors.IsNotFound(err)
+		if err != nil {
 			s.seen = ""
 			return
 		}
-		if s.heard = e.clock.Now(); s.seen != string(raw) {
+		s.heard = e.clock.Now()
+		if s.seen != string(raw) {
 			s.seen, s.seenAt = string(raw), s.heard
 		}
 		s.deposed = s.deposed || s.led && !s.resigned && (record.HolderIdentity != e.Identity() && record.HolderIdentity != "" || record.LeaderTransitions > s.transitions)
@@ -189,40 +174,18 @@ func (e *Election) write(record resourcelock.LeaderElectionRecord, send func() e
 	return err
 }
 
-// Leads reports whether this replica may act now.
-func (e *Election) Leads() bool {
-	s := e.now()
-	return s.led && !s.deposed && !s.resigned && e.clock.Since(s.renewed) < renewDeadline
-}
-
 // CutOff reports whether the host does not answer, and for how long it has not.
 func (e *Election) CutOff() (time.Duration, bool) {
 	s := e.now()
 	return e.clock.Since(s.heard), s.unreachable
 }
 
-// peer returns the address of the leader, if that is another replica, and a context that ends with its term.
-func (e *Election) peer() (address string, term context.Context) {
+// peer returns the address of the leader, if that is another replica, and a context that ends with its tenure.
+func (e *Election) peer() (address string, tenure context.Context) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if e.state.holder != e.Identity() {
 		address = e.state.holder[strings.LastIndexByte(e.state.holder, '_')+1:]
 	}
-	return address, e.term
-}
-
-// Fence wraps a client's transport, so that it writes only while this replica leads. A Lease alone does not
-// do that: a leader that was paused wakes up with its work half done and no idea that time has passed.
-func (e *Election) Fence(next http.RoundTripper) http.RoundTripper { return fence{e, next} }
-
-type fence struct {
-	election *Election
-	next     http.RoundTripper
-}
-
-func (f fence) RoundTrip(r *http.Request) (*http.Response, error) {
-	if r.Method != http.MethodGet && !f.election.Leads() {
-		return nil, errors.New("this replica does not hold the Lease, so it writes nothing")
-	}
-	return f.next.RoundTrip(r)
+	return address, e.tenure
 }

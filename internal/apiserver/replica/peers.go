@@ -81,7 +81,7 @@ func (f forwarder) forward(w http.ResponseWriter, r *http.Request, address strin
 			return nil
 		},
 		ErrorHandler: func(w http.ResponseWriter, r *http.Request, err error) {
-			if r.Method == http.MethodGet || errors.Is(err, errDial) {
+			if r.Method == http.MethodGet || isQuestion(r) || errors.Is(err, errDial) {
 				// Refusing at once would use up a client's retries before a dead leader's Lease runs out. A new leader ends the wait.
 				select {
 				case <-r.Context().Done():

@@ -85,10 +85,16 @@ func (t *Router) Route(local http.Handler) http.Handler {
 			local.ServeHTTP(w, r)
 			return
 		}
+		if r.Method != http.MethodGet {
+			if err := receiveBody(r); err != nil {
+				refuse(w, r, apierrors.NewBadRequest("the request's body did not arrive whole: "+err.Error()))
+				return
+			}
+		}
 		// The aggregator does not ask /readyz, so requests can come at any time.
-		if wait.PollUntilContextTimeout(r.Context(), 20*time.Millisecond, holdTime, true, func(context.Context) (bool, error) {
+		if err := wait.PollUntilContextTimeout(r.Context(), 20*time.Millisecond, holdTime, true, func(context.Context) (bool, error) {
 			return t.try(w, r, local), nil
-		}) != nil {
+		}); err != nil {
 			refuse(w, r, tryAgain("no replica is ready to lead: Headroom is starting, failing over or cut off from the cluster"))
 		}
 	})
@@ -96,19 +102,22 @@ func (t *Router) Route(local http.Handler) http.Handler {
 
 // try answers a request, unless there is no one to do so.
 func (t *Router) try(w http.ResponseWriter, r *http.Request, local http.Handler) bool {
-	if r.Method != http.MethodGet && t.serves(r) {
-		t.election.writes.RLock()
-		defer t.election.writes.RUnlock()
-	}
-	peer, term := t.election.peer()
+	peer, tenure := t.election.peer()
 	here := t.serves(r)
+	if here && r.Method != http.MethodGet && !isQuestion(r) {
+		end, ok := t.election.beginWrite()
+		if !ok {
+			return false
+		}
+		defer end()
+	}
 	if !here && (peer == "" || r.Header.Get(callerHeader) != "") {
 		return false
 	}
-	// A watch, or a request to a leader that hangs, ends when the leader changes.
+	// A watch, a review, or a request to a leader that hangs, ends when the leader changes.
 	ctx, cancel := context.WithCancel(r.Context())
 	defer cancel()
-	defer context.AfterFunc(term, cancel)()
+	defer context.AfterFunc(tenure, cancel)()
 	if !here {
 		t.forward(w, r.WithContext(ctx), peer)
 		return true
@@ -118,7 +127,11 @@ func (t *Router) try(w http.ResponseWriter, r *http.Request, local http.Handler)
 	} else if t.local.Lagging() {
 		warning.AddWarning(ctx, "", "the data may be stale: Headroom is catching up with the cluster's API server")
 	}
-	local.ServeHTTP(w, r.WithContext(ctx))
+	if isQuestion(r) {
+		ask(tenure, w, r.WithContext(ctx), local)
+	} else {
+		local.ServeHTTP(w, r.WithContext(ctx))
+	}
 	return true
 }
 
