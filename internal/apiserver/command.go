@@ -17,18 +17,24 @@ func NewCommand(registry controller.Registry) *cobra.Command {
 		Long: "Headroom serves node pools, pod ranges and scaling bounds as Kubernetes resources.\n" +
 			`"apiserver roles" prints the RBAC that the controllers picked by --controllers need.`,
 		Args: cobra.NoArgs, Version: version.String(),
-		RunE: func(command *cobra.Command, _ []string) error { return options.Run(command.Context()) },
 	}
 	sections := options.Flags()
-	for _, flags := range sections.FlagSets {
-		command.PersistentFlags().AddFlagSet(flags)
+	clash := mergeFlags(command.PersistentFlags(), sections)
+	checked := func(run func(*cobra.Command) error) func(*cobra.Command, []string) error {
+		return func(command *cobra.Command, _ []string) error {
+			if clash != nil {
+				return clash
+			}
+			return run(command)
+		}
 	}
+	command.RunE = checked(func(command *cobra.Command) error { return options.Run(command.Context()) })
 	command.CompletionOptions.DisableDefaultCmd = true
 	command.AddCommand(&cobra.Command{
 		Use:  "roles",
 		Long: "Print the RBAC that the controllers picked by --controllers need.",
 		Args: cobra.NoArgs,
-		RunE: func(command *cobra.Command, _ []string) error { return options.printRoles(command.OutOrStdout()) },
+		RunE: checked(func(command *cobra.Command) error { return options.printRoles(command.OutOrStdout()) }),
 	})
 	cliflag.SetUsageAndHelpFunc(command, sections, 100)
 	return command

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 
-	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	genericapiserver "k8s.io/apiserver/pkg/server"
@@ -13,7 +12,6 @@ import (
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/record"
-	"k8s.io/klog/v2"
 
 	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
 	"github.com/headroom-dev/headroom/pkg/controller"
@@ -23,12 +21,17 @@ import (
 const webhookPath = "/webhooks/"
 
 // controllers holds those that are on, by name.
-type controllers map[string]controller.Controller
+type controllers map[string]builtController
+
+type builtController struct {
+	controller.Controller
+	eachTerm bool
+}
 
 // newControllers builds the named controllers, and adds their webhooks to the server.
 // Each gets a client of its own, as do events, so that one's burst uses up no other's rate, nor that of users' writes.
 func newControllers(ctx context.Context, registry controller.Registry, names []string, host *rest.Config,
-	server *genericapiserver.GenericAPIServer) (controllers, error) {
+	server *genericapiserver.GenericAPIServer, term controller.Term) (controllers, error) {
 	own, err := versioned.NewForConfig(server.LoopbackClientConfig)
 	if err != nil {
 		return nil, err
@@ -53,28 +56,14 @@ func newControllers(ctx context.Context, registry controller.Registry, names []s
 			return nil, err
 		}
 		recorder := events.NewRecorder(kinds, corev1.EventSource{Component: "headroom-" + name})
-		if built[name], err = registry[name].New(ctx, controller.Context{Config: host, Kube: kube, Headroom: own, Events: recorder}); err != nil {
+		c, err := registry[name].New(ctx, controller.Context{Config: host, Kube: kube, Headroom: own, Events: recorder, Term: term})
+		if err != nil {
 			return nil, fmt.Errorf("%s: %w", name, err)
 		}
-		if webhook, ok := built[name].(controller.Webhook); ok {
+		built[name] = builtController{c, registry[name].EachTerm}
+		if webhook, ok := c.(controller.Webhook); ok {
 			server.Handler.NonGoRestfulMux.UnlistedHandle(webhookPath+name, webhook)
 		}
 	}
 	return built, nil
-}
-
-// run returns when ctx ends or a controller fails.
-func (all controllers) run(ctx context.Context) error {
-	running, ctx := errgroup.WithContext(ctx)
-	for name, c := range all {
-		running.Go(func() error {
-			logger := klog.FromContext(ctx).WithName(name)
-			logger.Info("Starting")
-			if err := c.Run(klog.NewContext(ctx, logger)); err != nil && ctx.Err() == nil {
-				return fmt.Errorf("%s: %w", name, err)
-			}
-			return nil
-		})
-	}
-	return running.Wait()
 }

@@ -20,7 +20,7 @@ func TestEachControllerHasARateOfItsOwn(t *testing.T) {
 	}}
 	host := &rest.Config{Host: "https://127.0.0.1:1", QPS: 0.001, Burst: 1}
 	if _, err := newControllers(t.Context(), controller.Registry{"a": spendsItsBurst, "b": spendsItsBurst}, []string{"a", "b"}, host,
-		&genericapiserver.GenericAPIServer{LoopbackClientConfig: host}); err != nil {
+		&genericapiserver.GenericAPIServer{LoopbackClientConfig: host}, &term{}); err != nil {
 		t.Fatal(err)
 	}
 	if want := []bool{true, false, true, false}; !slices.Equal(allowed, want) {

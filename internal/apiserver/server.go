@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/wait"
 	genericapiserver "k8s.io/apiserver/pkg/server"
+	"k8s.io/client-go/kubernetes"
 	logsapi "k8s.io/component-base/logs/api/v1"
 	"k8s.io/component-base/metrics/legacyregistry"
 	"k8s.io/klog/v2"
@@ -22,6 +23,7 @@ import (
 	"github.com/headroom-dev/headroom/internal/apiserver/certs"
 	"github.com/headroom-dev/headroom/internal/apiserver/monitor"
 	"github.com/headroom-dev/headroom/internal/apiserver/replica"
+	"github.com/headroom-dev/headroom/internal/controller/builtin"
 	"github.com/headroom-dev/headroom/internal/engine"
 	"github.com/headroom-dev/headroom/internal/source"
 )
@@ -31,18 +33,20 @@ const (
 	certsEvery = 2 * time.Second
 	// resignTime bounds the handing over of the Lease.
 	resignTime = 5 * time.Second
+	// exitTime is how long, after that and --shutdown-delay-duration, requests and simulations may keep the process alive.
+	exitTime = 3 * time.Second
 )
 
 // parts are the pieces of a running replica.
 type parts struct {
 	// host may write at any time. Only the Lease and the certificates use it so.
-	host        *clients
-	certs       *certs.Manager
-	election    *replica.Election
-	inputs      *source.Inputs
-	engine      *engine.Engine
-	controllers controllers
-	server      *genericapiserver.GenericAPIServer
+	host     *clients
+	certs    *certs.Manager
+	election *replica.Election
+	inputs   *source.Inputs
+	engine   *engine.Engine
+	leader   *leader
+	server   *genericapiserver.GenericAPIServer
 }
 
 // Run serves until ctx ends.
@@ -62,6 +66,7 @@ func (o *Options) Run(ctx context.Context) error {
 		return err
 	}
 
+	signalled := ctx
 	running, ctx := errgroup.WithContext(ctx)
 	running.Go(func() error {
 		wait.UntilWithContext(background, func(ctx context.Context) { o.keepCertificates(ctx, p) }, certsEvery)
@@ -90,12 +95,25 @@ func (o *Options) Run(ctx context.Context) error {
 		defer close(served)
 		return p.server.PrepareRun().RunWithContext(ctx)
 	})
-	return running.Wait()
+	finished := make(chan error, 1)
+	go func() { finished <- running.Wait() }()
+	<-resigned
+	select {
+	case err := <-finished:
+		return err
+	case <-time.After(o.shutdownDelay + exitTime):
+		klog.FromContext(ctx).Info("Exiting without waiting any longer for the requests under way")
+		if signalled.Err() != nil {
+			return nil
+		}
+		return context.Cause(ctx)
+	}
 }
 
 func (o *Options) assemble(ctx, background context.Context, flags parsed) (p *parts, err error) {
 	p = &parts{}
-	if p.host, err = o.connect(nil); err != nil {
+	p.host, err = o.connect(nil)
+	if err != nil {
 		return nil, err
 	}
 	p.certs = certs.NewManager(p.host.kube.CoreV1(), o.namespace, clock.RealClock{})
@@ -106,7 +124,8 @@ func (o *Options) assemble(ctx, background context.Context, flags parsed) (p *pa
 	if err != nil {
 		return nil, err
 	}
-	if p.election, err = replica.NewElection(p.host.kube.CoordinationV1(), o.namespace, peerAddress, clock.RealClock{}); err != nil {
+	p.election, err = replica.NewElection(p.host.kube.CoordinationV1(), o.namespace, peerAddress, clock.RealClock{})
+	if err != nil {
 		return nil, err
 	}
 	fenced, err := o.connect(p.election.Fence)
@@ -125,13 +144,29 @@ func (o *Options) assemble(ctx, background context.Context, flags parsed) (p *pa
 		*engine.Engine
 		*source.Inputs
 	}{p.engine, p.inputs}, p.certs)
-	if p.server, err = o.newServer(ctx, p, router); err != nil {
+	p.server, err = o.newServer(ctx, p, router)
+	if err != nil {
 		return nil, err
 	}
 	names := sets.List(flags.settings.Controllers)
 	legacyregistry.CustomMustRegister(monitor.NewCollector(p.engine, monitor.Replica{Leads: p.election.Leads, Stale: router.Stale, Controllers: names}))
-	p.controllers, err = newControllers(engine.NewContext(background, p.engine), o.registry, names, fenced.config, p.server)
+	p.leader, err = o.newLeader(background, p, names, fenced)
 	return p, err
+}
+
+func (o *Options) newLeader(ctx context.Context, p *parts, names []string, fenced *clients) (*leader, error) {
+	// The controllers' informers get a rate of their own too.
+	kube, err := kubernetes.NewForConfig(fenced.config)
+	if err != nil {
+		return nil, err
+	}
+	present := &term{kube: kube, inStep: p.engine.Current}
+	built, err := newControllers(builtin.NewContext(ctx, p.engine, present), o.registry, names, fenced.config, p.server, present)
+	if err != nil {
+		return nil, err
+	}
+	uninstall := &withdrawal{built, p.engine, fenced.kube.CoreV1().ConfigMaps(o.namespace)}
+	return &leader{controllers: built, term: present, await: p.election.AwaitTerm, beside: uninstall.run, clock: clock.RealClock{}}, nil
 }
 
 // peerAddress returns where other replicas reach this one. A replica on loopback stays on loopback.
@@ -140,20 +175,19 @@ func (o *Options) peerAddress() (_ string, err error) {
 	if o.advertise != nil {
 		address = o.advertise
 	} else if address.IsUnspecified() {
-		if address, err = utilnet.ResolveBindAddress(address); err != nil {
+		address, err = utilnet.ResolveBindAddress(address)
+		if err != nil {
 			return "", fmt.Errorf("pass --advertise-address: %w", err)
 		}
 	}
 	return net.JoinHostPort(address.String(), strconv.Itoa(o.generic.SecureServing.BindPort)), nil
 }
 
-// lead runs the controllers once this replica leads, and hands the Lease over when ctx ends.
+// lead runs the controllers while this replica leads, and hands the Lease over when ctx ends.
 func (p *parts) lead(ctx, background context.Context) (err error) {
 	select {
 	case <-p.engine.Ready():
-		if err = p.controllers.run(ctx); err == nil {
-			<-ctx.Done()
-		}
+		err = p.leader.run(ctx)
 	case <-ctx.Done():
 	}
 	resigning, cancel := context.WithTimeout(background, resignTime)

@@ -4,26 +4,19 @@ import (
 	"context"
 	"fmt"
 	"path"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
-	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/tools/pager"
 
-	"github.com/headroom-dev/headroom/internal/kinds/condition"
-	"github.com/headroom-dev/headroom/internal/model"
-	"github.com/headroom-dev/headroom/internal/model/noderecord"
 	"github.com/headroom-dev/headroom/internal/release/install"
 	"github.com/headroom-dev/headroom/internal/storage/records"
-	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
 )
 
 func (s *session) uninstallCommand() *cobra.Command {
@@ -40,9 +33,11 @@ func (s *session) uninstallCommand() *cobra.Command {
 			}
 			// Without the APIService, this finishes an uninstall that was cut short.
 			if err == nil {
-				if err := s.withdraw(ctx, service.Spec.Service.Namespace, timeout, force); err != nil && !force {
+				err := s.withdraw(ctx, service.Spec.Service.Namespace, timeout, force)
+				if err != nil && !force {
 					return fmt.Errorf("%w; nothing was removed, and --force goes on regardless", err)
-				} else if err != nil {
+				}
+				if err != nil {
 					fmt.Fprintln(s.ErrOut, "Warning:", err)
 				}
 			}
@@ -52,55 +47,6 @@ func (s *session) uninstallCommand() *cobra.Command {
 	command.Flags().BoolVar(&force, "force", false, "Remove Headroom even if something cannot be restored, or a declared pod range is in use.")
 	command.Flags().DurationVar(&timeout, "timeout", 5*time.Minute, "How long to wait until everything is restored.")
 	return command
-}
-
-// withdraw has the controllers undo their work, and waits until they have.
-func (s *session) withdraw(ctx context.Context, namespace string, timeout time.Duration, force bool) error {
-	ranges, err := s.api.IPAMRanges().List(ctx, metav1.ListOptions{LabelSelector: v1alpha1.LabelDeclared})
-	if err != nil {
-		return fmt.Errorf("nothing can be restored while Headroom does not answer: %w", err)
-	}
-	for _, r := range ranges.Items {
-		if r.Name != v1alpha1.DefaultRange && r.Status.Nodes.Allocated > 0 && !force {
-			return fmt.Errorf("%d nodes hold blocks of the range %s, on which kube-controller-manager's allocator would refuse to start", r.Status.Nodes.Allocated, r.Name)
-		}
-	}
-	_, err = s.kube.CoreV1().ConfigMaps(namespace).Create(ctx, &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: install.Withdrawal}}, metav1.CreateOptions{})
-	if err != nil && !apierrors.IsAlreadyExists(err) {
-		return err
-	}
-	s.say("Restoring HorizontalPodAutoscalers, nodes and pods")
-	var left []string
-	if err := wait.PollUntilContextTimeout(ctx, time.Second, timeout, false, func(context.Context) (_ bool, err error) {
-		left, err = s.unrestored(ctx)
-		return len(left) == 0, err
-	}); err != nil {
-		return fmt.Errorf("still to be restored: %s (%w); to call the uninstall off, delete the ConfigMap %s/%s", condition.List(left), err, namespace, install.Withdrawal)
-	}
-	return nil
-}
-
-func (s *session) unrestored(ctx context.Context) (left []string, _ error) {
-	intents, err := s.api.ScaleIntents("").List(ctx, metav1.ListOptions{})
-	if err != nil {
-		return nil, err
-	}
-	for _, intent := range intents.Items {
-		if intent.Status.Baseline != nil {
-			left = append(left, "intent "+intent.Namespace+"/"+intent.Name)
-		}
-	}
-	for resource, keys := range map[string][]string{"nodes": {noderecord.Key, model.Draining}, "pods": {model.TolerationRecord}} {
-		if err := s.eachObject(ctx, corev1.SchemeGroupVersion.WithResource(resource), "", func(object metav1.Object) error {
-			if slices.ContainsFunc(keys, func(key string) bool { return object.GetAnnotations()[key] != "" }) && object.GetDeletionTimestamp() == nil {
-				left = append(left, resource+"/"+object.GetName())
-			}
-			return nil
-		}); err != nil {
-			return nil, err
-		}
-	}
-	return left, nil
 }
 
 func (s *session) eachObject(ctx context.Context, resource schema.GroupVersionResource, namespace string, visit func(metav1.Object) error) error {
@@ -125,6 +71,7 @@ func (s *session) removeInstallation(ctx context.Context, namespace string) erro
 		{rbac, "clusterrolebindings", "", "headroom:*"}, {rbac, "clusterroles", "", "headroom:*"},
 		{rbac, "rolebindings", metav1.NamespaceSystem, "headroom:*"}, {rbac, "roles", metav1.NamespaceSystem, "headroom:*"},
 		{rbac, "rolebindings", namespace, "headroom:*"}, {rbac, "roles", namespace, "headroom:*"},
+		{"", "resourcequotas", namespace, install.Name},
 		{"", "serviceaccounts", namespace, install.Name}, {"", "secrets", namespace, "headroom-ca"}, {"coordination.k8s.io", "leases", namespace, install.Name},
 		{"", "configmaps", namespace, "headroom-versions headroom-identities-* " + install.Withdrawal},
 		// Any other namespace may hold more than Headroom.

@@ -46,6 +46,8 @@ type IntentState struct {
 type Override struct {
 	HPA      string          `json:"hpa"`
 	Baseline v1alpha1.Bounds `json:"baseline"`
+	// BaselineLost is set if the record was deleted, so that Baseline is only what the autoscaler had afterwards.
+	BaselineLost bool `json:"baselineLost,omitempty"`
 	// Seen holds the bounds that the autoscaler last had. Any others are an outside edit.
 	Seen v1alpha1.Bounds `json:"seen"`
 	// Pending is stored before a write, so that its result is recognized after a crash.

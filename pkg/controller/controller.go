@@ -13,6 +13,7 @@ import (
 
 	"github.com/spf13/pflag"
 	rbacv1 "k8s.io/api/rbac/v1"
+	"k8s.io/client-go/informers"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/record"
@@ -22,9 +23,31 @@ import (
 
 // Controller acts on the cluster.
 type Controller interface {
-	// Run works until ctx ends. It is called once Headroom's resources can be read,
-	// and on one replica only. An error stops the server.
+	// Run works until ctx ends, and must then return. It is called on the replica that holds the Lease, once
+	// Headroom's resources can be read. ctx ends when the Lease may have run out, and when the server stops.
+	// An error before that stops the server.
+	//
+	// A process that was paused wakes before it learns of this, while another replica may lead already. The clients in
+	// Context then refuse to write. Ask Term.Current before changing anything by other means.
 	Run(ctx context.Context) error
+}
+
+// Withdrawer is a Controller that can undo its work. "kubectl headroom uninstall" waits for that.
+type Withdrawer interface {
+	// Withdraw undoes what it can, and names what is left, such as "nodes/a". An error counts as something left.
+	// During an uninstall the leader calls it again and again, beside Run, which must add nothing while ctx lasts.
+	// ctx ends when the uninstall is called off, or the term ends.
+	Withdraw(ctx context.Context) (left []string, err error)
+}
+
+// Term is the time for which this replica holds the Lease. It always stands for the present term.
+type Term interface {
+	// Informers returns the term's factory for the host's objects, which all controllers share. Call it in Run,
+	// ask for informers, and then start it. They stop with the term. Their objects lack managedFields and nodes' images.
+	// Outside a term the factory starts nothing.
+	Informers() informers.SharedInformerFactory
+	// Current reports whether this replica still holds the Lease, and Headroom's view is in step with the host.
+	Current() bool
 }
 
 // Webhook is a Controller with an admission webhook. While the controller is on,
@@ -37,12 +60,15 @@ type Webhook interface {
 // Context holds what a controller is given.
 type Context struct {
 	// Config and Kube reach the host under Headroom's ServiceAccount. Kube has a rate limit of its own.
+	// Both refuse to send anything but a GET while this replica does not hold the Lease.
 	Config *rest.Config
 	Kube   kubernetes.Interface
 	// Headroom reaches this server directly. It cannot be used before Run.
 	Headroom versioned.Interface
 	// Events knows the built-in kinds and Headroom's.
 	Events record.EventRecorder
+	// Term is for use in Run.
+	Term Term
 }
 
 // Definition describes a controller.
@@ -51,7 +77,11 @@ type Definition struct {
 	Aliases []string
 	// OffByDefault keeps it out of "*".
 	OffByDefault bool
+	// EachTerm says that Run may be called again after it has returned, when a Lease that had lapsed comes back.
+	// While any controller without it is on, the server exits instead. The built-in ones set it.
+	EachTerm bool
 	// AddFlags may be nil. The flags exist whether or not the controller is on.
+	// The server refuses to start if one has the name of another flag, unless both set the same variable.
 	AddFlags func(*pflag.FlagSet)
 	// Rules are the permissions that it needs beyond the server's. "apiserver roles" prints them.
 	Rules []rbacv1.PolicyRule

@@ -1,4 +1,4 @@
-// Package kube holds the ways in which the controllers write to the host's objects.
+// Package kube holds what the controllers share in working on the host's objects.
 package kube
 
 import (
@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/strategicpatch"
 
 	"github.com/headroom-dev/headroom/internal/model"
+	"github.com/headroom-dev/headroom/internal/model/platform"
 )
 
 type object interface {
@@ -56,6 +57,12 @@ func IgnoreNotFound(err error) error {
 		return nil
 	}
 	return err
+}
+
+// PoolKnown reports whether the inputs that put a node in its pool have been read.
+func PoolKnown(c *model.Cluster, m *model.Member) bool {
+	ofMachineSet := m.Annotations[platform.ClusterAPIOwnerName] != ""
+	return !c.Unread().Lacks("", model.InputNodes) && (!ofMachineSet || !c.Unread().Lacks("", model.InputMachineSets))
 }
 
 // NodeRef refers to a node in an event.

@@ -3,27 +3,23 @@ package nodeipam
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
 	"sync"
 	"time"
 
 	"github.com/spf13/pflag"
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/sets"
-	corev1apply "k8s.io/client-go/applyconfigurations/core/v1"
 	"k8s.io/klog/v2"
 
+	"github.com/headroom-dev/headroom/internal/controller/builtin"
 	"github.com/headroom-dev/headroom/internal/controller/kube"
 	"github.com/headroom-dev/headroom/internal/engine"
 	"github.com/headroom-dev/headroom/internal/kinds/ipam"
 	"github.com/headroom-dev/headroom/internal/model"
-	"github.com/headroom-dev/headroom/internal/model/cidr"
 	"github.com/headroom-dev/headroom/internal/storage/queue"
 	"github.com/headroom-dev/headroom/pkg/controller"
 )
@@ -32,71 +28,84 @@ const (
 	// workers is kube-controller-manager's number.
 	workers        = 30
 	rangeAllocator = "RangeAllocator"
-	// patchTimeout is given to the host too. It is shorter than a failover, so a dead leader's patch cannot land under the next.
-	patchTimeout = 5 * time.Second
+	// doubtEvery is how often a node is looked at again while the model cannot be relied on.
+	doubtEvery = 5 * time.Second
 )
 
 // Definition describes the controller.
 func Definition() controller.Definition {
 	var allocate bool
 	var kind string
-	return controller.Definition{
+	return builtin.Define(controller.Definition{
 		Aliases: []string{"nodeipam"}, OffByDefault: true,
 		AddFlags: func(flags *pflag.FlagSet) {
 			flags.BoolVar(&allocate, "allocate-node-cidrs", false, "Give nodes their pod ranges. Turn kube-controller-manager's flag of this name off first.")
 			flags.StringVar(&kind, "cidr-allocator-type", rangeAllocator, "The kind of allocator. "+rangeAllocator+" is the only one.")
 		},
 		Rules: []rbacv1.PolicyRule{{APIGroups: []string{""}, Resources: []string{"nodes"}, Verbs: []string{"get", "patch"}}, controller.EventsRule()},
-		New: func(ctx context.Context, shared controller.Context) (_ controller.Controller, err error) {
-			c := &allocator{Context: shared, engine: engine.FromContext(ctx), on: allocate, ledger: newLedger(), waiting: sets.New[string]()}
-			c.engine.Update(func(cluster *model.Cluster) {
-				if cluster.SetAllocator(model.Allocator{On: allocate}); allocate && len(cluster.Settings().Network.Pods) == 0 {
-					err = errors.New("--allocate-node-cidrs needs --cluster-cidr")
-				}
-			})
-			if kind != rangeAllocator {
-				err = fmt.Errorf("--cidr-allocator-type is %q: only %s is supported", kind, rangeAllocator)
+	}, func(_ context.Context, shared controller.Context, e *engine.Engine) (_ controller.Controller, err error) {
+		c := &ipamController{Context: shared, engine: e, on: allocate}
+		c.engine.Update(func(cluster *model.Cluster) {
+			cluster.SetAllocator(model.Allocator{On: allocate})
+			if allocate && len(cluster.Settings().Network.Pods) == 0 {
+				err = errors.New("--allocate-node-cidrs needs --cluster-cidr")
 			}
-			return c, err
-		},
-	}
+		})
+		if kind != rangeAllocator {
+			err = fmt.Errorf("--cidr-allocator-type is %q: only %s is supported", kind, rangeAllocator)
+		}
+		return c, err
+	})
 }
 
-type allocator struct {
+type ipamController struct {
 	controller.Context
 	engine *engine.Engine
 	on     bool
-	nodes  queue.Queue[string]
+}
+
+// allocator is the work of one term.
+type allocator struct {
+	*ipamController
+	nodes queue.Queue[string]
 
 	// mu is taken before the model's lock.
 	mu     sync.Mutex
 	ledger *ledger
-	// waiting holds the nodes for which no block was left.
-	waiting sets.Set[string]
+	// waiting holds the nodes that could not be given blocks, each with the doubt that it was told of, or "" if none was left.
+	waiting map[string]string
 }
 
 // Run implements controller.Controller.
-func (a *allocator) Run(ctx context.Context) error {
-	if !a.on {
+func (c *ipamController) Run(ctx context.Context) error {
+	if !c.on {
 		klog.FromContext(ctx).Info("Allocating nothing, because --allocate-node-cidrs is off")
 		return nil
 	}
-	a.nodes = queue.New[string](model.NodeIPAMController)
+	a := &allocator{ipamController: c, nodes: queue.New[string](model.NodeIPAMController), ledger: newLedger(), waiting: map[string]string{}}
+	a.run(ctx)
+	return nil
+}
+
+func (a *allocator) run(ctx context.Context) {
+	defer a.nodes.ShutDown()
 	a.engine.Subscribe(ctx, func(changes model.Changes) {
 		for name := range changes.RangedByOthers {
 			a.stop(ctx, name)
 		}
-		if a.nodes.AddAll(changes.Nodes); len(changes.Ranges) > 0 {
+		a.nodes.AddAll(changes.Nodes)
+		if len(changes.Ranges) > 0 {
 			a.mu.Lock()
 			defer a.mu.Unlock()
 			clear(a.ledger.full)
-			a.nodes.AddAll(a.waiting)
+			a.requeueWaiting()
 		}
 	})
 	a.engine.OnJoin(ctx, a.nodes.Add)
 	a.engine.Read(func(cluster *model.Cluster) { a.nodes.AddAll(cluster.NodeNames()) })
-	a.nodes.Run(ctx, workers, a.sync)
-	return nil
+	if safe := a.takeOver(ctx); safe {
+		a.nodes.Run(ctx, workers, a.sync)
+	}
 }
 
 // stop ends all allocation until a restart. Two allocators would give out the same blocks.
@@ -105,7 +114,8 @@ func (a *allocator) stop(ctx context.Context, node string) {
 		"start kube-controller-manager with --allocate-node-cidrs=false, then restart Headroom", node)
 	var first bool
 	a.engine.Update(func(cluster *model.Cluster) {
-		if first = cluster.Allocator().Stopped == ""; first {
+		first = cluster.Allocator().Stopped == ""
+		if first {
 			cluster.SetAllocator(model.Allocator{On: true, Stopped: message})
 		}
 	})
@@ -115,27 +125,68 @@ func (a *allocator) stop(ctx context.Context, node string) {
 	}
 }
 
+// doubt says why the model cannot tell which blocks a node may get, or returns "".
+func doubt(c *model.Cluster, m *model.Member) string {
+	if unread := c.Unread().Among("", model.InputNodes, model.InputServiceCIDRs); len(unread) > 0 {
+		return "Headroom cannot read " + strings.Join(unread, " and ")
+	}
+	if c.Withdrawn() {
+		return "Headroom is being uninstalled"
+	}
+	// A node keeps its range for life, so it must not get one from the wrong place.
+	for _, name := range c.DeclaredRanges() {
+		declared := c.DeclaredRange(types.NamespacedName{Name: name})
+		if declared.Fault != "" {
+			return "the declaration of the range " + name + " cannot be read: " + declared.Fault
+		}
+		if len(declared.Value.Object.Spec.Pools) > 0 && (!c.PoolsReadable() || !kube.PoolKnown(c, m)) {
+			return "the range " + name + " is for some pools, and what decides the node's pool cannot be read; see Headroom's log"
+		}
+	}
+	return ""
+}
+
 // pick returns a node that needs blocks, and its claim. The claim is nil if there is nothing to send.
 func (a *allocator) pick(name string) (m *model.Member, c *claim) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	var needs bool
+	var doubted string
 	a.engine.Read(func(cluster *model.Cluster) {
 		m = cluster.Member(name)
-		if a.ledger.settle(name, m) {
-			a.nodes.AddAll(a.waiting)
+		if freed := a.ledger.settle(name, m); freed {
+			a.requeueWaiting()
 		}
-		if needs = m != nil && len(m.PodCIDRs) == 0 && cluster.Allocator().Stopped == ""; needs {
+		needs = m != nil && len(m.PodCIDRs) == 0 && cluster.Allocator().Stopped == ""
+		if !needs {
+			return
+		}
+		doubted = doubt(cluster, m)
+		if doubted == "" {
 			c = a.ledger.claim(ipam.NewView(cluster), m)
 		}
 	})
-	if !needs || c != nil {
-		a.waiting.Delete(name)
-	} else if !a.waiting.Has(name) {
-		a.waiting.Insert(name)
+	switch told, waits := a.waiting[name]; {
+	case !needs || c != nil:
+		delete(a.waiting, name)
+	case doubted != "":
+		a.nodes.AddAfter(name, doubtEvery)
+		if told != doubted {
+			a.waiting[name] = doubted
+			a.Events.Eventf(kube.NodeRef(m.Node), corev1.EventTypeWarning, "AllocatorBlocked", "The node gets no pod range while %s", doubted)
+		}
+	case !waits || told != "":
+		a.waiting[name] = ""
 		a.Events.Eventf(kube.NodeRef(m.Node), corev1.EventTypeNormal, "CIDRNotAvailable", "No pod range is left for pool %s; declare an IPAMRange", m.Pool)
 	}
 	return m, c
+}
+
+// requeueWaiting is called with mu held.
+func (a *allocator) requeueWaiting() {
+	for name := range a.waiting {
+		a.nodes.Add(name)
+	}
 }
 
 func (a *allocator) sync(ctx context.Context, name string) error {
@@ -143,31 +194,5 @@ func (a *allocator) sync(ctx context.Context, name string) error {
 	if c == nil || c.taken {
 		return nil
 	}
-	blocks := cidr.Strings(c.blocks)
-	// The UID keeps the blocks from going to a new node of the same name.
-	patch, err := json.Marshal(corev1apply.Node(name).WithUID(m.UID).WithSpec(corev1apply.NodeSpec().WithPodCIDR(blocks[0]).WithPodCIDRs(blocks...)))
-	if err != nil {
-		return err
-	}
-	err = a.Kube.CoreV1().RESTClient().Patch(types.MergePatchType).Resource("nodes").Name(name).
-		Param("fieldManager", model.FieldManager).Timeout(patchTimeout).Body(patch).Do(ctx).Error()
-	refused := apierrors.IsInvalid(err) || apierrors.IsForbidden(err) || apierrors.IsNotFound(err) || apierrors.IsBadRequest(err)
-	if c.sent, c.taken = c.sent || !refused, err == nil; c.taken {
-		klog.FromContext(ctx).V(2).Info("Set the pod ranges", "node", name, "podCIDRs", blocks)
-		return nil
-	}
-
-	// The patch may have worked all the same, or someone may have been quicker.
-	live, readErr := a.Kube.CoreV1().Nodes().Get(ctx, name, metav1.GetOptions{})
-	if apierrors.IsNotFound(readErr) || readErr == nil && (live.UID != m.UID || len(live.Spec.PodCIDRs) > 0) {
-		return nil // The model will show it, and that settles the claim.
-	}
-	a.Events.Eventf(kube.NodeRef(m.Node), corev1.EventTypeNormal, "CIDRAssignmentFailed", "Cannot set the pod ranges %v: %v", blocks, err)
-	if !c.sent {
-		a.mu.Lock()
-		defer a.mu.Unlock()
-		a.ledger.drop(name)
-		a.nodes.AddAll(a.waiting)
-	}
-	return err
+	return a.assign(ctx, m, c)
 }

@@ -28,6 +28,8 @@ type ledger struct {
 type claim struct {
 	node   types.UID
 	blocks []netip.Prefix
+	// earlier holds blocks that were sent, but that the node should no longer get. That patch may yet land.
+	earlier []netip.Prefix
 	// sent is set once a patch may have reached the host. The claim then stands until the node shows a range or is gone.
 	sent bool
 	// taken is set once the host has accepted one, so that no other is sent while the model catches up.
@@ -40,10 +42,14 @@ func newLedger() *ledger {
 
 // claim returns a node's blocks, one of each family, or nil if some family has none left.
 func (l *ledger) claim(v ipam.View, m *model.Member) *claim {
-	if c := l.claims[m.Name]; c != nil {
-		return c
+	before := l.claims[m.Name]
+	if before != nil && (before.taken || stillServed(v, m, before.blocks)) {
+		return before
 	}
 	c, cursors := &claim{node: m.UID}, map[cidr.Range]int64{}
+	if before != nil && before.sent {
+		c.earlier, c.sent = slices.Concat(before.earlier, before.blocks), true
+	}
 	for _, parts := range v.Sources() {
 		i := slices.IndexFunc(parts, func(part ipam.Part) bool {
 			if !part.Serves(m.Pool) || l.full.Has(part.Range) {
@@ -66,6 +72,16 @@ func (l *ledger) claim(v ipam.View, m *model.Member) *claim {
 	return c
 }
 
+// stillServed reports whether blocks that were picked for a node are still free, and in ranges that serve it.
+func stillServed(v ipam.View, m *model.Member, blocks []netip.Prefix) bool {
+	parts := slices.Concat(v.Sources()...)
+	return !slices.ContainsFunc(blocks, func(block netip.Prefix) bool {
+		return v.InTheWay(block).IsValid() || !slices.ContainsFunc(parts, func(part ipam.Part) bool {
+			return part.Serves(m.Pool) && part.NodeBits == block.Bits() && cidr.Contains(part.Prefix, block)
+		})
+	})
+}
+
 func (l *ledger) inTheWay(v ipam.View, block netip.Prefix) netip.Prefix {
 	if held := v.InTheWay(block); held.IsValid() {
 		return held
@@ -73,6 +89,9 @@ func (l *ledger) inTheWay(v ipam.View, block netip.Prefix) netip.Prefix {
 	for _, c := range l.claims {
 		if i := slices.IndexFunc(c.blocks, block.Overlaps); i >= 0 {
 			return c.blocks[i]
+		}
+		if i := slices.IndexFunc(c.earlier, block.Overlaps); i >= 0 {
+			return c.earlier[i]
 		}
 	}
 	return netip.Prefix{}

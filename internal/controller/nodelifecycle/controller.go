@@ -13,11 +13,13 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/klog/v2"
 
+	"github.com/headroom-dev/headroom/internal/controller/builtin"
 	"github.com/headroom-dev/headroom/internal/controller/cloud"
 	"github.com/headroom-dev/headroom/internal/controller/kube"
 	"github.com/headroom-dev/headroom/internal/engine"
 	"github.com/headroom-dev/headroom/internal/model"
 	"github.com/headroom-dev/headroom/internal/sim/world"
+	"github.com/headroom-dev/headroom/internal/storage/queue"
 	"github.com/headroom-dev/headroom/pkg/controller"
 	"github.com/headroom-dev/headroom/pkg/provider"
 )
@@ -25,18 +27,17 @@ import (
 // Definition describes the controller. Without a provider it does nothing.
 func Definition(choice *cloud.Flags) controller.Definition {
 	var period time.Duration
-	return controller.Definition{
+	return builtin.Define(controller.Definition{
 		Aliases: []string{"cloud-node-lifecycle"},
 		AddFlags: func(flags *pflag.FlagSet) {
 			choice.Add(flags)
 			flags.DurationVar(&period, "node-monitor-period", 5*time.Second, "How often the provider is asked about nodes that are not ready.")
 		},
 		Rules: []rbacv1.PolicyRule{{APIGroups: []string{""}, Resources: []string{"nodes"}, Verbs: []string{"get", "delete"}}, controller.EventsRule()},
-		New: func(ctx context.Context, shared controller.Context) (controller.Controller, error) {
-			opened, err := choice.Open(ctx, shared)
-			return &reaper{shared, engine.FromContext(ctx), opened, max(period, 100*time.Millisecond)}, err
-		},
-	}
+	}, func(ctx context.Context, shared controller.Context, e *engine.Engine) (controller.Controller, error) {
+		opened, err := choice.Open(ctx, shared)
+		return &reaper{shared, e, opened, max(period, 100*time.Millisecond)}, err
+	})
 }
 
 type reaper struct {
@@ -55,6 +56,9 @@ func (r *reaper) Run(ctx context.Context) error {
 		// A node that is ready, and that no one is removing, has a kubelet, whatever the provider says.
 		var suspects []*model.Member
 		r.engine.Read(func(c *model.Cluster) {
+			if c.Unread().Lacks("", model.InputNodes) {
+				return
+			}
 			for m := range c.Members() {
 				if m.ProviderID != "" && (!m.Ready || world.Leaving(m)) && !m.Terminating {
 					suspects = append(suspects, m)
@@ -62,7 +66,8 @@ func (r *reaper) Run(ctx context.Context) error {
 			}
 		})
 		for _, m := range suspects {
-			if err := r.check(ctx, m); err != nil && !errors.Is(err, provider.ErrUnmanaged) && ctx.Err() == nil {
+			err := queue.Guard(ctx, func() error { return r.check(ctx, m) })
+			if err != nil && !errors.Is(err, provider.ErrUnmanaged) && ctx.Err() == nil {
 				klog.FromContext(ctx).Error(err, "Cannot tell whether the instance exists", "node", m.Name)
 			}
 		}
@@ -72,10 +77,11 @@ func (r *reaper) Run(ctx context.Context) error {
 
 func (r *reaper) check(ctx context.Context, m *model.Member) error {
 	node, err := r.Kube.CoreV1().Nodes().Get(ctx, m.Name, metav1.GetOptions{})
-	if err != nil || node.UID != m.UID || !r.engine.Current() {
+	if err != nil || node.UID != m.UID || !r.Term.Current() {
 		return kube.IgnoreNotFound(err)
 	}
-	if exists, err := r.provider.Exists(ctx, node); exists || err != nil {
+	exists, err := r.provider.Exists(ctx, node)
+	if exists || err != nil {
 		return err
 	}
 	if err := r.Kube.CoreV1().Nodes().Delete(ctx, m.Name, *metav1.NewPreconditionDeleteOptions(string(m.UID))); err != nil {

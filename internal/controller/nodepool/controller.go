@@ -11,6 +11,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/client-go/util/flowcontrol"
 
+	"github.com/headroom-dev/headroom/internal/controller/builtin"
 	"github.com/headroom-dev/headroom/internal/controller/kube"
 	"github.com/headroom-dev/headroom/internal/engine"
 	"github.com/headroom-dev/headroom/internal/model"
@@ -24,19 +25,18 @@ const workers = 4
 // Definition describes the controller.
 func Definition() controller.Definition {
 	var rate float32
-	return controller.Definition{
+	return builtin.Define(controller.Definition{
 		Aliases: []string{"nodepool"},
 		AddFlags: func(flags *pflag.FlagSet) {
 			flags.Float32Var(&rate, "node-pool-update-rate", 20, "The most nodes a second whose labels, annotations and taints are changed.")
 		},
 		Rules: []rbacv1.PolicyRule{{APIGroups: []string{""}, Resources: []string{"nodes"}, Verbs: []string{"get", "patch"}}, controller.EventsRule()},
-		New: func(ctx context.Context, shared controller.Context) (controller.Controller, error) {
-			if rate <= 0 {
-				return nil, errors.New("--node-pool-update-rate must be more than 0")
-			}
-			return &poolController{shared, engine.FromContext(ctx), flowcontrol.NewTokenBucketRateLimiter(rate, max(int(rate), 1))}, nil
-		},
-	}
+	}, func(_ context.Context, shared controller.Context, e *engine.Engine) (controller.Controller, error) {
+		if rate <= 0 {
+			return nil, errors.New("--node-pool-update-rate must be more than 0")
+		}
+		return &poolController{shared, e, flowcontrol.NewTokenBucketRateLimiter(rate, max(int(rate), 1))}, nil
+	})
 }
 
 type poolController struct {
@@ -54,14 +54,26 @@ func (c *poolController) Run(ctx context.Context) error {
 	return nil
 }
 
+// Withdraw implements controller.Withdrawer. During an uninstall no pool wants anything, so Run restores the nodes.
+func (c *poolController) Withdraw(context.Context) ([]string, error) {
+	return builtin.Left(c.engine, model.NodePoolController)
+}
+
 func (c *poolController) sync(ctx context.Context, name string) error {
 	var m *model.Member
-	c.engine.Read(func(cluster *model.Cluster) { m = cluster.Member(name) })
+	var known bool
+	c.engine.Read(func(cluster *model.Cluster) {
+		m = cluster.Member(name)
+		known = m != nil && kube.PoolKnown(cluster, m)
+	})
 	if m != nil && m.RecordFault != "" {
 		c.Events.Event(kube.NodeRef(m.Node), corev1.EventTypeWarning, "UnreadableRecord", m.RecordFault+"; the node is left alone until it is repaired or removed")
 	}
 	if m == nil || !m.Outdated || m.Frozen != "" {
 		return nil
+	}
+	if !known {
+		return errors.New("the node is left alone while an input that decides its pool is unread")
 	}
 	if err := c.limiter.Wait(ctx); err != nil {
 		return err

@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 
+	"github.com/headroom-dev/headroom/internal/controller/builtin"
 	"github.com/headroom-dev/headroom/internal/controller/kube"
 	"github.com/headroom-dev/headroom/internal/engine"
 	"github.com/headroom-dev/headroom/internal/model"
@@ -19,13 +20,12 @@ const workers = 4
 
 // Definition describes the controller.
 func Definition() controller.Definition {
-	return controller.Definition{
+	return builtin.Define(controller.Definition{
 		Aliases: []string{"podbinding"}, OffByDefault: true,
 		Rules: []rbacv1.PolicyRule{{APIGroups: []string{""}, Resources: []string{"pods"}, Verbs: []string{"get", "patch"}}},
-		New: func(ctx context.Context, shared controller.Context) (controller.Controller, error) {
-			return &binder{shared, engine.FromContext(ctx)}, nil
-		},
-	}
+	}, func(_ context.Context, shared controller.Context, e *engine.Engine) (controller.Controller, error) {
+		return &binder{shared, e}, nil
+	})
 }
 
 type binder struct {
@@ -43,10 +43,18 @@ func (b *binder) Run(ctx context.Context) error {
 	return nil
 }
 
+// Withdraw implements controller.Withdrawer. During an uninstall no node is autonomous, so Run restores the pods.
+func (b *binder) Withdraw(context.Context) ([]string, error) {
+	return builtin.Left(b.engine, model.PodBindingController)
+}
+
 func (b *binder) sync(ctx context.Context, node string) error {
 	var m *model.Member
 	var certain bool
-	b.engine.Read(func(cluster *model.Cluster) { m, certain = cluster.Member(node), cluster.PoolsReadable() })
+	b.engine.Read(func(cluster *model.Cluster) {
+		m = cluster.Member(node)
+		certain = m != nil && cluster.PoolsReadable() && kube.PoolKnown(cluster, m)
+	})
 	if m == nil {
 		return nil
 	}

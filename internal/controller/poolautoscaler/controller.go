@@ -15,6 +15,7 @@ import (
 	"k8s.io/klog/v2"
 	"k8s.io/utils/ptr"
 
+	"github.com/headroom-dev/headroom/internal/controller/builtin"
 	"github.com/headroom-dev/headroom/internal/controller/cloud"
 	"github.com/headroom-dev/headroom/internal/engine"
 	"github.com/headroom-dev/headroom/internal/kinds/ipam"
@@ -53,23 +54,21 @@ func (o *options) add(f *pflag.FlagSet) {
 // Definition describes the controller.
 func Definition(choice *cloud.Flags) controller.Definition {
 	var flags options
-	return controller.Definition{
+	return builtin.Define(controller.Definition{
 		Aliases: []string{"autoscaler"}, OffByDefault: true,
 		AddFlags: func(f *pflag.FlagSet) { choice.Add(f); flags.add(f) },
 		Rules: []rbacv1.PolicyRule{
 			{APIGroups: []string{""}, Resources: []string{"nodes"}, Verbs: []string{"get", "patch"}},
 			{APIGroups: []string{""}, Resources: []string{"pods/eviction"}, Verbs: []string{"create"}}, controller.EventsRule(),
 		},
-		New: func(ctx context.Context, shared controller.Context) (controller.Controller, error) {
-			opened, err := choice.Open(ctx, shared)
-			if err == nil && (opened == nil || flags.scan <= 0) {
-				err = errors.New("it needs --cloud-provider, and a --scan-interval above 0")
-			}
-			registerMetrics()
-			return &autoscaler{Context: shared, options: flags, engine: engine.FromContext(ctx), provider: opened,
-				templates: map[string]template{}, unneeded: map[types.UID]time.Time{}, shortSince: map[string]time.Time{}}, err
-		},
-	}
+	}, func(ctx context.Context, shared controller.Context, e *engine.Engine) (controller.Controller, error) {
+		opened, err := choice.Open(ctx, shared)
+		if err == nil && (opened == nil || flags.scan <= 0) {
+			err = errors.New("it needs --cloud-provider, and a --scan-interval above 0")
+		}
+		registerMetrics()
+		return &autoscaler{Context: shared, options: flags, engine: e, provider: opened}, err
+	})
 }
 
 // autoscaler makes all its decisions on one goroutine. Only a drain runs beside that.
@@ -78,7 +77,12 @@ type autoscaler struct {
 	options
 	engine   *engine.Engine
 	provider provider.Provider
+	running  sync.WaitGroup
+	memory
+}
 
+// memory is what the autoscaler has seen in this term.
+type memory struct {
 	// groups is by pool, as last read. It is nil if that failed.
 	groups    map[string][]provider.Group
 	templates map[string]template
@@ -91,7 +95,6 @@ type autoscaler struct {
 	draining    string
 	drained     chan error
 	lastFailure time.Time
-	running     sync.WaitGroup
 }
 
 // view is one pool at the moment of a decision.
@@ -109,7 +112,7 @@ type view struct {
 // Run implements controller.Controller.
 func (a *autoscaler) Run(ctx context.Context) error {
 	defer a.running.Wait()
-	a.drained = make(chan error, 1)
+	a.memory = memory{templates: map[string]template{}, unneeded: map[types.UID]time.Time{}, shortSince: map[string]time.Time{}, drained: make(chan error, 1)}
 	changed := make(chan struct{}, 1)
 	a.engine.Subscribe(ctx, func(changes model.Changes) {
 		if changes.Planned && len(changed) == 0 {
@@ -122,7 +125,7 @@ func (a *autoscaler) Run(ctx context.Context) error {
 		if reread {
 			a.refresh(ctx)
 		}
-		if reread = a.decide(ctx); reread {
+		if acted := a.decide(ctx); acted {
 			a.refresh(ctx)
 		}
 		select {
@@ -131,7 +134,8 @@ func (a *autoscaler) Run(ctx context.Context) error {
 		case <-tick.C:
 			reread = true
 		case err := <-a.drained:
-			if a.draining, reread = "", true; err != nil {
+			a.draining, reread = "", true
+			if err != nil {
 				a.lastFailure = a.engine.Now()
 			}
 		case <-ctx.Done():
@@ -140,9 +144,14 @@ func (a *autoscaler) Run(ctx context.Context) error {
 	}
 }
 
+// Withdraw implements controller.Withdrawer. During an uninstall a drain stops, and Run takes its taint off.
+func (a *autoscaler) Withdraw(context.Context) ([]string, error) {
+	return builtin.Left(a.engine, model.PoolAutoscaler)
+}
+
 // decide acts on the plan, and reports whether it asked anything of the provider.
 func (a *autoscaler) decide(ctx context.Context) (acted bool) {
-	if !a.engine.Current() {
+	if !a.Term.Current() {
 		clear(a.unneeded)
 		return false
 	}
@@ -176,7 +185,8 @@ func (a *autoscaler) decide(ctx context.Context) (acted bool) {
 		if !did && err == nil {
 			did, err = a.giveUp(ctx, v)
 		}
-		if acted = acted || did; err != nil && ctx.Err() == nil {
+		acted = acted || did
+		if err != nil && ctx.Err() == nil {
 			klog.FromContext(ctx).Error(err, "Cannot scale up", "pool", v.name)
 		}
 	}

@@ -18,6 +18,7 @@ import (
 
 	"github.com/headroom-dev/headroom/internal/answer"
 	"github.com/headroom-dev/headroom/internal/controller/kube"
+	"github.com/headroom-dev/headroom/internal/kinds/pool"
 	"github.com/headroom-dev/headroom/internal/model"
 	"github.com/headroom-dev/headroom/internal/sim/world"
 )
@@ -28,7 +29,8 @@ func (a *autoscaler) setTaint(ctx context.Context, name string, on bool) error {
 	return retry.RetryOnConflict(retry.DefaultBackoff, func() error {
 		return kube.Edit(ctx, a.Kube.CoreV1().Nodes(), name, func(node *corev1.Node) error {
 			node.Spec.Taints = slices.DeleteFunc(node.Spec.Taints, func(t corev1.Taint) bool { return t.Key == world.DeletionTaint })
-			if delete(node.Annotations, model.Draining); on {
+			delete(node.Annotations, model.Draining)
+			if on {
 				metav1.SetMetaDataAnnotation(&node.ObjectMeta, model.Draining, "true")
 				node.Spec.Taints = append(node.Spec.Taints, corev1.Taint{Key: world.DeletionTaint, Value: fmt.Sprint(a.engine.Now().Unix()), Effect: corev1.TaintEffectNoSchedule})
 			}
@@ -43,7 +45,7 @@ func (a *autoscaler) remove(ctx context.Context, m *model.Member, group string) 
 	if err := a.setTaint(ctx, m.Name, true); err != nil {
 		return err
 	}
-	err := a.empty(ctx, m)
+	err := a.emptyWhileAllowed(ctx, m)
 	var node *corev1.Node
 	if err == nil {
 		node, err = a.Kube.CoreV1().Nodes().Get(ctx, m.Name, metav1.GetOptions{})
@@ -52,6 +54,32 @@ func (a *autoscaler) remove(ctx context.Context, m *model.Member, group string) 
 		return errors.Join(err, a.setTaint(ctx, m.Name, false))
 	}
 	return a.call(ctx, func(ctx context.Context) error { return a.provider.DeleteInstance(ctx, group, m.ProviderID, node) })
+}
+
+// standsDown returns why the autoscaler must no longer act on a pool, or nil.
+func (a *autoscaler) standsDown(name string) (err error) {
+	if !a.Term.Current() {
+		return errors.New("the view that Headroom has of the cluster is not current")
+	}
+	a.engine.Read(func(c *model.Cluster) {
+		if autoscaled := pool.Autoscaled(c, name, c.PoolMembers(name)); autoscaled.Status != metav1.ConditionTrue {
+			err = errors.New(autoscaled.Message)
+		}
+	})
+	return err
+}
+
+// emptyWhileAllowed empties a node, and stops midway if the autoscaler stands down from its pool.
+func (a *autoscaler) emptyWhileAllowed(ctx context.Context, m *model.Member) error {
+	allowed, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	go wait.UntilWithContext(allowed, func(context.Context) {
+		if err := a.standsDown(m.Pool); err != nil {
+			stop(err)
+		}
+	}, drainPoll)
+	err := a.empty(allowed, m)
+	return cmp.Or(context.Cause(allowed), err, a.standsDown(m.Pool))
 }
 
 // evictable returns the pods on a node, as the host has them, that must leave before it does.
@@ -90,15 +118,18 @@ func (a *autoscaler) empty(ctx context.Context, m *model.Member) error {
 	}
 
 	for _, pod := range pods {
+		if err := a.standsDown(m.Pool); err != nil {
+			return err
+		}
 		if err := a.evict(ctx, &pod); err != nil {
 			// The pod is not named: the pool's status is open to more readers than pods are.
 			return fmt.Errorf("the eviction of a pod was refused (%s)", cmp.Or(apierrors.ReasonForError(err), "no answer"))
 		}
 	}
-	if wait.PollUntilContextTimeout(ctx, drainPoll, time.Duration(a.graceSeconds)*time.Second+drainPoll, true, func(ctx context.Context) (bool, error) {
+	if err := wait.PollUntilContextTimeout(ctx, drainPoll, time.Duration(a.graceSeconds)*time.Second+drainPoll, true, func(ctx context.Context) (bool, error) {
 		left, err := a.evictable(ctx, m.Name)
 		return err == nil && len(left) == 0, nil
-	}) != nil {
+	}); err != nil {
 		return errors.New("its pods did not end in time")
 	}
 	return nil

@@ -31,7 +31,8 @@ func (a *autoscaler) grow(ctx context.Context, v view) (bool, error) {
 		state := v.state.Groups[g.ID]
 		return g.Target >= ptr.Deref(g.Max, g.Target+1) || a.inDoubt(g, state) || a.engine.Now().Before(state.BackoffUntil.Time)
 	})
-	if nodes = min(nodes, *v.size.Max-size); nodes <= 0 || len(open) == 0 {
+	nodes = min(nodes, *v.size.Max-size)
+	if nodes <= 0 || len(open) == 0 {
 		return false, nil
 	}
 	group := slices.MinFunc(open, func(a, b provider.Group) int { return cmp.Or(cmp.Compare(a.Target, b.Target), cmp.Compare(a.ID, b.ID)) })
@@ -63,7 +64,7 @@ func (a *autoscaler) grow(ctx context.Context, v view) (bool, error) {
 
 // call changes something at the provider, which the fence on the host's client does not cover.
 func (a *autoscaler) call(ctx context.Context, change func(context.Context) error) error {
-	if !a.engine.Current() {
+	if !a.Term.Current() {
 		return fmt.Errorf("%w: Headroom's view of the cluster is not current", provider.ErrTargetMoved)
 	}
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
@@ -86,8 +87,9 @@ func (a *autoscaler) backOff(ctx context.Context, pool, group string, why action
 func (a *autoscaler) giveUp(ctx context.Context, v view) (bool, error) {
 	joined := sets.New[string]()
 	for _, m := range v.members {
+		joined.Insert(m.ProviderID)
 		// A node that matches no instance may be one whose ID is only spelled differently.
-		if joined.Insert(m.ProviderID); m.Ready && !world.Leaving(m) && !v.Instances.Has(m.ProviderID) {
+		if m.Ready && !world.Leaving(m) && !v.Instances.Has(m.ProviderID) {
 			return false, nil
 		}
 	}
@@ -107,7 +109,8 @@ func (a *autoscaler) giveUp(ctx context.Context, v view) (bool, error) {
 		a.shortSince[group.ID] = cmp.Or(a.shortSince[group.ID], a.engine.Now())
 		why, unfilled := "they did not join within "+a.provisionTime.String(), max(group.Target-int32(len(staying)), 0)
 		if a.engine.Now().Sub(a.shortSince[group.ID]) < a.provisionTime {
-			if absent, unfilled = slices.DeleteFunc(absent, func(i provider.Instance) bool { return i.Error == "" }), 0; len(absent) == 0 {
+			absent, unfilled = slices.DeleteFunc(absent, func(i provider.Instance) bool { return i.Error == "" }), 0
+			if len(absent) == 0 {
 				continue
 			}
 			why = absent[0].Error

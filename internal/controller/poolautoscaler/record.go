@@ -33,7 +33,8 @@ type action struct{ what, reason, message string }
 
 func (a *autoscaler) edit(ctx context.Context, pool string, change func(*model.ScalingState) (changed bool)) error {
 	return a.engine.ScalingStates.Edit(ctx, types.NamespacedName{Name: pool}, func(state *model.ScalingState, save records.Save[model.ScalingState]) error {
-		if state = cmp.Or(state, &model.ScalingState{}); change(state) {
+		state = cmp.Or(state, &model.ScalingState{})
+		if changed := change(state); changed {
 			return save(state)
 		}
 		return nil

@@ -47,9 +47,12 @@ func (a *autoscaler) refresh(ctx context.Context) {
 		if a.engine.Now().Sub(a.templates[group.ID].read) < templateLife && a.templates[group.ID].Node != nil && len(group.Instances) > 0 {
 			continue
 		}
-		if node, err := a.provider.Template(calls, group.ID); err != nil {
+		switch node, err := a.provider.Template(calls, group.ID); {
+		case err != nil:
 			klog.FromContext(ctx).Error(err, "Cannot read a template", "group", group.ID)
-		} else if a.templates[group.ID] = (template{}); node != nil {
+		case node == nil:
+			delete(a.templates, group.ID)
+		default:
 			a.templates[group.ID] = template{model.NewNode(node), a.engine.Now()}
 		}
 	}
@@ -57,10 +60,12 @@ func (a *autoscaler) refresh(ctx context.Context) {
 	var found, lost sets.Set[string]
 	a.engine.Update(func(c *model.Cluster) {
 		cloud := &model.Cloud{Pools: map[string]*model.CloudPool{}, Halted: a.unhealthy(c)}
-		if a.groups = a.assign(c, groups); err != nil {
+		a.groups = a.assign(c, groups)
+		if err != nil {
 			cloud.Pools, cloud.Halted = ptr.Deref(c.Cloud(), model.Cloud{}).Pools, fmt.Sprintf("the provider cannot be read: %.300s", err)
 			a.groups = nil
-		} else {
+		} else if !c.Unread().Lacks("", model.InputNodes, model.InputMachineSets) {
+			// With those unread, groups may be in the wrong pools, and a pool may only seem to have no node.
 			found, lost = sets.KeySet(a.groups).Difference(c.ScaledPools()), a.lostPools(c)
 		}
 		running := sets.New[string]()
@@ -117,10 +122,12 @@ func (a *autoscaler) assign(c *model.Cluster, groups []provider.Group) map[strin
 			name = c.Assign(t).Pool
 		}
 		// A group whose nodes are in several pools cannot grow one of them.
-		if pools.Delete("").Len() <= 1 {
+		pools.Delete("")
+		if pools.Len() <= 1 {
 			found, _ := pools.PopAny()
 			// Some clouds' IDs are URLs.
-			if name = cmp.Or(found, name, path.Base(group.ID)); len(content.IsPathSegmentName(name)) == 0 {
+			name = cmp.Or(found, name, path.Base(group.ID))
+			if len(content.IsPathSegmentName(name)) == 0 {
 				byPool[name] = append(byPool[name], group)
 			}
 		}
@@ -138,7 +145,8 @@ func (a *autoscaler) sum(groups []provider.Group, state model.ScalingState) *mod
 	}
 	for _, group := range groups {
 		remembered := state.Groups[group.ID]
-		if sum.Target += group.Target; a.inDoubt(group, remembered) {
+		sum.Target += group.Target
+		if a.inDoubt(group, remembered) {
 			sum.Target += remembered.Order - group.Target
 		}
 		sum.Min, sum.Max, sum.Template = add(sum.Min, group.Min), add(sum.Max, group.Max), cmp.Or(sum.Template, a.templates[group.ID].Node)

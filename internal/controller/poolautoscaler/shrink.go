@@ -12,6 +12,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/headroom-dev/headroom/internal/model"
+	"github.com/headroom-dev/headroom/internal/storage/queue"
 	"github.com/headroom-dev/headroom/pkg/provider"
 )
 
@@ -55,7 +56,7 @@ func (a *autoscaler) start(ctx context.Context, m *model.Member, group string) {
 	}
 	a.draining = m.Name
 	a.running.Go(func() {
-		err := a.remove(ctx, m, group)
+		err := queue.Guard(ctx, func() error { return a.remove(ctx, m, group) })
 		if err == nil {
 			report(removal)
 		} else if ctx.Err() == nil {

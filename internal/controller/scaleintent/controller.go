@@ -3,13 +3,17 @@ package scaleintent
 
 import (
 	"context"
+	"slices"
+	"strings"
 	"sync"
 	"time"
 
 	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/dynamic"
+	"k8s.io/utils/ptr"
 
+	"github.com/headroom-dev/headroom/internal/controller/builtin"
 	"github.com/headroom-dev/headroom/internal/engine"
 	"github.com/headroom-dev/headroom/internal/kinds/intent"
 	"github.com/headroom-dev/headroom/internal/model"
@@ -19,27 +23,30 @@ import (
 )
 
 const (
-	workers      = 4
+	// workers is so many because they mostly wait for the host, whose webhooks a tenant may be able to stall.
+	workers             = 64
+	workersPerNamespace = 2
+	// passTimeout is longer than the host waits for a webhook.
+	passTimeout  = 45 * time.Second
 	fieldManager = model.FieldManager
 )
 
 // Definition describes the controller.
 func Definition() controller.Definition {
-	return controller.Definition{
+	return builtin.Define(controller.Definition{
 		Aliases: []string{"scaleintent"},
 		Rules: []rbacv1.PolicyRule{
 			{APIGroups: []string{"autoscaling"}, Resources: []string{"horizontalpodautoscalers"}, Verbs: []string{"get", "create", "patch", "delete"}},
 			{APIGroups: []string{"*"}, Resources: []string{"*/scale"}, Verbs: []string{"get"}},
 			controller.EventsRule(),
 		},
-		New: func(ctx context.Context, shared controller.Context) (controller.Controller, error) {
-			c := &intentController{Context: shared, engine: engine.FromContext(ctx), memos: map[types.NamespacedName]memo{}}
-			c.engine.Read(func(cluster *model.Cluster) { c.prefix = cluster.Settings().AnnotationPrefix })
-			var err error
-			c.dynamic, err = dynamic.NewForConfig(shared.Config)
-			return c, err
-		},
-	}
+	}, func(_ context.Context, shared controller.Context, e *engine.Engine) (controller.Controller, error) {
+		c := &intentController{Context: shared, engine: e}
+		c.engine.Read(func(cluster *model.Cluster) { c.prefix = cluster.Settings().AnnotationPrefix })
+		var err error
+		c.dynamic, err = dynamic.NewForConfig(shared.Config)
+		return c, err
+	})
 }
 
 type intentController struct {
@@ -47,76 +54,91 @@ type intentController struct {
 	webhook
 	dynamic dynamic.Interface
 	engine  *engine.Engine
-	queue   queue.Queue[types.NamespacedName]
-
-	mu    sync.Mutex
-	memos map[types.NamespacedName]memo
 }
 
-var _ controller.Webhook = (*intentController)(nil)
+var _ interface {
+	controller.Webhook
+	controller.Withdrawer
+} = (*intentController)(nil)
 
-// memo is what is remembered about a workload but need not survive a restart.
-type memo struct {
-	// missingSince is when an intent was first found to have no autoscaler.
-	missingSince time.Time
-	// warned holds the warnings that were last sent as events, at warnedAt.
-	warned   string
-	warnedAt time.Time
-}
-
-func (c *intentController) remember(key types.NamespacedName, change func(*memo)) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	m := c.memos[key]
-	change(&m)
-	if c.memos[key] = m; m == (memo{}) {
-		delete(c.memos, key)
-	}
+// follower is the work of one term.
+type follower struct {
+	*intentController
+	queue queue.Queue[types.NamespacedName]
+	memos
 }
 
 // Run implements controller.Controller.
 func (c *intentController) Run(ctx context.Context) error {
-	c.queue = queue.New[types.NamespacedName](model.ScaleIntentController)
-	c.engine.Subscribe(ctx, func(changes model.Changes) { c.queue.AddAll(changes.Intents) })
-	c.engine.Read(func(cluster *model.Cluster) { c.queue.AddAll(cluster.IntentKeys()) })
-	c.queue.Run(ctx, workers, c.sync)
+	f := &follower{intentController: c, memos: memos{byKey: map[types.NamespacedName]memo{}}}
+	f.queue = queue.NewFair(model.ScaleIntentController, func(key types.NamespacedName) string { return key.Namespace }, workersPerNamespace)
+	c.engine.Subscribe(ctx, func(changes model.Changes) { f.queue.AddAll(changes.Intents) })
+	c.engine.Read(func(cluster *model.Cluster) { f.queue.AddAll(cluster.IntentKeys()) })
+	var running sync.WaitGroup
+	defer running.Wait()
+	running.Go(func() { f.keepSearching(ctx) })
+	f.queue.Run(ctx, workers, f.sync)
 	return nil
 }
 
-func (c *intentController) assess(key types.NamespacedName) (s intent.Situation) {
-	c.engine.Read(func(cluster *model.Cluster) { s = intent.Assess(cluster, key, c.engine.Now()) })
-	return s
+// Withdraw implements controller.Withdrawer. During an uninstall no intent asks for anything, so Run restores the autoscalers.
+func (c *intentController) Withdraw(context.Context) ([]string, error) {
+	return builtin.Left(c.engine, model.ScaleIntentController)
 }
 
-func (c *intentController) sync(ctx context.Context, key types.NamespacedName) error {
-	s := c.assess(key)
-	c.warn(s)
-	if len(s.HPAs) > 0 || !s.Asks() {
-		c.remember(key, func(m *memo) { m.missingSince = time.Time{} })
+// assess also describes the inputs that the situation rests on and that are unread.
+func (c *intentController) assess(key types.NamespacedName) (s intent.Situation, unread []string) {
+	c.engine.Read(func(cluster *model.Cluster) {
+		s = intent.Assess(cluster, key, c.engine.Now())
+		unread = cluster.Unread().Among(key.Namespace, intent.InputsOf(s.Target)...)
+	})
+	return s, unread
+}
+
+func (f *follower) sync(ctx context.Context, key types.NamespacedName) error {
+	s, unread := f.assess(key)
+	var suspect bool
+	f.remember(key, func(m *memo) { suspect = m.observe(s) })
+	if len(unread) == 0 {
+		f.warn(s)
 	}
-	if settled(s) {
+	if frozen := f.frozen(s, unread); frozen || settled(s) && !suspect {
 		return nil
 	}
-	return c.engine.IntentStates.Edit(ctx, key, func(state *model.IntentState, save records.Save[model.IntentState]) error {
-		p := &pass{intentController: c, Situation: c.assess(key), save: save}
-		// The situation's state is the model's, and must not be changed. This one is our own copy.
-		if p.State = (model.IntentState{}); state != nil {
-			p.State = *state
+	ctx, cancel := context.WithTimeout(ctx, passTimeout)
+	defer cancel()
+	return f.engine.IntentStates.Edit(ctx, key, func(state *model.IntentState, save records.Save[model.IntentState]) error {
+		s, unread := f.assess(key)
+		if frozen := f.frozen(s, unread); frozen {
+			return nil
 		}
-		return p.run(ctx)
+		// The situation's state is the model's, and must not be changed. This one is our own copy.
+		s.State = ptr.Deref(state, model.IntentState{})
+		return (&pass{follower: f, Situation: s, save: save}).run(ctx)
 	})
+}
+
+// frozen reports whether too little is known to write anything, and warns if that may keep an autoscaler from its own bounds.
+func (f *follower) frozen(s intent.Situation, unread []string) bool {
+	switch {
+	case s.Unreadable != "":
+		f.warnUnrestored(s.Key, f.subject(s.Key), s.Unreadable)
+	case len(unread) == 0:
+		return false
+	case s.State.Override != nil && !s.Asks():
+		f.warnUnrestored(s.Key, f.subject(s.Key), "Headroom cannot read "+strings.Join(unread, " and "))
+	}
+	return true
 }
 
 // settled reports whether the cache shows that there is nothing to do. If it lags, its next change brings the key back.
 func settled(s intent.Situation) bool {
 	override, hpa := s.State.Override, s.HPA()
 	switch {
-	case s.Unreadable != "":
-		return true
-	case abandoned(s) || superseded(s):
+	case abandoned(s) || superseded(s) || override != nil && !targets(s, override.HPA):
 		return false
 	case s.Obstacle() != nil:
-		return true
+		return override == nil || !s.Ended()
 	case s.State.Refusal != nil:
 		return false
 	case override == nil:
@@ -126,6 +148,11 @@ func settled(s intent.Situation) bool {
 	default:
 		return override.Source == s.Source && override.Schedule == s.Schedule && (s.Contested() != nil || s.PresentGoal().Bounds == hpa.Bounds)
 	}
+}
+
+// targets reports whether the cache shows an autoscaler of that name on the workload.
+func targets(s intent.Situation, name string) bool {
+	return slices.ContainsFunc(s.HPAs, func(hpa *model.HPA) bool { return hpa.Name == name })
 }
 
 // abandoned reports whether there is state for an intent that no longer exists.

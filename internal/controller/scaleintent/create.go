@@ -152,7 +152,7 @@ func (p *pass) remove(ctx context.Context, because string) error {
 	if p.live == nil {
 		return nil
 	}
-	subject := p.subject()
+	subject := p.subject(p.Key)
 	if err := p.hpas().Delete(ctx, p.live.Name, *metav1.NewRVDeletionPrecondition(p.live.ResourceVersion)); err != nil {
 		return err
 	}

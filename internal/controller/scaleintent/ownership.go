@@ -33,12 +33,27 @@ func ours(owner model.FieldOwner) bool { return owner.Manager == fieldManager }
 func editorOf(hpa *autoscalingv2.HorizontalPodAutoscaler, before, after v1alpha1.Bounds) (editor string) {
 	for _, field := range changedFields(before, after) {
 		for _, owner := range model.OwnersOf(hpa, pathOf(field)) {
-			if editor = owner.Manager; !ours(owner) {
+			editor = owner.Manager
+			if !ours(owner) {
 				return editor
 			}
 		}
 	}
 	return editor
+}
+
+// written reports whether Headroom wrote one of an autoscaler's bounds, and has not given it back.
+func written(hpa *autoscalingv2.HorizontalPodAutoscaler) bool {
+	return slices.ContainsFunc(model.OwnersOf(hpa, pathOf("minReplicas")), ours) || slices.ContainsFunc(model.OwnersOf(hpa, pathOf("maxReplicas")), ours)
+}
+
+// rewritten reports whether someone else wrote every bound that Headroom had changed, as when the autoscaler is made anew.
+func rewritten(hpa *autoscalingv2.HorizontalPodAutoscaler, override *model.Override) bool {
+	changed := changedFields(override.Baseline, override.Seen)
+	return len(changed) > 0 && !slices.ContainsFunc(changed, func(field string) bool {
+		owners := model.OwnersOf(hpa, pathOf(field))
+		return len(owners) == 0 || slices.ContainsFunc(owners, ours)
+	})
 }
 
 // untouched reports whether no one but Headroom has written the autoscaler, its status aside.
@@ -91,6 +106,9 @@ func (p *pass) release(ctx context.Context) error {
 	patch, err := json.Marshal(metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{ResourceVersion: p.live.ResourceVersion, ManagedFields: entries}})
 	if err == nil {
 		_, err = p.hpas().Patch(ctx, p.live.Name, types.MergePatchType, patch, metav1.PatchOptions{FieldManager: fieldManager})
+	}
+	if err == nil {
+		p.forget()
 	}
 	return err
 }

@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	autoscalingclient "k8s.io/client-go/kubernetes/typed/autoscaling/v2"
 
+	"github.com/headroom-dev/headroom/internal/controller/kube"
 	"github.com/headroom-dev/headroom/internal/kinds/intent"
 	"github.com/headroom-dev/headroom/internal/model"
 	"github.com/headroom-dev/headroom/internal/storage/records"
@@ -31,7 +32,7 @@ const (
 // pass brings one autoscaler in line. Every write to it is announced in the
 // stored state first, so a crash at any point loses neither baseline nor history.
 type pass struct {
-	*intentController
+	*follower
 	intent.Situation
 	save records.Save[model.IntentState]
 	// live is the autoscaler as the host has it, or nil.
@@ -47,17 +48,29 @@ func (p *pass) hpas() autoscalingclient.HorizontalPodAutoscalerInterface {
 }
 
 func (p *pass) run(ctx context.Context) error {
-	if abandoned(p.Situation) {
-		return p.save(nil)
-	}
-	if err := p.fetch(ctx); err != nil {
+	if err := p.fetchOverridden(ctx); err != nil {
 		return err
+	}
+	// Whatever else is to be done, an autoscaler that is due to have its own bounds back gets them first.
+	if p.live != nil && (p.retargeted() || p.Ended() && !superseded(p.Situation)) {
+		p.HPAs = []*model.HPA{model.NewHPA(p.live)}
+		p.catchUp()
+		return cmp.Or(p.restore(ctx), p.store(ctx))
+	}
+	if p.live == nil && abandoned(p.Situation) {
+		return p.save(nil)
 	}
 	if superseded(p.Situation) {
 		return p.yield(ctx)
 	}
-	if p.Obstacle() != nil {
-		return nil
+	if err := p.fetch(ctx); err != nil {
+		return err
+	}
+	if free, err := p.accountFor(ctx); !free {
+		return err
+	}
+	if p.Obstacle() != nil && !p.Ended() {
+		return p.store(ctx)
 	}
 	p.catchUp()
 	var err error
@@ -72,35 +85,47 @@ func (p *pass) run(ctx context.Context) error {
 	return cmp.Or(err, p.store(ctx))
 }
 
-// fetch reads the autoscaler afresh, since the cache may not show our last write yet.
-func (p *pass) fetch(ctx context.Context) error {
-	var name string
-	if hpa := p.HPA(); hpa != nil {
-		name = hpa.Name
-	} else if p.State.Override != nil {
-		name = p.State.Override.HPA
-	} else {
+// get reads an autoscaler afresh, since the cache may not show our last write yet. It returns nil if there is none.
+func (p *pass) get(ctx context.Context, name string) (*autoscalingv2.HorizontalPodAutoscaler, error) {
+	live, err := p.hpas().Get(ctx, name, metav1.GetOptions{})
+	if err != nil {
+		return nil, kube.IgnoreNotFound(err)
+	}
+	return live, nil
+}
+
+// fetchOverridden reads the autoscaler that the override is for, whichever workload it targets now.
+func (p *pass) fetchOverridden(ctx context.Context) (err error) {
+	if p.State.Override == nil {
+		return p.recall(ctx)
+	}
+	p.live, err = p.get(ctx, p.State.Override.HPA)
+	return err
+}
+
+// retargeted reports whether the live autoscaler now belongs to another workload.
+func (p *pass) retargeted() bool { return model.NewHPA(p.live).Intent() != p.Key }
+
+// fetch reads the workload's autoscaler, unless that is the overridden one or there are several.
+func (p *pass) fetch(ctx context.Context) (err error) {
+	if len(p.HPAs) > 1 {
 		return nil
 	}
-	live, err := p.hpas().Get(ctx, name, metav1.GetOptions{})
-	if err != nil && !apierrors.IsNotFound(err) {
-		return err
+	if hpa := p.HPA(); hpa != nil && p.live == nil {
+		p.live, err = p.get(ctx, hpa.Name)
 	}
-	if err == nil && model.NewHPA(live).Intent() == p.Key {
-		p.live = live
+	if p.live == nil || p.retargeted() {
+		p.live, p.HPAs = nil, nil
+	} else {
+		p.HPAs = []*model.HPA{model.NewHPA(p.live)}
 	}
-	if len(p.HPAs) <= 1 {
-		if p.HPAs = nil; p.live != nil {
-			p.HPAs = []*model.HPA{model.NewHPA(live)}
-		}
-	}
-	return nil
+	return err
 }
 
 // store saves the state if it has changed, and then reports what was added to the history.
 func (p *pass) store(ctx context.Context) error {
-	stored := p.assess(p.Key).State
-	if equality.Semantic.DeepEqual(stored, p.State) {
+	stored, _ := p.assess(p.Key)
+	if equality.Semantic.DeepEqual(stored.State, p.State) {
 		return nil
 	}
 	state := &p.State
@@ -109,6 +134,10 @@ func (p *pass) store(ctx context.Context) error {
 	}
 	if err := p.save(state); err != nil {
 		return err
+	}
+	if p.State.Override != nil {
+		stored, _ = p.assess(p.Key)
+		p.remember(p.Key, func(m *memo) { m.keep(stored.State) })
 	}
 	for _, revision := range p.unreported {
 		p.report(ctx, revision)
@@ -123,13 +152,15 @@ func (p *pass) catchUp() {
 	if override == nil || p.live == nil {
 		return
 	}
-	now := p.HPA().Bounds
+	now := model.NewHPA(p.live).Bounds
 	if pending := override.Pending; pending != nil && pending.After == now {
 		p.confirm()
 	}
+	replaced := override.HPA != p.live.Name || rewritten(p.live, override)
 	override.HPA, override.Pending = p.live.Name, nil
 	before := override.Seen
-	if override.Seen = now; now == before {
+	override.Seen = now
+	if now == before {
 		return
 	}
 	editor := editorOf(p.live, before, now)
@@ -137,7 +168,7 @@ func (p *pass) catchUp() {
 		return // A write of ours timed out, and arrived after all.
 	}
 
-	// The edited bounds become the baseline's. One that was not edited is still ours.
+	// The edited bounds become the baseline's. One that was not edited is still ours, unless this is another autoscaler.
 	var edit intent.Request
 	if now.MinReplicas != before.MinReplicas {
 		edit.Min = &now.MinReplicas
@@ -146,6 +177,12 @@ func (p *pass) catchUp() {
 		edit.Max = &now.MaxReplicas
 	}
 	override.Baseline, override.Created = edit.Over(override.Baseline), false
+	if replaced || len(changedFields(before, now)) == 2 {
+		override.Baseline, override.BaselineLost = now, false
+	}
+	if replaced {
+		override.Owners = nil
+	}
 	p.rival = cmp.Or(editor, "an unknown writer")
 	p.record(v1alpha1.Revision{Time: p.now(), Reason: "OutsideEdit", Manager: editor, Before: &before, After: now})
 }
@@ -203,40 +240,8 @@ func (p *pass) countRevert(override *model.Override) {
 	override.Reverts = append(slices.DeleteFunc(override.Reverts, func(t metav1.Time) bool { return now.Sub(t.Time) > revertWindow }), now)
 	if len(override.Reverts) >= maxReverts {
 		override.Contest = &model.Contest{Request: p.Fingerprint(), Rival: p.rival}
-		p.Events.Event(p.subject(), corev1.EventTypeWarning, "Contested", intent.ContestMessage(override.HPA, override.Contest))
+		p.Events.Event(p.subject(p.Key), corev1.EventTypeWarning, "Contested", intent.ContestMessage(override.HPA, override.Contest))
 	}
-}
-
-// restore ends the override, if there is one.
-func (p *pass) restore(ctx context.Context) error {
-	override := p.State.Override
-	// Removing the annotation leaves the autoscaler as it stands.
-	stands := override != nil && override.Source == v1alpha1.IntentSourceAnnotation && (p.Annotations() == nil || p.Annotations().Key == "")
-	if override != nil && p.live != nil {
-		if current := p.HPA().Bounds; current != override.Baseline && !stands {
-			change := v1alpha1.Revision{Reason: "Withdrawn", User: p.User, Manager: p.Manager, Before: &current, After: override.Baseline}
-			switch {
-			case override.Source == v1alpha1.IntentSourceDeclared && p.Declared == nil:
-				change.User, change.Manager = override.EndedBy, ""
-			case p.Expired:
-				change.Reason = "Expired"
-			case override.Schedule != "" && p.Spec != nil && len(p.Spec.Schedules) > 0:
-				change.Reason = "WindowEnded"
-			}
-			if err := p.write(ctx, change); err != nil {
-				return err
-			}
-		}
-		if override.Created && !stands && untouched(p.live) {
-			if done, err := p.retire(ctx); !done {
-				return err
-			}
-		} else if err := p.release(ctx); err != nil {
-			return err
-		}
-	}
-	p.State.Override, p.State.Refusal = nil, nil
-	return nil
 }
 
 // write sets both bounds in one request, which fails if the autoscaler has changed since it was read.

@@ -2,6 +2,7 @@ package intent
 
 import (
 	"fmt"
+	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -17,14 +18,36 @@ import (
 const NoZero = "a min of 0 needs a HorizontalPodAutoscaler with an Object or External metric, " +
 	"since CPU and memory cannot be measured without pods; use 1 or add such a metric"
 
-// Obstacle returns the reason why the autoscaler must not be written at all, or nil.
+// InputsOf returns the inputs that decide what is to be written to a workload's autoscaler.
+func InputsOf(target v1alpha1.TargetRef) []model.Input {
+	inputs := []model.Input{model.InputHPAs, model.InputNamespaces}
+	switch strings.ToLower(target.Kind) {
+	case "deployment":
+		return append(inputs, model.InputDeployments)
+	case "statefulset":
+		return append(inputs, model.InputStatefulSets)
+	default:
+		return inputs
+	}
+}
+
+// brokenAnnotation reports whether the deciding annotation makes no sense. That changes nothing, but does not keep a deleted declaration in force.
+func (s Situation) brokenAnnotation() bool {
+	return s.Source == v1alpha1.IntentSourceAnnotation && s.Spec == nil && (s.State.Override == nil || s.State.Override.Source == s.Source)
+}
+
+// Ended reports whether it is certain that no bounds are asked for. An override is then undone, whatever the obstacle to a new one.
+func (s Situation) Ended() bool {
+	return !s.Asks() && s.Unreadable == "" && !s.brokenAnnotation() && s.NamespaceActive
+}
+
+// Obstacle returns the reason why no request can be written to the autoscaler, or nil.
 func (s Situation) Obstacle() *model.Refusal {
 	hpa := s.HPA()
 	switch {
 	case s.Unreadable != "":
 		return &model.Refusal{Reason: "Unreadable", Message: s.Unreadable}
-	// A broken annotation changes nothing, but does not keep a deleted declaration in force.
-	case s.Source == v1alpha1.IntentSourceAnnotation && s.Spec == nil && (s.State.Override == nil || s.State.Override.Source == s.Source):
+	case s.brokenAnnotation():
 		return &model.Refusal{Reason: string(annotation.Invalid), Message: s.Annotations().Problems[0].Message}
 	case !s.ControllerOn:
 		return &model.Refusal{Reason: "ControllerDisabled", Message: "nothing applies intents; add " + model.ScaleIntentController + " to Headroom's --controllers"}
@@ -117,6 +140,9 @@ func appliedCondition(s Situation) metav1.Condition {
 	message := fmt.Sprintf("HorizontalPodAutoscaler %s has the bounds %s", hpa.Name, hpa.Bounds)
 	if a := s.Annotations(); a != nil && a.Key != "" && s.Source == v1alpha1.IntentSourceDeclared {
 		message += "; this declaration wins over the annotation " + a.Key
+	}
+	if override != nil && override.BaselineLost {
+		message += "; its own bounds were lost with Headroom's record of them, so set them again when the intent has ended"
 	}
 	if warning := DeployWarning(hpa); warning != "" {
 		message += "; " + warning
