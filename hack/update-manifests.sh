@@ -4,15 +4,20 @@ set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 export CGO_ENABLED=0
 out=${1:-artifacts}
+apiserver=_output/bin/apiserver
 
 go build -ldflags='-s -w' -o _output/bin/ ./cmd/apiserver
-for controller in scale-intent-controller node-pool-controller node-ipam-controller pod-binding-controller pool-autoscaler \
-  cloud-node-lifecycle-controller; do
-  _output/bin/apiserver roles --controllers=$controller >"$out/rbac/$controller.yaml"
-done
 
-# The chart takes its RBAC from the same files.
+# The server's rules for reading come from the table of inputs, and go between two comments in its role.
+rules=$($apiserver roles inputs | sed 's/^/  /')
+server=$(RULES=$rules awk '/# End of what/ { skip = 0 } !skip; /# Start of what/ { print ENVIRON["RULES"]; skip = 1 }' "$out/rbac/server.yaml")
+echo "$server" >"$out/rbac/server.yaml"
+
+# Each controller in the registry gets a role. The chart takes its RBAC from the same files.
+rm -rf "$out/chart/files"
 mkdir -p "$out/chart/files"
-for file in "$out"/rbac/{server,users,*-controller,*-provider,pool-autoscaler}.yaml; do
-  cp "$file" "$out/chart/files/"
-done
+$apiserver roles list >"$out/chart/files/controllers.yaml"
+while IFS=: read -r controller _; do
+  $apiserver roles --controllers="$controller" | tee "$out/rbac/$controller.yaml" >"$out/chart/files/$controller.yaml"
+done <"$out/chart/files/controllers.yaml"
+cp "$out"/rbac/{server,users,*-provider}.yaml "$out/chart/files/"

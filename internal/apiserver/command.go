@@ -1,6 +1,8 @@
 package apiserver
 
 import (
+	"io"
+
 	"github.com/spf13/cobra"
 	cliflag "k8s.io/component-base/cli/flag"
 	_ "k8s.io/component-base/logs/json/register" // --logging-format=json
@@ -30,12 +32,15 @@ func NewCommand(registry controller.Registry) *cobra.Command {
 	}
 	command.RunE = checked(func(command *cobra.Command) error { return options.Run(command.Context()) })
 	command.CompletionOptions.DisableDefaultCmd = true
-	command.AddCommand(&cobra.Command{
-		Use:  "roles",
-		Long: "Print the RBAC that the controllers picked by --controllers need.",
-		Args: cobra.NoArgs,
-		RunE: checked(func(command *cobra.Command) error { return options.printRoles(command.OutOrStdout()) }),
-	})
+	printing := func(use, long string, write func(io.Writer) error) *cobra.Command {
+		return &cobra.Command{Use: use, Long: long, Args: cobra.NoArgs,
+			RunE: checked(func(command *cobra.Command) error { return write(command.OutOrStdout()) })}
+	}
+	roles := printing("roles", "Print the RBAC that the controllers picked by --controllers need.\n"+
+		`"roles list" names every controller, and "roles inputs" prints the server's own rules for reading.`, options.printRoles)
+	roles.AddCommand(printing("list", "Print every controller's name, and whether it is on by default.", options.printControllers),
+		printing("inputs", "Print the cluster-wide rules that the server needs to read its inputs.", printInputRules))
+	command.AddCommand(roles)
 	cliflag.SetUsageAndHelpFunc(command, sections, 100)
 	return command
 }

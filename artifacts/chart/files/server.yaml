@@ -10,46 +10,112 @@ kind: ClusterRole
 metadata:
   name: headroom:server
 rules:
-  # What the resources are computed from.
+  # Start of what the resources are computed from. hack/update-manifests.sh writes this part.
+  - apiGroups:
+    - ""
+    resources:
+    - limitranges
+    - namespaces
+    - nodes
+    - pods
+    - replicationcontrollers
+    - resourcequotas
+    verbs:
+    - list
+    - watch
+  - apiGroups:
+    - autoscaling
+    resources:
+    - horizontalpodautoscalers
+    verbs:
+    - list
+    - watch
+  - apiGroups:
+    - apps
+    resources:
+    - daemonsets
+    - deployments
+    - replicasets
+    - statefulsets
+    verbs:
+    - list
+    - watch
+  - apiGroups:
+    - batch
+    resources:
+    - jobs
+    verbs:
+    - list
+    - watch
+  - apiGroups:
+    - policy
+    resources:
+    - poddisruptionbudgets
+    verbs:
+    - list
+    - watch
+  - apiGroups:
+    - node.k8s.io
+    resources:
+    - runtimeclasses
+    verbs:
+    - list
+    - watch
+  - apiGroups:
+    - scheduling.k8s.io
+    resources:
+    - priorityclasses
+    verbs:
+    - list
+    - watch
+  - apiGroups:
+    - networking.k8s.io
+    resources:
+    - servicecidrs
+    verbs:
+    - list
+    - watch
+  - apiGroups:
+    - karpenter.sh
+    resources:
+    - nodepools
+    verbs:
+    - list
+    - watch
+  - apiGroups:
+    - apps.openyurt.io
+    resources:
+    - nodepools
+    verbs:
+    - list
+    - watch
+  - apiGroups:
+    - crd.projectcalico.org
+    resources:
+    - blockaffinities
+    verbs:
+    - list
+    - watch
+  - apiGroups:
+    - cilium.io
+    resources:
+    - ciliumnodes
+    verbs:
+    - list
+    - watch
+  - apiGroups:
+    - cluster.x-k8s.io
+    resources:
+    - machinedeployments
+    - machinepools
+    - machinesets
+    verbs:
+    - list
+    - watch
+  # End of what the resources are computed from.
   - apiGroups: [""]
     resources: [nodes, pods, namespaces]
-    verbs: [get, list, watch]
-  - apiGroups: [apps]
-    resources: [deployments, statefulsets, daemonsets, replicasets]
-    verbs: [list, watch]
-  - apiGroups: [""]
-    resources: [limitranges, resourcequotas, replicationcontrollers]
-    verbs: [list, watch]
-  - apiGroups: [batch]
-    resources: [jobs]
-    verbs: [list, watch]
-  - apiGroups: [policy]
-    resources: [poddisruptionbudgets]
-    verbs: [list, watch]
-  - apiGroups: [node.k8s.io]
-    resources: [runtimeclasses]
-    verbs: [list, watch]
-  - apiGroups: [scheduling.k8s.io]
-    resources: [priorityclasses]
-    verbs: [list, watch]
-  - apiGroups: [autoscaling]
-    resources: [horizontalpodautoscalers]
-    verbs: [list, watch]
-  - apiGroups: [networking.k8s.io]
-    resources: [servicecidrs]
-    verbs: [list, watch]
-  - apiGroups: [karpenter.sh, apps.openyurt.io]
-    resources: [nodepools]
-    verbs: [list, watch]
-  - apiGroups: [crd.projectcalico.org]
-    resources: [blockaffinities]
-    verbs: [list, watch]
-  - apiGroups: [cilium.io]
-    resources: [ciliumnodes]
-    verbs: [list, watch]
-  - apiGroups: [cluster.x-k8s.io]
-    resources: [machinedeployments, machinesets, machinepools]
-    verbs: [list, watch]
+    verbs: [get]
   # To keep caBundle right.
   - apiGroups: [apiregistration.k8s.io]
     resources: [apiservices]

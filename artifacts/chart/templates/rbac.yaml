@@ -1,10 +1,15 @@
+{{- /* files/controllers.yaml says whether each controller is on by default. hack/update-manifests.sh writes it. */}}
+{{- $controllers := .Files.Get "files/controllers.yaml" | fromYaml }}
+{{- /* Without a provider this one has nothing to do. */}}
+{{- if not .Values.cloud.provider }}{{ $_ := set $controllers "cloud-node-lifecycle-controller" false }}{{ end }}
+{{- range $name, $on := .Values.controllers }}{{ $_ := set $controllers $name $on }}{{ end }}
 {{- $files := list "server" "users" }}
-{{- range $name, $on := .Values.controllers }}
-{{- if and $on (not $.Values.readOnly) }}{{ $files = append $files $name }}{{ end }}
+{{- if not .Values.readOnly }}
+{{- range $name, $on := $controllers }}
+{{- if $on }}{{ $files = append $files $name }}{{ end }}
 {{- end }}
-{{- if and .Values.cloud.provider (not .Values.readOnly) }}
-{{- if not (hasKey .Values.controllers "cloud-node-lifecycle-controller") }}{{ $files = append $files "cloud-node-lifecycle-controller" }}{{ end }}
-{{- if has .Values.cloud.provider (list "clusterapi" "simulated") }}{{ $files = append $files (print .Values.cloud.provider "-provider") }}{{ end }}
+{{- $provider := print .Values.cloud.provider "-provider" }}
+{{- if .Files.Get (printf "files/%s.yaml" $provider) }}{{ $files = append $files $provider }}{{ end }}
 {{- end }}
 {{- range $files }}
 ---
