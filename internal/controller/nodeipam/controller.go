@@ -91,7 +91,9 @@ func (a *allocator) run(ctx context.Context) {
 	defer a.nodes.ShutDown()
 	a.engine.Subscribe(ctx, func(changes model.Changes) {
 		for name := range changes.RangedByOthers {
-			a.stop(ctx, name)
+			if ours := a.recognize(name); !ours {
+				a.stop(ctx, name)
+			}
 		}
 		a.nodes.AddAll(changes.Nodes)
 		if len(changes.Ranges) > 0 {
@@ -105,6 +107,22 @@ func (a *allocator) run(ctx context.Context) {
 	a.engine.Read(func(cluster *model.Cluster) { a.nodes.AddAll(cluster.NodeNames()) })
 	if safe := a.takeOver(ctx); safe {
 		a.nodes.Run(ctx, workers, a.sync)
+	}
+}
+
+// recognize reports whether this allocator gave a node its blocks, although its managedFields do not say so.
+func (a *allocator) recognize(name string) bool {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.engine.Read(func(cluster *model.Cluster) { a.settle(name, cluster.Member(name)) })
+	defer a.ledger.unsigned.Delete(name)
+	return a.ledger.unsigned.Has(name)
+}
+
+// settle is called with mu held.
+func (a *allocator) settle(name string, m *model.Member) {
+	if freed := a.ledger.settle(name, m); freed {
+		a.requeueWaiting()
 	}
 }
 
@@ -154,9 +172,7 @@ func (a *allocator) pick(name string) (m *model.Member, c *claim) {
 	var doubted string
 	a.engine.Read(func(cluster *model.Cluster) {
 		m = cluster.Member(name)
-		if freed := a.ledger.settle(name, m); freed {
-			a.requeueWaiting()
-		}
+		a.settle(name, m)
 		needs = m != nil && len(m.PodCIDRs) == 0 && cluster.Allocator().Stopped == ""
 		if !needs {
 			return

@@ -22,6 +22,9 @@ type ledger struct {
 	cursors map[cidr.Range]int64
 	// full holds the ranges in which the last search found nothing.
 	full sets.Set[cidr.Range]
+	// unsigned holds nodes that got the blocks meant for them, but do not name Headroom as the
+	// writer. The host records no writer on an object that has no managedFields.
+	unsigned sets.Set[string]
 }
 
 // claim is blocks that are meant for one node.
@@ -37,7 +40,7 @@ type claim struct {
 }
 
 func newLedger() *ledger {
-	return &ledger{map[string]*claim{}, map[cidr.Range]int64{}, sets.New[cidr.Range]()}
+	return &ledger{map[string]*claim{}, map[cidr.Range]int64{}, sets.New[cidr.Range](), sets.New[string]()}
 }
 
 // claim returns a node's blocks, one of each family, or nil if some family has none left.
@@ -102,6 +105,9 @@ func (l *ledger) settle(name string, m *model.Member) bool {
 	c := l.claims[name]
 	if c == nil || m != nil && m.UID == c.node && len(m.PodCIDRs) == 0 {
 		return false
+	}
+	if m != nil && m.UID == c.node && !m.RangedByHeadroom && slices.Contains(slices.Concat(c.blocks, c.earlier), m.PodCIDRs[0]) {
+		l.unsigned.Insert(name)
 	}
 	l.drop(name)
 	return true

@@ -105,7 +105,7 @@ func (a *autoscaler) empty(ctx context.Context, m *model.Member) error {
 				return !slices.ContainsFunc(now.Pods, func(known *model.Pod) bool { return known.Namespace == pod.Namespace && known.Name == pod.Name })
 			})
 		})
-		return seen && a.engine.Current(), err
+		return seen && a.Term.Current(), err
 	}); err != nil {
 		return err
 	}

@@ -10,7 +10,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/tools/pager"
 	"k8s.io/klog/v2"
 
@@ -101,19 +100,14 @@ func (p *pass) recall(ctx context.Context) error {
 // heldByAnother reports whether the override of another workload in the namespace is for an autoscaler.
 func (p *pass) heldByAnother(name string) (held bool) {
 	p.engine.Read(func(c *model.Cluster) {
-		for key := range c.IntentKeys() {
-			if key.Namespace == p.Key.Namespace && key != p.Key && overrides(c, key, name) {
+		for other := range c.Scaling.Subjects.In(p.Key.Namespace) {
+			if state := other.State.Value; other.Key() != p.Key && state != nil && state.Override != nil && state.Override.HPA == name {
 				held = true
 				return
 			}
 		}
 	})
 	return held
-}
-
-func overrides(c *model.Cluster, key types.NamespacedName, name string) bool {
-	state := c.IntentState(key).Value
-	return state != nil && state.Override != nil && state.Override.HPA == name
 }
 
 // accountFor makes sure that bounds which Headroom wrote are never taken for the
