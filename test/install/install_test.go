@@ -179,7 +179,7 @@ func TestInstallAndUninstall(t *testing.T) {
 		t.Errorf("the APIService did not go first:\n%s", out)
 	}
 	i.expect(state, "2 10/r7")
-	if left := i.kubectl("get apiservices,clusterroles,clusterrolebindings,roles,rolebindings,deployments,secrets -A -o name"); strings.Contains(left, "headroom") {
+	if left := i.kubectl("get apiservices,clusterroles,clusterrolebindings,roles,rolebindings,deployments,resourcequotas,secrets -A -o name"); strings.Contains(left, "headroom") {
 		t.Errorf("something is left:\n%s", left)
 	}
 }
