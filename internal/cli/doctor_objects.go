@@ -39,7 +39,7 @@ func (s *session) diagnoseObjects(ctx context.Context, d *diagnoses) {
 			for _, c := range object.Status.Conditions {
 				switch {
 				case c.Status != metav1.ConditionFalse:
-				case c.Type == "InputsRead":
+				case c.Type == v1alpha1.ConditionInputsRead:
 					// Every object that depends on an input repeats the same message.
 					unread.Insert(c.Message)
 				case installFaults[c.Reason] != "" && !podRanges.excuses(name, c):
