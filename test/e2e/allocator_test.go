@@ -176,7 +176,8 @@ func TestNoBlockIsGivenTwiceOrLeaked(t *testing.T) {
 		for _, held := range late {
 			host.ServeHTTP(httptest.NewRecorder(), held)
 		}
-		switch late = nil; faults.IntN(6) {
+		late = nil
+		switch faults.IntN(6) {
 		case 0: // It works, but the answer is lost.
 			host.ServeHTTP(httptest.NewRecorder(), r)
 			w.WriteHeader(http.StatusGatewayTimeout)
@@ -201,7 +202,8 @@ func TestNoBlockIsGivenTwiceOrLeaked(t *testing.T) {
 	churn, present := rand.New(rand.NewPCG(seed, 2)), map[string]bool{}
 	for step := range 300 {
 		node := fixture.Node(fmt.Sprint("n", churn.IntN(14)), "")
-		if present[node.Name] = !present[node.Name]; present[node.Name] {
+		present[node.Name] = !present[node.Name]
+		if present[node.Name] {
 			check(t, cluster.Create(t.Context(), node))
 		} else {
 			remove(t, node)
@@ -230,7 +232,8 @@ func TestNoBlockIsGivenTwiceOrLeaked(t *testing.T) {
 			if holder, held := holders[block]; held && holder != node.UID || len(node.Spec.PodCIDRs) != 2 {
 				t.Fatalf("%s got %s, of which %s is held", node.Name, strings.Join(node.Spec.PodCIDRs, ","), block)
 			}
-			if holders[block] = node.UID; event.Type == watch.Deleted {
+			holders[block] = node.UID
+			if event.Type == watch.Deleted {
 				delete(holders, block)
 			}
 		}

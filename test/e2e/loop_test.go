@@ -129,7 +129,8 @@ func TestWholeLoopWithTheLeaderKilledAtEachStep(t *testing.T) {
 				return // Its sender is dead.
 			}
 			if countdown[step] > 0 {
-				if countdown[step]--; countdown[step] == 0 {
+				countdown[step]--
+				if countdown[step] == 0 {
 					host.ServeHTTP(httptest.NewRecorder(), request)
 					old := r.leader(-1)
 					r.processes[old].Kill()

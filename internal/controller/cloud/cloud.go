@@ -37,7 +37,8 @@ func (f *Flags) Open(ctx context.Context, shared controller.Context) (_ provider
 		return nil, fmt.Errorf("--cloud-provider: there is no provider %q: the known ones are %s", f.name, strings.Join(provider.Names(), ", "))
 	}
 	if f.config != "" {
-		if config.File, err = os.ReadFile(f.config); err != nil {
+		config.File, err = os.ReadFile(f.config)
+		if err != nil {
 			return nil, fmt.Errorf("--cloud-config: %w", err)
 		}
 	}

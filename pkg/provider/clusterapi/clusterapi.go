@@ -44,12 +44,14 @@ func init() {
 			return nil, fmt.Errorf("it takes clusterName, namespace and kubeconfig: %w", err)
 		}
 		if c.Kubeconfig != "" {
-			if management, err = clientcmd.BuildConfigFromFlags("", c.Kubeconfig); err != nil {
+			management, err = clientcmd.BuildConfigFromFlags("", c.Kubeconfig)
+			if err != nil {
 				return nil, err
 			}
 			management.QPS, management.Burst, management.WrapTransport = config.Host.QPS, config.Host.Burst, config.Host.WrapTransport
 		}
-		if c.client, err = dynamic.NewForConfig(management); err != nil {
+		c.client, err = dynamic.NewForConfig(management)
+		if err != nil {
 			return nil, err
 		}
 		c.discovery, err = discovery.NewDiscoveryClientForConfig(management)

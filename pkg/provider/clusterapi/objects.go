@@ -107,7 +107,8 @@ func newGroup(o *handle, machines []*handle) *group {
 	surplus := -o.Spec.Replicas
 	for _, m := range machines {
 		if m.Namespace == o.Namespace && m.Labels[owner] == o.Name {
-			if g.machines = append(g.machines, m); m.DeletionTimestamp == nil {
+			g.machines = append(g.machines, m)
+			if m.DeletionTimestamp == nil {
 				surplus++
 			}
 		}

@@ -51,7 +51,8 @@ func init() {
 		if err != nil {
 			return nil, err
 		}
-		if c.connection, err = grpc.NewClient(c.Address, grpc.WithTransportCredentials(credentials.NewTLS(mutual))); err != nil {
+		c.connection, err = grpc.NewClient(c.Address, grpc.WithTransportCredentials(credentials.NewTLS(mutual)))
+		if err != nil {
 			return nil, err
 		}
 		context.AfterFunc(ctx, func() { c.connection.Close() })
