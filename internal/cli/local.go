@@ -18,7 +18,9 @@ import (
 	"github.com/headroom-dev/headroom/internal/answer"
 	"github.com/headroom-dev/headroom/internal/kinds"
 	"github.com/headroom-dev/headroom/internal/kinds/all"
+	"github.com/headroom-dev/headroom/internal/kinds/declared"
 	"github.com/headroom-dev/headroom/internal/model"
+	"github.com/headroom-dev/headroom/internal/storage/bookkeeping"
 	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
 )
 
@@ -48,8 +50,19 @@ func isUnread(err error) bool {
 	return unread
 }
 
-func (a localAnswers) list(ctx context.Context, resource, namespace string, selector labels.Selector) (runtime.Object, error) {
+// objects labels the derived ones as the server does, so that a selector picks the same from every source.
+func (a localAnswers) objects(ctx context.Context, resource, namespace string) ([]kinds.Object, error) {
 	objects, err := a.local.List(ctx, resource, namespace)
+	for _, object := range objects {
+		if !declared.Is(object) {
+			object.SetLabels(labels.Merge(object.GetLabels(), labels.Set{bookkeeping.ExcludeFromBackup: "true"}))
+		}
+	}
+	return objects, err
+}
+
+func (a localAnswers) list(ctx context.Context, resource, namespace string, selector labels.Selector) (runtime.Object, error) {
+	objects, err := a.objects(ctx, resource, namespace)
 	if err != nil {
 		return nil, err
 	}
@@ -64,7 +77,7 @@ func (a localAnswers) list(ctx context.Context, resource, namespace string, sele
 }
 
 func (a localAnswers) get(ctx context.Context, resource, namespace, name string) (runtime.Object, error) {
-	objects, err := a.local.List(ctx, resource, namespace)
+	objects, err := a.objects(ctx, resource, namespace)
 	if err != nil {
 		return nil, err
 	}

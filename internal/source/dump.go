@@ -9,6 +9,7 @@ import (
 	"io"
 	"path/filepath"
 	"reflect"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -202,7 +203,7 @@ func (d *dump) addObject(h header, document []byte) (_ *input, err error) {
 		if kind == configMapKind && d.Storage.Label != "" {
 			return nil, d.addRecord(document)
 		}
-		return nil, nil
+		return nil, d.checkSpelling(kind)
 	}
 
 	row := d.rows[i]
@@ -219,6 +220,19 @@ func (d *dump) addObject(h header, document []byte) (_ *input, err error) {
 	}
 	d.versions[key] = version
 	return row, d.snapshot.add(row, o)
+}
+
+var kindName = regexp.MustCompile(`^[A-Za-z][-A-Za-z0-9]*$`)
+
+// checkSpelling keeps an input with a mistyped kind from being passed over as some other object.
+func (d *dump) checkSpelling(kind schema.GroupKind) error {
+	miscased := slices.ContainsFunc(d.rows, func(row *input) bool {
+		return row.kind.Group == kind.Group && row.kind.Kind != kind.Kind && strings.EqualFold(row.kind.Kind, kind.Kind)
+	})
+	if miscased || !kindName.MatchString(kind.Kind) {
+		return fmt.Errorf("there is no kind %.100q; check its spelling", kind.Kind)
+	}
+	return nil
 }
 
 func (d *dump) addRecord(document []byte) error {

@@ -74,6 +74,8 @@ func TestBadDumpsGetAClearError(t *testing.T) {
 		strings.Replace(podYAML, "1500m", `"1e-1000000000"`, 1):                       "requests[cpu]",
 		strings.Replace(podJSON, "1500m", "lots", 1):                                  "Pod shop/p: quantities must",
 		strings.Replace(podJSON, `"items"`, `"metadata":{"continue":"x"},"items"`, 1): "one page",
+		strings.Replace(podYAML, "kind: Pod", "kind: POD", 1):                         `no kind "POD"`,
+		strings.Replace(podYAML, "kind: Pod", "kind: Pod.", 1):                        `no kind "Pod."`,
 		list("Node", "{metadata: {}}"):                                                "no metadata.name",
 		nodeYAML + "---\n{apiVersion: headroom.dev/v1alpha1, kind: ScaleIntent, metadata: {name: web}, spec: {minReplicas: 9, maxReplicas: 3}}": "ScaleIntent web is not valid",
 		`{"apiVersion":"headroom.dev/v1alpha1","kind":"Snapshot","pods":7,"format":2}`:                                                          "has format 2, and this release reads format 1",
