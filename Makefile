@@ -3,7 +3,7 @@ export CGO_ENABLED := 0
 
 GOLANGCI_LINT ?= go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.12.2
 
-# The linter runs vet's checks. "go test" would analyse all of Kubernetes for them again, and once more for -race.
+# "make lint" runs go vet. "go test" would analyse all of Kubernetes for its own few checks again, and once more for -race.
 GO_TEST = go test -vet=off
 # The packages that have tests and need no control plane.
 UNIT = $$(go list -f '{{if or .TestGoFiles .XTestGoFiles}}{{.ImportPath}}{{end}}' ./... | grep -v /headroom/test/)
@@ -61,6 +61,8 @@ generate: ## Regenerate code and manifests.
 	hack/update-manifests.sh
 
 lint: ## Compile, vet and lint every package.
+	go build ./...
+	go vet ./...
 	hack/in-copy.sh $(GOLANGCI_LINT) run
 
 verify: lint ## Lint, and check that pkg stays compatible and that generated files are up to date.

@@ -40,7 +40,14 @@ func TestAlertsAndDashboardUseRealMetrics(t *testing.T) {
 }
 
 func TestDoctor(t *testing.T) {
-	mentions(t, kubectl(t, "headroom doctor"), "APIService ok", "Leader ok", "ipamranges warning default: no usable pod range")
+	const advice = "no usable pod range"
+	awaitNoPools(t)
+	out := kubectl(t, "headroom doctor")
+	mentions(t, out, "APIService ok", "Leader ok")
+	equal(t, "advice on pod ranges where no node has one", strings.Contains(out, advice), false)
+	create(t, fixture.Node("n", "", fixture.PodCIDRs("10.244.0.0/24")))
+	expect(t, "range/default", "{.status.nodes.allocated}", "1")
+	mentions(t, kubectl(t, "headroom doctor"), "ipamranges warning default: "+advice)
 	restart(t, func() { mentions(t, refused(t, "", "headroom doctor"), "nodepools failed") })
 }
 

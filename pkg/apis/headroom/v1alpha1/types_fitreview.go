@@ -85,6 +85,7 @@ type Fit struct {
 
 	// replicasNow is how many fit on today's nodes. Where that depends on the order
 	// in which the scheduler picks nodes, it is a number that every order reaches.
+	// It is absent if the workload could not be simulated.
 	// +optional
 	ReplicasNow *int32 `json:"replicasNow,omitempty"`
 

@@ -91,7 +91,7 @@ type AllocationFamily struct {
 	Capacity *int64 `json:"capacity,omitempty"`
 
 	// used is the number of the node's unfinished pods with an address in cidr.
-	// It is absent in phase External.
+	// It is absent in phase External, and while pods cannot be read.
 	// +optional
 	Used *int64 `json:"used,omitempty"`
 }

@@ -175,12 +175,13 @@ type NodePoolStatus struct {
 
 	// requested is the sum of the requests of all unfinished pods bound to
 	// members, as the scheduler counts them. "pods" is the number of those pods.
+	// It is absent while pods cannot be read.
 	// +optional
 	Requested corev1.ResourceList `json:"requested,omitempty"`
 
 	// free is the room left on each ready, uncordoned member, never below zero,
 	// summed. It can be less than allocatable minus requested, and no single node
-	// need have all of it.
+	// need have all of it. It is absent while pods cannot be read.
 	// +optional
 	Free corev1.ResourceList `json:"free,omitempty"`
 
@@ -202,7 +203,8 @@ type NodePoolStatus struct {
 	// +listType=atomic
 	Actions []PoolAction `json:"actions,omitempty"`
 
-	// conditions are SizeKnown and CapacityTypeKnown and, where they apply, NodesUpdated, SelectorOverlap and Autoscaled.
+	// conditions are SizeKnown and CapacityTypeKnown and, where they apply, NodesUpdated, SelectorOverlap,
+	// Autoscaled, RecordsReadable and InputsRead.
 	// +optional
 	// +listType=map
 	// +listMapKey=type
