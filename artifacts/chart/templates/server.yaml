@@ -2,7 +2,7 @@
 {{- $port := include "headroom.port" . }}
 {{- $controllers := list "*" }}
 {{- range $name, $on := .Values.controllers }}
-{{- $default := has $name (list "scale-intent-controller" "node-pool-controller" "cloud-node-lifecycle-controller") }}
+{{- $default := eq true (get ($.Files.Get "files/controllers.yaml" | fromYaml) $name | default false) }}
 {{- if ne $on $default }}{{ $controllers = append $controllers (ternary $name (print "-" $name) $on) }}{{ end }}
 {{- end }}
 apiVersion: apps/v1

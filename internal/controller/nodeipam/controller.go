@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"sync"
 	"time"
 
@@ -145,18 +144,12 @@ func (a *allocator) stop(ctx context.Context, node string) {
 
 // doubt says why the model cannot tell which blocks a node may get, or returns "".
 func doubt(c *model.Cluster, m *model.Member) string {
-	if unread := c.Unread().Among("", model.InputNodes, model.InputServiceCIDRs); len(unread) > 0 {
-		return "Headroom cannot read " + strings.Join(unread, " and ")
-	}
-	if c.Withdrawn() {
-		return "Headroom is being uninstalled"
+	if halted := ipam.Halted(c); halted != "" {
+		return halted
 	}
 	// A node keeps its range for life, so it must not get one from the wrong place.
 	for _, name := range c.DeclaredRanges() {
 		declared := c.DeclaredRange(types.NamespacedName{Name: name})
-		if declared.Fault != "" {
-			return "the declaration of the range " + name + " cannot be read: " + declared.Fault
-		}
 		if len(declared.Value.Object.Spec.Pools) > 0 && (!c.PoolsReadable() || !kube.PoolKnown(c, m)) {
 			return "the range " + name + " is for some pools, and what decides the node's pool cannot be read; see Headroom's log"
 		}

@@ -31,7 +31,7 @@ func Range(c *model.Cluster, name string) *v1alpha1.IPAMRange {
 	}
 	status := &result.Status
 	status.Nodes, status.ServiceCIDRs = v.countPhases(name), cidr.Strings(v.services)
-	status.Conditions = append(declared.Readable(declaration.Fault), allocating(c.Allocator()))
+	status.Conditions = append(declared.Readable(declaration.Fault), allocating(c))
 	status.Conditions = append(status.Conditions, condition.InputsRead(slices.Concat(v.unread(), c.Unread().Among("", model.InputPods), c.Unread().Among("", model.PluginInputs...)))...)
 
 	parts, source, faults := PartsOf(result), declaredSource, []string(nil)
@@ -63,15 +63,33 @@ const (
 	notAllocating  = "Headroom hands out no blocks until it runs with " + model.NodeIPAMController + " and --allocate-node-cidrs"
 )
 
-func allocating(allocator model.Allocator) metav1.Condition {
-	switch {
+func allocating(c *model.Cluster) metav1.Condition {
+	switch allocator, halted := c.Allocator(), Halted(c); {
 	case !allocator.On:
 		return condition.False(v1alpha1.ConditionAllocating, "ControllerDisabled", notAllocating)
 	case allocator.Stopped != "":
 		return condition.False(v1alpha1.ConditionAllocating, "AnotherAllocator", allocator.Stopped)
+	case halted != "":
+		return condition.False(v1alpha1.ConditionAllocating, "Halted", "no node gets a pod range while "+halted)
 	default:
 		return condition.True(v1alpha1.ConditionAllocating, "Allocating", model.NodeIPAMController+" hands out the blocks")
 	}
+}
+
+// Halted says why the model cannot tell which blocks are free to give out, or returns "".
+func Halted(c *model.Cluster) string {
+	if unread := c.Unread().Among("", model.InputNodes, model.InputServiceCIDRs); len(unread) > 0 {
+		return "Headroom cannot read " + strings.Join(unread, " and ")
+	}
+	if c.Withdrawn() {
+		return "Headroom is being uninstalled"
+	}
+	for _, name := range c.DeclaredRanges() {
+		if fault := c.DeclaredRange(types.NamespacedName{Name: name}).Fault; fault != "" {
+			return "the declaration of the range " + name + " cannot be read: " + fault
+		}
+	}
+	return ""
 }
 
 // Warnings lists what would surprise someone who has just declared the range.

@@ -17,13 +17,15 @@ import (
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/klog/v2"
-	"k8s.io/utils/keymutex"
 
 	"github.com/headroom-dev/headroom/internal/storage/queue"
 )
 
 // writeTimeout bounds a write. A caller who hangs up does not cut it short, since its outcome would then be unknown.
 const writeTimeout = 20 * time.Second
+
+// rereaders is more than one because each waits for whoever works on its record.
+const rereaders = 8
 
 var errStale = errors.New("the record changed since it was read")
 
@@ -43,7 +45,7 @@ type Table[T any] struct {
 	client corev1client.ConfigMapInterface
 	notify Listener[T]
 	// locks orders all work on one ConfigMap.
-	locks keymutex.KeyMutex
+	locks locks
 
 	mu       sync.Mutex
 	mirror   map[string]*corev1.ConfigMap
@@ -52,7 +54,7 @@ type Table[T any] struct {
 
 // NewTable returns a table in client's namespace. Its name starts the names of its ConfigMaps.
 func NewTable[T any](name string, client corev1client.ConfigMapInterface, notify Listener[T]) *Table[T] {
-	return &Table[T]{name: name, client: client, notify: notify, locks: keymutex.NewHashed(1024), mirror: map[string]*corev1.ConfigMap{}}
+	return &Table[T]{name: name, client: client, notify: notify, mirror: map[string]*corev1.ConfigMap{}}
 }
 
 // Run follows the host until ctx ends, and calls loaded once the listener has heard of every record.
@@ -98,15 +100,14 @@ func (t *Table[T]) Run(ctx context.Context, loaded func()) {
 		return
 	}
 	loaded()
-	suspects.Run(ctx, 1, func(ctx context.Context, name string) error {
-		defer t.lock(name)()
+	suspects.Run(ctx, rereaders, func(ctx context.Context, name string) error {
+		unlock, err := t.locks.lock(ctx, name)
+		if err != nil {
+			return err
+		}
+		defer unlock()
 		return t.refresh(ctx, name)
 	})
-}
-
-func (t *Table[T]) lock(name string) (unlock func()) {
-	t.locks.LockKey(name)
-	return func() { _ = t.locks.UnlockKey(name) } // It never fails.
 }
 
 func (t *Table[T]) mirrored(name string) *corev1.ConfigMap {
@@ -166,7 +167,11 @@ type Save[T any] func(value *T) error
 // if one shows that the record was changed from outside.
 func (t *Table[T]) Edit(ctx context.Context, key types.NamespacedName, edit func(current *T, save Save[T]) error) error {
 	name := configMapName(t.name, key)
-	defer t.lock(name)()
+	unlock, err := t.locks.lock(ctx, name)
+	if err != nil {
+		return err
+	}
+	defer unlock()
 	for ctx.Err() == nil {
 		var current *T
 		if configMap := t.mirrored(name); configMap != nil {

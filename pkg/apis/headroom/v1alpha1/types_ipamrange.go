@@ -83,7 +83,8 @@ type IPAMRangeStatus struct {
 	// +optional
 	Nodes RangeNodeCounts `json:"nodes"`
 
-	// conditions are RangeKnown, BlocksAvailable and Allocating.
+	// conditions are RangeKnown, BlocksAvailable and Allocating. RecordsReadable
+	// and InputsRead are there only while they are False.
 	// +optional
 	// +listType=map
 	// +listMapKey=type

@@ -139,7 +139,7 @@ type Revision struct {
 	// time is when Headroom made or noticed the change.
 	Time metav1.Time `json:"time"`
 
-	// reason is Declared, Annotation, Schedule, Reapplied, Expired, WindowEnded,
+	// reason is Declared, Annotation, Schedule, Reapplied, Retargeted, Expired, WindowEnded,
 	// Withdrawn or OutsideEdit.
 	Reason string `json:"reason"`
 
@@ -244,7 +244,8 @@ type ScaleIntentStatus struct {
 	History []Revision `json:"history,omitempty"`
 
 	// conditions are Applied, MaxReplicasFit, AnnotationsValid and Conflict, and the
-	// autoscaler's own ScalingActive and ScalingLimited.
+	// autoscaler's own ScalingActive and ScalingLimited. RecordsReadable and
+	// InputsRead are there only while they are False.
 	// +optional
 	// +listType=map
 	// +listMapKey=type

@@ -1,6 +1,7 @@
 package validation
 
 import (
+	"fmt"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/api/validate/content"
@@ -23,8 +24,10 @@ func ValidateFitReview(review *v1alpha1.FitReview) field.ErrorList {
 	if len(workloads) == 0 {
 		return field.ErrorList{field.Required(path, "list at least one workload")}
 	}
-	if tooMany := limits.ReviewWorkloads.Check(path, len(workloads)); tooMany != nil {
-		return tooMany
+	if len(workloads) > MaxReviewWorkloads {
+		tooMany := field.TooMany(path, len(workloads), MaxReviewWorkloads)
+		tooMany.Detail += ", the limit on " + limits.ReviewWorkloads.Of
+		return field.ErrorList{tooMany}
 	}
 	faults := limits.CheckTimes(review)
 	var total int64
@@ -59,7 +62,7 @@ func ValidateFitReview(review *v1alpha1.FitReview) field.ErrorList {
 		}
 	}
 	if total > MaxReviewReplicas {
-		faults = append(faults, field.Invalid(path, total, limits.ReviewReplicas.String()+"; split it up"))
+		faults = append(faults, field.Invalid(path, total, fmt.Sprintf("must ask for at most %d %s; split it up", MaxReviewReplicas, limits.ReviewReplicas.Of)))
 	}
 	return limits.Brief(faults)
 }
