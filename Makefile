@@ -48,7 +48,7 @@ agreement: controlplane ## Compare fits with kube-scheduler on 1,000 random clus
 	$(GO_TEST) -count=1 -timeout=60m -v ./test/e2e -run=TestAgreement -scenarios=1000
 
 bench-plan: ## Benchmark the simulations.
-	$(GO_TEST) -run='^$$' -bench=. -benchmem -count=5 ./internal/answer
+	$(GO_TEST) -run='^$$' -bench=. -benchmem -count=5 ./internal/answer ./internal/source
 
 test-race: ## Run the unit tests under the race detector, which needs a C compiler.
 	CGO_ENABLED=1 $(GO_TEST) -race $(UNIT)

@@ -50,7 +50,7 @@ func (w *withdrawal) run(ctx context.Context) {
 // await waits until there is a request, or until there is none. It returns false if ctx ends first.
 func (w *withdrawal) await(ctx context.Context, requested bool) bool {
 	err := wait.PollUntilContextCancel(ctx, withdrawEvery, true, func(context.Context) (done bool, _ error) {
-		w.engine.Read(func(c *model.Cluster) { done = c.Withdrawn() == requested })
+		w.engine.Read(func(c *model.Cluster) { done = c.Scaling.Withdrawn == requested })
 		return done, nil
 	})
 	return err == nil && ctx.Err() == nil

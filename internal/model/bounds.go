@@ -68,19 +68,19 @@ func countAt(object *unstructured.Unstructured, path ...string) *int32 {
 // SetKarpenterPool replaces one Karpenter record. Either side may be nil.
 func (c *Cluster) SetKarpenterPool(before, after *KarpenterPool) {
 	name := cmp.Or(after, before).Name
-	setOrDelete(c.karpenterPools, name, after)
+	setOrDelete(c.Autoscalers.karpenterPools, name, after)
 	c.changes.Pools.Insert(name)
 }
 
 // KarpenterPool returns Karpenter's NodePool of that name, or nil.
-func (c *Cluster) KarpenterPool(name string) *KarpenterPool { return c.karpenterPools[name] }
+func (a *Autoscalers) KarpenterPool(name string) *KarpenterPool { return a.karpenterPools[name] }
 
 // KarpenterPools returns the names of Karpenter's NodePools.
-func (c *Cluster) KarpenterPools() []string { return slices.Collect(maps.Keys(c.karpenterPools)) }
+func (a *Autoscalers) KarpenterPools() []string { return slices.Collect(maps.Keys(a.karpenterPools)) }
 
 // SetAutoscalerStatus replaces Cluster Autoscaler's status. It may be nil.
 func (c *Cluster) SetAutoscalerStatus(_, after *AutoscalerStatus) {
-	c.autoscalerStatus = after
+	c.Autoscalers.autoscalerStatus = after
 	c.groupsChanged()
 }
 
@@ -104,24 +104,24 @@ func (g Groups) Unmatched() bool {
 
 // AutoscalerGroups returns Cluster Autoscaler's groups by pool. Status is nil if it does not run.
 func (c *Cluster) AutoscalerGroups() Groups {
-	if c.groups == nil {
-		c.groups = &Groups{Status: c.autoscalerStatus}
-		if c.autoscalerStatus != nil {
+	if c.Autoscalers.groups == nil {
+		c.Autoscalers.groups = &Groups{Status: c.Autoscalers.autoscalerStatus}
+		if c.Autoscalers.autoscalerStatus != nil {
 			pools := index[autoscaler.Clue, string]{}
-			for clue := range c.clues {
+			for clue := range c.Autoscalers.clues {
 				pools.add(clue.Clue, clue.pool)
 			}
-			for name := range c.declaredPools {
+			for name := range c.Pools.declaredPools {
 				for _, clue := range autoscaler.EmptyPoolClues(name) {
-					if len(c.pools[name]) == 0 {
+					if len(c.Pools.pools[name]) == 0 {
 						pools.add(clue, name)
 					}
 				}
 			}
-			c.groups.ByPool, c.groups.Ambiguous = autoscaler.Match(c.autoscalerStatus.Groups, pools, c.settings.GroupPools)
+			c.Autoscalers.groups.ByPool, c.Autoscalers.groups.Ambiguous = autoscaler.Match(c.Autoscalers.autoscalerStatus.Groups, pools, c.settings.GroupPools)
 		}
 	}
-	return *c.groups
+	return *c.Autoscalers.groups
 }
 
 type poolClue struct {
@@ -133,24 +133,24 @@ type poolClue struct {
 func (c *Cluster) countClues(m *Member, delta int) {
 	for _, clue := range append(autoscaler.NodeClues(m.Name, m.Pool, m.Source, m.Labels, m.Annotations), autoscaler.PoolClue(m.Pool)) {
 		key := poolClue{clue, m.Pool}
-		before := c.clues[key]
-		c.clues[key] += delta
-		if c.clues[key] == 0 {
-			delete(c.clues, key)
+		before := c.Autoscalers.clues[key]
+		c.Autoscalers.clues[key] += delta
+		if c.Autoscalers.clues[key] == 0 {
+			delete(c.Autoscalers.clues, key)
 		}
-		if (before == 0 || before+delta == 0) && c.autoscalerStatus != nil {
+		if (before == 0 || before+delta == 0) && c.Autoscalers.autoscalerStatus != nil {
 			c.groupsChanged()
 		}
 	}
 }
 
 func (c *Cluster) groupsChanged() {
-	c.groups = nil
+	c.Autoscalers.groups = nil
 	c.changes.Pools.Insert(c.PoolNames().UnsortedList()...)
 }
 
-// bounds is the part of Cluster that holds the node autoscalers' own objects.
-type bounds struct {
+// Autoscalers is the part of the model that holds the node autoscalers' own objects.
+type Autoscalers struct {
 	autoscalerStatus *AutoscalerStatus
 	// clues counts the nodes that give each clue.
 	clues map[poolClue]int
@@ -162,8 +162,8 @@ type bounds struct {
 	byMachineOwner index[string, *Node]
 }
 
-func newBounds() bounds {
-	return bounds{
+func newAutoscalers() Autoscalers {
+	return Autoscalers{
 		clues:          map[poolClue]int{},
 		karpenterPools: map[string]*KarpenterPool{},
 		machineGroups:  index[string, *MachineGroup]{},

@@ -38,8 +38,13 @@ func noChanges() Changes {
 // Each Set method takes the record that it was last given for an object, and
 // the new one. The first is nil for a new object, the second for a deleted one.
 type Cluster struct {
-	Catalog Catalog
-	Scaling Scaling
+	// The parts hold records and answer for them. They change only through the Set methods here, which keep them in step.
+	// The Catalog touches no output by itself, so its shelves are set directly.
+	Pools       Membership
+	Autoscalers Autoscalers
+	Network     Network
+	Scaling     Scaling
+	Catalog     Catalog
 
 	unread   Unread
 	settings Settings
@@ -58,25 +63,21 @@ type Cluster struct {
 	// planned is the Cloud that the plan is from.
 	planned       *Cloud
 	scalingStates map[string]Stored[ScalingState]
-
-	membership
-	bounds
-	network
 }
 
 // NewCluster returns an empty cluster.
 func NewCluster(settings Settings) *Cluster {
 	c := &Cluster{
 		settings:      settings,
-		membership:    newMembership(settings),
+		Pools:         newMembership(settings),
 		changes:       noChanges(),
 		members:       map[string]*Member{},
 		pods:          map[string][]*Pod{},
 		unbound:       sets.New[*Pod](),
 		fits:          map[types.NamespacedName]*Fit{},
 		scalingStates: map[string]Stored[ScalingState]{},
-		bounds:        newBounds(),
-		network:       newNetwork(),
+		Autoscalers:   newAutoscalers(),
+		Network:       newNetwork(settings.Network),
 		Scaling:       Scaling{Applied: settings.Controllers.Has(ScaleIntentController)},
 	}
 	c.networkChanged()
@@ -120,11 +121,11 @@ func (c *Cluster) SetNode(before, after *Node) {
 	if old != nil {
 		c.countClues(old, -1)
 		c.enrol(old, -1)
-		c.byMachineOwner.remove(old.Annotations[platform.ClusterAPIOwnerName], old.Node)
+		c.Autoscalers.byMachineOwner.remove(old.Annotations[platform.ClusterAPIOwnerName], old.Node)
 	}
 	if member != nil {
 		c.enrol(member, 1)
-		c.byMachineOwner.add(member.Annotations[platform.ClusterAPIOwnerName], after)
+		c.Autoscalers.byMachineOwner.add(member.Annotations[platform.ClusterAPIOwnerName], after)
 	}
 	c.changes.Nodes.Insert(name)
 	if old == nil && member != nil && len(member.PodCIDRs) == 0 {
@@ -195,6 +196,6 @@ func (c *Cluster) Reconsider() {
 
 // touchAll notes that any output may have changed.
 func (c *Cluster) touchAll() {
-	c.changes.Pools, c.changes.Intents = c.changes.Pools.Union(c.PoolKeys()), c.changes.Intents.Union(c.IntentKeys())
+	c.changes.Pools, c.changes.Intents = c.changes.Pools.Union(c.PoolKeys()), c.changes.Intents.Union(c.Scaling.Keys())
 	c.networkChanged()
 }

@@ -51,20 +51,20 @@ func ovnRanges(annotations map[string]string) []netip.Prefix {
 // SetPluginRanges replaces one of a network plugin's records.
 func (c *Cluster) SetPluginRanges(before, after *PluginRanges) {
 	if before != nil {
-		c.pluginRanges.remove(before.Node, before)
+		c.Network.pluginRanges.remove(before.Node, before)
 		c.changes.Allocations.Insert(before.Node)
 	}
 	if after != nil {
-		c.pluginRanges.add(after.Node, after)
+		c.Network.pluginRanges.add(after.Node, after)
 		c.changes.Allocations.Insert(after.Node)
 	}
 	c.rangesChanged()
 }
 
 // PluginRanges returns the ranges that a network plugin keeps for a node in place of its podCIDRs. There may be none.
-func (c *Cluster) PluginRanges(m *Member) PluginRanges {
+func (n *Network) PluginRanges(m *Member) PluginRanges {
 	found := PluginRanges{"OVN-Kubernetes", m.Name, slices.Clone(m.OVNRanges)}
-	for record := range c.pluginRanges[m.Name] {
+	for record := range n.pluginRanges[m.Name] {
 		// Cilium can be told to use podCIDRs, and then repeats them.
 		if len(record.Prefixes) > 0 && (record.Plugin != "Cilium" || !slices.Contains(m.PodCIDRs, record.Prefixes[0])) {
 			found.Plugin, found.Prefixes = min(found.Plugin, record.Plugin), append(found.Prefixes, record.Prefixes...)

@@ -21,9 +21,9 @@ func (c *Cluster) DraftIntent(key types.NamespacedName) *Cluster {
 func (c *Cluster) DraftFleet(types.NamespacedName) *Cluster {
 	draft := *c
 	draft.changes, draft.joined, draft.members = noChanges(), nil, maps.Clone(c.members)
-	draft.pools, draft.outbid, draft.selectors = c.pools.clone(), c.outbid.clone(), slices.Clone(c.selectors)
-	draft.declaredPools, draft.declaredRanges = maps.Clone(c.declaredPools), maps.Clone(c.declaredRanges)
-	draft.clues, draft.byMachineOwner = maps.Clone(c.clues), c.byMachineOwner.clone()
-	draft.blocks, draft.blockSizes = c.blocks.Clone(), maps.Clone(c.blockSizes)
+	draft.Pools.pools, draft.Pools.outbid, draft.Pools.selectors = c.Pools.pools.clone(), c.Pools.outbid.clone(), slices.Clone(c.Pools.selectors)
+	draft.Pools.declaredPools, draft.Network.declaredRanges = maps.Clone(c.Pools.declaredPools), maps.Clone(c.Network.declaredRanges)
+	draft.Autoscalers.clues, draft.Autoscalers.byMachineOwner = maps.Clone(c.Autoscalers.clues), c.Autoscalers.byMachineOwner.clone()
+	draft.Network.blocks, draft.Network.blockSizes = c.Network.blocks.Clone(), maps.Clone(c.Network.blockSizes)
 	return &draft
 }

@@ -43,10 +43,10 @@ func NewMachineGroup(object *unstructured.Unstructured) *MachineGroup {
 
 // MachineGroupOf returns the one Cluster API object of that kind and name which
 // the node can belong to. A management cluster also holds other clusters'.
-func (c *Cluster) MachineGroupOf(node *Node, kind, name string) *MachineGroup {
+func (a *Autoscalers) MachineGroupOf(node *Node, kind, name string) *MachineGroup {
 	namespace, cluster := node.Annotations[platform.ClusterAPINamespace], node.Annotations[platform.ClusterAPICluster]
 	var found *MachineGroup
-	for group := range c.machineGroups[name] {
+	for group := range a.machineGroups[name] {
 		if group.Kind != kind || namespace != "" && namespace != group.Namespace ||
 			cluster != "" && group.Cluster != "" && cluster != group.Cluster {
 			continue
@@ -62,14 +62,14 @@ func (c *Cluster) MachineGroupOf(node *Node, kind, name string) *MachineGroup {
 // SetMachineGroup replaces one Cluster API record. Either side may be nil.
 func (c *Cluster) SetMachineGroup(before, after *MachineGroup) {
 	if before != nil {
-		c.machineGroups.remove(before.Name, before)
+		c.Autoscalers.machineGroups.remove(before.Name, before)
 	}
 	if after != nil {
-		c.machineGroups.add(after.Name, after)
+		c.Autoscalers.machineGroups.add(after.Name, after)
 	}
 	name := cmp.Or(after, before).Name
 	c.changes.Pools.Insert(name)
-	for _, node := range c.byMachineOwner[name].UnsortedList() {
+	for _, node := range c.Autoscalers.byMachineOwner[name].UnsortedList() {
 		c.SetNode(node, node)
 	}
 }

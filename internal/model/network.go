@@ -18,8 +18,9 @@ type Block struct {
 	Node   string
 }
 
-// network is the part of Cluster that holds pod and service ranges.
-type network struct {
+// Network is the part of the model that holds pod and service ranges.
+type Network struct {
+	flags          NetworkSettings
 	hints          map[string]*NetworkSettings
 	serviceCIDRs   map[string]*ServiceCIDR
 	declaredRanges map[string]Stored[Declaration[v1alpha1.IPAMRange]]
@@ -38,8 +39,9 @@ type network struct {
 
 type blockSize struct{ addressBits, bits int }
 
-func newNetwork() network {
-	return network{
+func newNetwork(flags NetworkSettings) Network {
+	return Network{
+		flags:          flags,
 		hints:          map[string]*NetworkSettings{},
 		serviceCIDRs:   map[string]*ServiceCIDR{},
 		declaredRanges: map[string]Stored[Declaration[v1alpha1.IPAMRange]]{},
@@ -54,26 +56,26 @@ func newNetwork() network {
 
 // SetHint replaces what one ConfigMap says about the cluster's ranges.
 func (c *Cluster) SetHint(before, after *NetworkSettings) {
-	setOrDelete(c.hints, cmp.Or(after, before).Source, after)
+	setOrDelete(c.Network.hints, cmp.Or(after, before).Source, after)
 	c.networkChanged()
 }
 
 // SetServiceCIDR replaces one ServiceCIDR's record.
 func (c *Cluster) SetServiceCIDR(before, after *ServiceCIDR) {
-	setOrDelete(c.serviceCIDRs, cmp.Or(after, before).Name, after)
+	setOrDelete(c.Network.serviceCIDRs, cmp.Or(after, before).Name, after)
 	c.networkChanged()
 }
 
-// RangesVersion returns a number that stays the same while the ranges, and the nodes' blocks and pools, do.
-func (c *Cluster) RangesVersion() uint64 { return c.rangesVersion }
+// Version returns a number that stays the same while the ranges, and the nodes' blocks and pools, do.
+func (n *Network) Version() uint64 { return n.rangesVersion }
 
 func (c *Cluster) rangesChanged() {
-	c.rangesVersion++
-	c.changes.Ranges.Insert(v1alpha1.DefaultRange).Insert(c.DeclaredRanges()...)
+	c.Network.rangesVersion++
+	c.changes.Ranges.Insert(v1alpha1.DefaultRange).Insert(c.Network.DeclaredRanges()...)
 }
 
 // DeclaredRanges returns the names of the declared ranges, sorted.
-func (c *Cluster) DeclaredRanges() []string { return slices.Sorted(maps.Keys(c.declaredRanges)) }
+func (n *Network) DeclaredRanges() []string { return slices.Sorted(maps.Keys(n.declaredRanges)) }
 
 // Allocator is the state of node-ipam-controller.
 type Allocator struct {
@@ -84,12 +86,12 @@ type Allocator struct {
 
 // SetAllocator replaces the state of node-ipam-controller.
 func (c *Cluster) SetAllocator(allocator Allocator) {
-	c.allocator = allocator
+	c.Network.allocator = allocator
 	c.networkChanged()
 }
 
 // Allocator returns the state of node-ipam-controller.
-func (c *Cluster) Allocator() Allocator { return c.allocator }
+func (n *Network) Allocator() Allocator { return n.allocator }
 
 func (c *Cluster) networkChanged() {
 	c.rangesChanged()
@@ -102,11 +104,11 @@ func (c *Cluster) trackAddresses(before, after *Member) {
 		before.Pool == after.Pool && slices.Equal(before.OVNRanges, after.OVNRanges) {
 		return
 	}
-	unused := c.PodCIDRsUnused()
+	unused := c.Network.PodCIDRsUnused()
 	c.countAddresses(before, -1)
 	c.countAddresses(after, 1)
 	c.rangesChanged()
-	if unused != c.PodCIDRsUnused() {
+	if unused != c.Network.PodCIDRsUnused() {
 		c.networkChanged()
 	}
 }
@@ -116,20 +118,20 @@ func (c *Cluster) countAddresses(m *Member, delta int) {
 		return
 	}
 	if m.Strays > 0 {
-		c.strayNodes += delta
+		c.Network.strayNodes += delta
 	}
 	for _, prefix := range m.PodCIDRs {
 		if delta > 0 {
-			c.blocks.ReplaceOrInsert(Block{prefix, m.Name})
+			c.Network.blocks.ReplaceOrInsert(Block{prefix, m.Name})
 		} else {
-			c.blocks.Delete(Block{prefix, m.Name})
+			c.Network.blocks.Delete(Block{prefix, m.Name})
 		}
 		size := blockSize{prefix.Addr().BitLen(), prefix.Bits()}
-		c.blockSizes[size] += delta
-		if c.blockSizes[size] == 0 {
-			delete(c.blockSizes, size)
+		c.Network.blockSizes[size] += delta
+		if c.Network.blockSizes[size] == 0 {
+			delete(c.Network.blockSizes, size)
 		}
-		for _, other := range c.Overlapping(prefix) {
+		for _, other := range c.Network.Overlapping(prefix) {
 			c.changes.Allocations.Insert(other.Node)
 		}
 	}
@@ -137,20 +139,20 @@ func (c *Cluster) countAddresses(m *Member, delta int) {
 
 // PodCIDRsUnused reports whether pods get addresses although no node has a
 // range, as with the AWS VPC plugin. An idle node there is not waiting for one.
-func (c *Cluster) PodCIDRsUnused() bool { return c.strayNodes > 0 && c.blocks.Len() == 0 }
+func (n *Network) PodCIDRsUnused() bool { return n.strayNodes > 0 && n.blocks.Len() == 0 }
 
 // Overlapping returns the blocks that share an address with prefix, in no order.
-func (c *Cluster) Overlapping(prefix netip.Prefix) []Block {
+func (n *Network) Overlapping(prefix netip.Prefix) []Block {
 	var found []Block
 	collect := func(from netip.Prefix, belongs func(netip.Prefix) bool) {
-		c.blocks.AscendGreaterOrEqual(Block{Prefix: from}, func(b Block) bool {
+		n.blocks.AscendGreaterOrEqual(Block{Prefix: from}, func(b Block) bool {
 			if belongs(b.Prefix) {
 				found = append(found, b)
 			}
 			return belongs(b.Prefix)
 		})
 	}
-	for size := range c.blockSizes {
+	for size := range n.blockSizes {
 		if size.addressBits == prefix.Addr().BitLen() && size.bits < prefix.Bits() {
 			parent := netip.PrefixFrom(prefix.Addr(), size.bits).Masked()
 			collect(parent, func(p netip.Prefix) bool { return p == parent })
@@ -160,11 +162,11 @@ func (c *Cluster) Overlapping(prefix netip.Prefix) []Block {
 	return found
 }
 
-// NetworkSources returns what the flags say about the cluster's ranges, then the hints, best first.
-func (c *Cluster) NetworkSources() []NetworkSettings {
-	sources := []NetworkSettings{c.settings.Network}
+// Sources returns what the flags say about the cluster's ranges, then the hints, best first.
+func (n *Network) Sources() []NetworkSettings {
+	sources := []NetworkSettings{n.flags}
 	for _, name := range []string{KubeadmConfig, KubeProxyConfig} {
-		if hint := c.hints[name]; hint != nil {
+		if hint := n.hints[name]; hint != nil {
 			sources = append(sources, *hint)
 		}
 	}
@@ -172,9 +174,9 @@ func (c *Cluster) NetworkSources() []NetworkSettings {
 }
 
 // ServiceCIDRs returns the ranges of all ServiceCIDR objects, in no order.
-func (c *Cluster) ServiceCIDRs() []netip.Prefix {
+func (n *Network) ServiceCIDRs() []netip.Prefix {
 	var prefixes []netip.Prefix
-	for _, object := range c.serviceCIDRs {
+	for _, object := range n.serviceCIDRs {
 		prefixes = append(prefixes, object.Prefixes...)
 	}
 	return prefixes

@@ -20,8 +20,8 @@ import (
 // SelectorSource is the source of a member that a pool's selector picked.
 var SelectorSource = &platform.Source{Platform: "NodeSelector", Rank: -1}
 
-// membership is the part of Cluster that says which pool a node is in.
-type membership struct {
+// Membership is the part of the model that says which pool a node is in.
+type Membership struct {
 	sources platform.Sources
 	// pools maps a pool's name to its nodes' names, and outbid to those that it selects but an older pool has.
 	pools, outbid index[string, string]
@@ -36,8 +36,8 @@ type poolSelector struct {
 	pool *v1alpha1.NodePool
 }
 
-func newMembership(settings Settings) membership {
-	return membership{
+func newMembership(settings Settings) Membership {
+	return Membership{
 		sources: platform.NewSources(settings.PoolLabels), pools: index[string, string]{}, outbid: index[string, string]{},
 		declaredPools: map[string]Stored[Declaration[v1alpha1.NodePool]]{}, yurtPools: map[string]*YurtPool{},
 	}
@@ -48,7 +48,7 @@ func (c *Cluster) Assign(node *Node) Member {
 	m := Member{Node: node}
 	// With a pool's own labels left out, no change that Headroom makes can move a node.
 	own := labels.Set(node.Record.OwnLabels(node.Labels))
-	for _, s := range c.selectors {
+	for _, s := range c.Pools.selectors {
 		if !s.Matches(own) {
 			continue
 		}
@@ -59,8 +59,8 @@ func (c *Cluster) Assign(node *Node) Member {
 		}
 	}
 	if m.Source == nil {
-		m.Pool, m.Source = c.sources.Find(own, node.Annotations, func(name string) (string, bool) {
-			set := c.MachineGroupOf(node, "MachineSet", name)
+		m.Pool, m.Source = c.Pools.sources.Find(own, node.Annotations, func(name string) (string, bool) {
+			set := c.Autoscalers.MachineGroupOf(node, "MachineSet", name)
 			if set == nil {
 				return "", false
 			}
@@ -69,9 +69,9 @@ func (c *Cluster) Assign(node *Node) Member {
 	}
 	m.Pool = cmp.Or(m.Pool, v1alpha1.UnassignedPool)
 
-	m.Autonomous = !c.Scaling.Withdrawn && (ptr.Deref(c.PoolSpec(m.Pool).Autonomy, false) || node.Annotations[yurtBinding] == "true")
+	m.Autonomous = !c.Scaling.Withdrawn && (ptr.Deref(c.Pools.Spec(m.Pool).Autonomy, false) || node.Annotations[yurtBinding] == "true")
 	// A declaration that cannot be read has not been withdrawn.
-	m.Frozen = cmp.Or(node.RecordFault, c.declaredPools[m.Pool].Fault, c.declaredPools[node.Record.Pool].Fault)
+	m.Frozen = cmp.Or(node.RecordFault, c.Pools.declaredPools[m.Pool].Fault, c.Pools.declaredPools[node.Record.Pool].Fault)
 	if wanted := c.Wanted(m.Pool); !wanted.Empty() || node.Record.Format != 0 {
 		marks := noderecord.Marks{Labels: node.Labels, Annotations: node.Annotations, Taints: node.Taints}
 		m.Outdated = !node.Record.Apply(marks, m.Pool, wanted).Equal(marks)
@@ -84,7 +84,7 @@ func (c *Cluster) Wanted(pool string) noderecord.Marks {
 	if c.Scaling.Withdrawn {
 		return noderecord.Marks{}
 	}
-	return noderecord.Wanted(c.PoolSpec(pool))
+	return noderecord.Wanted(c.Pools.Spec(pool))
 }
 
 // enrol adds a member to the indexes, or with a delta of -1 takes it out.
@@ -93,33 +93,33 @@ func (c *Cluster) enrol(m *Member, delta int) {
 	if delta < 0 {
 		change = index[string, string].remove
 	}
-	change(c.pools, m.Pool, m.Name)
+	change(c.Pools.pools, m.Pool, m.Name)
 	for _, loser := range m.Outbids {
-		change(c.outbid, loser, m.Name)
+		change(c.Pools.outbid, loser, m.Name)
 	}
 	c.changes.Pools.Insert(m.Outbids...)
 }
 
 // SetDeclaredPool replaces a NodePool's declaration.
 func (c *Cluster) SetDeclaredPool(key types.NamespacedName, record Stored[Declaration[v1alpha1.NodePool]]) {
-	before, fault := c.PoolSpec(key.Name), c.declaredPools[key.Name].Fault
-	setStored(c.declaredPools, key.Name, record)
+	before, fault := c.Pools.Spec(key.Name), c.Pools.declaredPools[key.Name].Fault
+	setStored(c.Pools.declaredPools, key.Name, record)
 	c.changes.Pools.Insert(key.Name)
 	c.urgent = true
 	c.groupsChanged()
 
-	c.selectors = slices.DeleteFunc(c.selectors, func(s poolSelector) bool { return s.pool.Name == key.Name })
-	after := c.PoolSpec(key.Name)
+	c.Pools.selectors = slices.DeleteFunc(c.Pools.selectors, func(s poolSelector) bool { return s.pool.Name == key.Name })
+	after := c.Pools.Spec(key.Name)
 	selector := shape.Selector(after.NodeSelector)
 	if after.NodeSelector != nil {
-		c.selectors = append(c.selectors, poolSelector{selector, &record.Value.Object})
-		slices.SortFunc(c.selectors, func(a, b poolSelector) int {
+		c.Pools.selectors = append(c.Pools.selectors, poolSelector{selector, &record.Value.Object})
+		slices.SortFunc(c.Pools.selectors, func(a, b poolSelector) int {
 			return cmp.Or(a.pool.CreationTimestamp.Compare(b.pool.CreationTimestamp.Time), cmp.Compare(a.pool.Name, b.pool.Name))
 		})
 	}
 
 	// Only the nodes that the pool had, could win or has marked are assigned again.
-	affected := c.pools[key.Name].Union(c.outbid[key.Name])
+	affected := c.Pools.pools[key.Name].Union(c.Pools.outbid[key.Name])
 	if fault != record.Fault || !equality.Semantic.DeepEqual(before.NodeSelector, after.NodeSelector) {
 		for name, m := range c.members {
 			if m.Record.Pool == key.Name || selector.Matches(labels.Set(m.Record.OwnLabels(m.Labels))) {
@@ -132,14 +132,14 @@ func (c *Cluster) SetDeclaredPool(key types.NamespacedName, record Stored[Declar
 	}
 }
 
-// DeclaredPool returns a NodePool's declaration.
-func (c *Cluster) DeclaredPool(key types.NamespacedName) Stored[Declaration[v1alpha1.NodePool]] {
-	return c.declaredPools[key.Name]
+// Declared returns a NodePool's declaration.
+func (p *Membership) Declared(key types.NamespacedName) Stored[Declaration[v1alpha1.NodePool]] {
+	return p.declaredPools[key.Name]
 }
 
-// PoolSpec returns what is declared about a pool, which may be nothing. The caller must not change it.
-func (c *Cluster) PoolSpec(name string) *v1alpha1.NodePoolSpec {
-	if declaration := c.declaredPools[name].Value; declaration != nil {
+// Spec returns what is declared about a pool, which may be nothing. The caller must not change it.
+func (p *Membership) Spec(name string) *v1alpha1.NodePoolSpec {
+	if declaration := p.declaredPools[name].Value; declaration != nil {
 		return &declaration.Object.Spec
 	}
 	return undeclared
@@ -147,9 +147,9 @@ func (c *Cluster) PoolSpec(name string) *v1alpha1.NodePoolSpec {
 
 var undeclared = &v1alpha1.NodePoolSpec{}
 
-// PoolsReadable reports whether every pool's declaration can be read.
-func (c *Cluster) PoolsReadable() bool {
-	for _, record := range c.declaredPools {
+// Readable reports whether every pool's declaration can be read.
+func (p *Membership) Readable() bool {
+	for _, record := range p.declaredPools {
 		if record.Fault != "" {
 			return false
 		}
@@ -159,8 +159,8 @@ func (c *Cluster) PoolsReadable() bool {
 
 // PoolNames returns the names of the pools that have nodes, a declaration or a provider's group.
 func (c *Cluster) PoolNames() sets.Set[string] {
-	names := sets.KeySet(c.pools).Union(c.ScaledPools())
-	for name, record := range c.declaredPools {
+	names := sets.KeySet(c.Pools.pools).Union(c.ScaledPools())
+	for name, record := range c.Pools.declaredPools {
 		if record.Value != nil {
 			names.Insert(name)
 		}
@@ -170,14 +170,14 @@ func (c *Cluster) PoolNames() sets.Set[string] {
 
 // PoolKeys returns the names of all NodePools: the pools, and the declarations that cannot be read.
 func (c *Cluster) PoolKeys() sets.Set[string] {
-	return c.PoolNames().Union(sets.KeySet(c.declaredPools))
+	return c.PoolNames().Union(sets.KeySet(c.Pools.declaredPools))
 }
 
 // PoolMembers returns a pool's nodes, in no order.
-func (c *Cluster) PoolMembers(pool string) []*Member { return c.named(c.pools[pool]) }
+func (c *Cluster) PoolMembers(pool string) []*Member { return c.named(c.Pools.pools[pool]) }
 
 // Outbid returns the nodes that a pool selects but an older pool has, in no order.
-func (c *Cluster) Outbid(pool string) []*Member { return c.named(c.outbid[pool]) }
+func (c *Cluster) Outbid(pool string) []*Member { return c.named(c.Pools.outbid[pool]) }
 
 func (c *Cluster) named(names sets.Set[string]) []*Member {
 	members := make([]*Member, 0, len(names))
@@ -203,19 +203,19 @@ func NewYurtPool(pool *unstructured.Unstructured) *YurtPool {
 
 // SetYurtPool replaces one OpenYurt record.
 func (c *Cluster) SetYurtPool(before, after *YurtPool) {
-	setOrDelete(c.yurtPools, cmp.Or(after, before).Name, after)
+	setOrDelete(c.Pools.yurtPools, cmp.Or(after, before).Name, after)
 	c.changes.Pools.Insert(cmp.Or(after, before).Name)
 }
 
 // YurtType returns the type of one of OpenYurt's pools.
-func (c *Cluster) YurtType(name string) v1alpha1.PoolType {
-	return cmp.Or(c.yurtPools[name], &YurtPool{Type: v1alpha1.PoolEdge}).Type
+func (p *Membership) YurtType(name string) v1alpha1.PoolType {
+	return cmp.Or(p.yurtPools[name], &YurtPool{Type: v1alpha1.PoolEdge}).Type
 }
 
-// Declarations returns the generation of each declared pool.
-func (c *Cluster) Declarations() map[string]int64 {
+// Generations returns the generation of each declared pool.
+func (p *Membership) Generations() map[string]int64 {
 	generations := map[string]int64{}
-	for name, record := range c.declaredPools {
+	for name, record := range p.declaredPools {
 		if record.Value != nil {
 			generations[name] = record.Value.Object.Generation
 		}

@@ -162,14 +162,3 @@ func (c *Cluster) SetIntentState(key types.NamespacedName, record Stored[IntentS
 
 // TouchIntent notes that time has changed a ScaleIntent.
 func (c *Cluster) TouchIntent(key types.NamespacedName) { c.changes.Intents.Insert(key) }
-
-// IntentKeys returns the key of every ScaleIntent that may exist, or has left state behind.
-func (c *Cluster) IntentKeys() sets.Set[types.NamespacedName] { return c.Scaling.Keys() }
-
-// IntentState returns what is remembered about a ScaleIntent's workload.
-func (c *Cluster) IntentState(key types.NamespacedName) Stored[IntentState] {
-	return c.Scaling.Subject(key).State
-}
-
-// HPAs returns the autoscalers of a ScaleIntent's workload, oldest first.
-func (c *Cluster) HPAs(intent types.NamespacedName) []*HPA { return c.Scaling.Subject(intent).HPAs }

@@ -89,11 +89,11 @@ type Refusal struct {
 // SetDeclaredRange replaces an IPAMRange's declaration.
 func (c *Cluster) SetDeclaredRange(key types.NamespacedName, record Stored[Declaration[v1alpha1.IPAMRange]]) {
 	c.rangesChanged()
-	setStored(c.declaredRanges, key.Name, record)
+	setStored(c.Network.declaredRanges, key.Name, record)
 	c.networkChanged()
 }
 
 // DeclaredRange returns an IPAMRange's declaration.
-func (c *Cluster) DeclaredRange(key types.NamespacedName) Stored[Declaration[v1alpha1.IPAMRange]] {
-	return c.declaredRanges[key.Name]
+func (n *Network) DeclaredRange(key types.NamespacedName) Stored[Declaration[v1alpha1.IPAMRange]] {
+	return n.declaredRanges[key.Name]
 }

@@ -18,8 +18,5 @@ func (c *Cluster) SetWithdrawal(_, after *Withdrawal) {
 	for _, m := range slices.Collect(c.Members()) {
 		c.SetNode(m.Node, m.Node)
 	}
-	c.changes.Intents = c.changes.Intents.Union(c.IntentKeys())
+	c.changes.Intents = c.changes.Intents.Union(c.Scaling.Keys())
 }
-
-// Withdrawn reports whether Headroom is being uninstalled, so that no declaration or annotation is in force.
-func (c *Cluster) Withdrawn() bool { return c.Scaling.Withdrawn }

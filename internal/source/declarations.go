@@ -147,8 +147,8 @@ func (d *declared) resolve(storage Storage, now time.Time) (declarations, error)
 	}
 	c := model.NewCluster(model.Settings{})
 	d.objects.putIn(c)
-	keys := c.IntentKeys()
-	for _, name := range slices.Concat(sets.List(c.PoolKeys()), c.DeclaredRanges()) {
+	keys := c.Scaling.Keys()
+	for _, name := range slices.Concat(sets.List(c.PoolKeys()), c.Network.DeclaredRanges()) {
 		keys.Insert(types.NamespacedName{Name: name})
 	}
 	if len(d.configMaps) > 0 {
@@ -163,11 +163,11 @@ func (d *declared) resolve(storage Storage, now time.Time) (declarations, error)
 	for _, key := range slices.SortedFunc(maps.Keys(keys), func(a, b types.NamespacedName) int { return strings.Compare(a.String(), b.String()) }) {
 		if key.Namespace != "" {
 			all.Intents = appendEntry(all.Intents, key, c.Scaling.Subject(key).Declared)
-			all.IntentStates = appendEntry(all.IntentStates, key, c.IntentState(key))
+			all.IntentStates = appendEntry(all.IntentStates, key, c.Scaling.Subject(key).State)
 			continue
 		}
-		all.Pools = appendEntry(all.Pools, key, c.DeclaredPool(key))
-		all.Ranges = appendEntry(all.Ranges, key, c.DeclaredRange(key))
+		all.Pools = appendEntry(all.Pools, key, c.Pools.Declared(key))
+		all.Ranges = appendEntry(all.Ranges, key, c.Network.DeclaredRange(key))
 		all.ScalingStates = appendEntry(all.ScalingStates, key, c.ScalingState(key.Name))
 	}
 	return all, nil

@@ -60,7 +60,7 @@ func TestListFallsBackOnOneNamespace(t *testing.T) {
 	if unread.Lacks("billing", own...) || len(unread.Among("retail", own...)) != len(own) || !unread.Lacks("billing", model.InputNodes) {
 		t.Errorf("unread: %s", gaps(unread))
 	}
-	if keys := cluster.IntentKeys().UnsortedList(); len(keys) != 1 || keys[0].Name != "checkout" {
+	if keys := cluster.Scaling.Keys().UnsortedList(); len(keys) != 1 || keys[0].Name != "checkout" {
 		t.Errorf("the intents are %v", keys)
 	}
 }

@@ -46,8 +46,8 @@ func Left(e *engine.Engine, name string) (left []string, err error) {
 }
 
 func overriddenIntents(c *model.Cluster) (left []string) {
-	for key := range c.IntentKeys() {
-		switch state := c.IntentState(key); {
+	for key := range c.Scaling.Keys() {
+		switch state := c.Scaling.Subject(key).State; {
 		case state.Fault != "":
 			left = append(left, "intent "+key.String()+" (its baseline cannot be read)")
 		case state.Value != nil && state.Value.Override != nil:

@@ -131,7 +131,7 @@ func (a *allocator) stop(ctx context.Context, node string) {
 		"start kube-controller-manager with --allocate-node-cidrs=false, then restart Headroom", node)
 	var first bool
 	a.engine.Update(func(cluster *model.Cluster) {
-		first = cluster.Allocator().Stopped == ""
+		first = cluster.Network.Allocator().Stopped == ""
 		if first {
 			cluster.SetAllocator(model.Allocator{On: true, Stopped: message})
 		}
@@ -148,9 +148,9 @@ func doubt(c *model.Cluster, m *model.Member) string {
 		return halted
 	}
 	// A node keeps its range for life, so it must not get one from the wrong place.
-	for _, name := range c.DeclaredRanges() {
-		declared := c.DeclaredRange(types.NamespacedName{Name: name})
-		if len(declared.Value.Object.Spec.Pools) > 0 && (!c.PoolsReadable() || !kube.PoolKnown(c, m)) {
+	for _, name := range c.Network.DeclaredRanges() {
+		declared := c.Network.DeclaredRange(types.NamespacedName{Name: name})
+		if len(declared.Value.Object.Spec.Pools) > 0 && (!c.Pools.Readable() || !kube.PoolKnown(c, m)) {
 			return "the range " + name + " is for some pools, and what decides the node's pool cannot be read; see Headroom's log"
 		}
 	}
@@ -166,7 +166,7 @@ func (a *allocator) pick(name string) (m *model.Member, c *claim) {
 	a.engine.Read(func(cluster *model.Cluster) {
 		m = cluster.Member(name)
 		a.settle(name, m)
-		needs = m != nil && len(m.PodCIDRs) == 0 && cluster.Allocator().Stopped == ""
+		needs = m != nil && len(m.PodCIDRs) == 0 && cluster.Network.Allocator().Stopped == ""
 		if !needs {
 			return
 		}

@@ -53,7 +53,7 @@ func (b *binder) sync(ctx context.Context, node string) error {
 	var certain bool
 	b.engine.Read(func(cluster *model.Cluster) {
 		m = cluster.Member(node)
-		certain = m != nil && cluster.PoolsReadable() && kube.PoolKnown(cluster, m)
+		certain = m != nil && cluster.Pools.Readable() && kube.PoolKnown(cluster, m)
 	})
 	if m == nil {
 		return nil

@@ -169,7 +169,7 @@ func (a *autoscaler) decide(ctx context.Context) (acted bool) {
 			if supply == nil && *cmp.Or(size.Min, new(int32)) > int32(len(members)) {
 				supply = new(ipam.SupplyOf(c))
 			}
-			views = append(views, view{name, c.PoolSpec(name), *size, members, c.PoolPlan(name),
+			views = append(views, view{name, c.Pools.Spec(name), *size, members, c.PoolPlan(name),
 				ptr.Deref(c.ScalingState(name).Value, model.ScalingState{}), c.CloudPool(name), ptr.Deref(supply, ipam.Supply{})})
 		}
 		if a.unhealthy(c) != "" {

@@ -35,7 +35,7 @@ type template struct {
 // refresh reads the provider into the model, where the next plan finds it.
 func (a *autoscaler) refresh(ctx context.Context) {
 	// Taken first, so that a pool which is declared while the provider is being read has it read again.
-	a.engine.Read(func(c *model.Cluster) { a.known = c.Declarations() })
+	a.engine.Read(func(c *model.Cluster) { a.known = c.Pools.Generations() })
 	// A provider that reads pools through the API must find those declarations there.
 	if err := a.engine.Publish(); err != nil {
 		a.known = nil
@@ -93,7 +93,7 @@ func (a *autoscaler) refresh(ctx context.Context) {
 
 // lostPools returns the remembered pools that have no group, no node and no declaration left.
 func (a *autoscaler) lostPools(c *model.Cluster) sets.Set[string] {
-	lost := c.ScaledPools().Difference(sets.KeySet(a.groups)).Difference(sets.KeySet(c.Declarations()))
+	lost := c.ScaledPools().Difference(sets.KeySet(a.groups)).Difference(sets.KeySet(c.Pools.Generations()))
 	maps.DeleteFunc(lost, func(name string, _ sets.Empty) bool {
 		return len(c.PoolMembers(name)) > 0 || c.ScalingState(name).Fault != ""
 	})
@@ -102,7 +102,7 @@ func (a *autoscaler) lostPools(c *model.Cluster) sets.Set[string] {
 
 // unknownPools reports whether a pool's declaration has changed since the provider was read, which may have given it a group.
 func (a *autoscaler) unknownPools() (changed bool) {
-	a.engine.Read(func(c *model.Cluster) { changed = !maps.Equal(a.known, c.Declarations()) })
+	a.engine.Read(func(c *model.Cluster) { changed = !maps.Equal(a.known, c.Pools.Generations()) })
 	return changed
 }
 

@@ -73,7 +73,7 @@ func (c *intentController) Run(ctx context.Context) error {
 	f := &follower{intentController: c, memos: memos{byKey: map[types.NamespacedName]memo{}}}
 	f.queue = queue.NewFair(model.ScaleIntentController, func(key types.NamespacedName) string { return key.Namespace }, workersPerNamespace)
 	c.engine.Subscribe(ctx, func(changes model.Changes) { f.queue.AddAll(changes.Intents) })
-	c.engine.Read(func(cluster *model.Cluster) { f.queue.AddAll(cluster.IntentKeys()) })
+	c.engine.Read(func(cluster *model.Cluster) { f.queue.AddAll(cluster.Scaling.Keys()) })
 	var running sync.WaitGroup
 	defer running.Wait()
 	running.Go(func() { f.keepSearching(ctx) })

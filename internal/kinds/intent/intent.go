@@ -103,7 +103,8 @@ func observe(status *v1alpha1.ScaleIntentStatus, hpa *model.HPA) {
 			if c.Type == autoscalingv2.ScalingActive && (holds || c.Reason == "ScalingDisabled") {
 				sawTarget, active = true, true
 			}
-			meta.SetStatusCondition(&status.Conditions, metav1.Condition{
+			meta.RemoveStatusCondition(&status.Conditions, string(c.Type))
+			status.Conditions = append(status.Conditions, metav1.Condition{
 				Type: string(c.Type), Status: metav1.ConditionStatus(c.Status), Reason: cmp.Or(c.Reason, "Unspecified"),
 				Message: c.Message, LastTransitionTime: cmp.Or(c.LastTransitionTime, hpa.Created),
 			})

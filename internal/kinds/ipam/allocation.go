@@ -34,7 +34,7 @@ func Allocation(c *model.Cluster, node string) *v1alpha1.IPAMAllocation {
 		allocation.Labels = map[string]string{v1alpha1.LabelPool: m.Pool}
 	}
 	prefixes := m.PodCIDRs
-	if plugin := c.PluginRanges(m); len(plugin.Prefixes) > 0 {
+	if plugin := c.Network.PluginRanges(m); len(plugin.Prefixes) > 0 {
 		allocation.Status.Source, prefixes = plugin.Plugin, plugin.Prefixes
 	} else if len(prefixes) > 0 {
 		allocation.Status.Source = "Node"
@@ -56,10 +56,10 @@ func Allocation(c *model.Cluster, node string) *v1alpha1.IPAMAllocation {
 // judge puts External first: what is wrong with a range that no pod uses matters least.
 func (v View) judge(m *model.Member) (v1alpha1.AllocationPhase, metav1.Condition) {
 	const allocated = v1alpha1.ConditionAllocated
-	switch plugin := v.PluginRanges(m); {
+	switch plugin := v.Network.PluginRanges(m); {
 	case len(plugin.Prefixes) > 0:
 		return v1alpha1.AllocationExternal, condition.Unknown(allocated, "ExternalIPAM", plugin.Plugin+" keeps the node's range; ask it how many addresses are left")
-	case m.Strays > 0 || v.PodCIDRsUnused():
+	case m.Strays > 0 || v.Network.PodCIDRsUnused():
 		return v1alpha1.AllocationExternal, condition.Unknown(allocated, "ExternalIPAM",
 			"pods get addresses from outside the node's podCIDRs, so the network plugin keeps its own; ask it how many are left")
 	case len(m.PodCIDRs) == 0:
@@ -92,7 +92,7 @@ func (v View) judge(m *model.Member) (v1alpha1.AllocationPhase, metav1.Condition
 // sharers returns the other nodes whose range overlaps prefix, sorted.
 func (v View) sharers(node string, prefix netip.Prefix) []string {
 	var others []string
-	for _, block := range v.Overlapping(prefix) {
+	for _, block := range v.Network.Overlapping(prefix) {
 		if block.Node != node {
 			others = append(others, block.Node)
 		}

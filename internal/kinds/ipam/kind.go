@@ -34,7 +34,7 @@ var RangeKind = kinds.Describe(kinds.Description[v1alpha1.IPAMRange, *v1alpha1.I
 	Columns: rangeColumns,
 	Needs:   []model.Input{model.InputNodes},
 	Keys: func(c *model.Cluster) []kinds.Key {
-		return kinds.ClusterScoped(sets.New(c.DeclaredRanges()...).Insert(v1alpha1.DefaultRange))
+		return kinds.ClusterScoped(sets.New(c.Network.DeclaredRanges()...).Insert(v1alpha1.DefaultRange))
 	},
 	Touched:    func(c model.Changes) []kinds.Key { return kinds.ClusterScoped(c.Ranges) },
 	Derive:     func(c *model.Cluster, key kinds.Key, _ time.Time) *v1alpha1.IPAMRange { return Range(c, key.Name) },

@@ -21,7 +21,7 @@ import (
 // Range returns the range of that name, or nil if there is none. The default
 // one always exists, if only to say why its addresses are not known.
 func Range(c *model.Cluster, name string) *v1alpha1.IPAMRange {
-	v, declaration := NewView(c), c.DeclaredRange(types.NamespacedName{Name: name})
+	v, declaration := NewView(c), c.Network.DeclaredRange(types.NamespacedName{Name: name})
 	result := &v1alpha1.IPAMRange{ObjectMeta: metav1.ObjectMeta{Name: name}}
 	if declaration.Value != nil {
 		result = declaration.Value.Object.DeepCopy()
@@ -64,7 +64,7 @@ const (
 )
 
 func allocating(c *model.Cluster) metav1.Condition {
-	switch allocator, halted := c.Allocator(), Halted(c); {
+	switch allocator, halted := c.Network.Allocator(), Halted(c); {
 	case !allocator.On:
 		return condition.False(v1alpha1.ConditionAllocating, "ControllerDisabled", notAllocating)
 	case allocator.Stopped != "":
@@ -81,11 +81,11 @@ func Halted(c *model.Cluster) string {
 	if unread := c.Unread().Among("", model.InputNodes, model.InputServiceCIDRs); len(unread) > 0 {
 		return "Headroom cannot read " + strings.Join(unread, " and ")
 	}
-	if c.Withdrawn() {
+	if c.Scaling.Withdrawn {
 		return "Headroom is being uninstalled"
 	}
-	for _, name := range c.DeclaredRanges() {
-		if fault := c.DeclaredRange(types.NamespacedName{Name: name}).Fault; fault != "" {
+	for _, name := range c.Network.DeclaredRanges() {
+		if fault := c.Network.DeclaredRange(types.NamespacedName{Name: name}).Fault; fault != "" {
 			return "the declaration of the range " + name + " cannot be read: " + fault
 		}
 	}
@@ -94,10 +94,10 @@ func Halted(c *model.Cluster) string {
 
 // Warnings lists what would surprise someone who has just declared the range.
 func Warnings(c *model.Cluster, key types.NamespacedName, _ time.Time) []string {
-	declaration, v := &c.DeclaredRange(key).Value.Object, NewView(c)
+	declaration, v := &c.Network.DeclaredRange(key).Value.Object, NewView(c)
 	var warnings []string
 	for _, part := range PartsOf(declaration) {
-		if !c.Allocator().On {
+		if !c.Network.Allocator().On {
 			return []string{notAllocating}
 		}
 		if !slices.ContainsFunc(v.pods, func(own netip.Prefix) bool { return cidr.Family(own) == part.family() }) {
@@ -114,7 +114,7 @@ func Warnings(c *model.Cluster, key types.NamespacedName, _ time.Time) []string 
 
 func (v View) countBlocks(r cidr.Range) v1alpha1.RangeFamily {
 	taken := slices.Clone(v.services)
-	for _, block := range v.Overlapping(r.Prefix) {
+	for _, block := range v.Network.Overlapping(r.Prefix) {
 		taken = append(taken, block.Prefix)
 	}
 	reserved, used := r.Count(v.services), r.Count(taken)

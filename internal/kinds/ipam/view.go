@@ -57,8 +57,8 @@ func PartsOf(r *v1alpha1.IPAMRange) []Part {
 func NewView(c *model.Cluster) View {
 	source, _ := podSource(c)
 	v := View{Cluster: c, pods: source.Pods, services: serviceRanges(c)}
-	for _, name := range c.DeclaredRanges() {
-		if declaration := c.DeclaredRange(types.NamespacedName{Name: name}).Value; declaration != nil {
+	for _, name := range c.Network.DeclaredRanges() {
+		if declaration := c.Network.DeclaredRange(types.NamespacedName{Name: name}).Value; declaration != nil {
 			v.declared = append(v.declared, PartsOf(&declaration.Object)...)
 		}
 	}
@@ -88,7 +88,7 @@ func (v View) Sources() [][]Part {
 	sources := make([][]Part, len(own))
 	for i, last := range own {
 		for _, part := range v.declared {
-			if v.Allocator().On && part.family() == last.family() {
+			if v.Network.Allocator().On && part.family() == last.family() {
 				sources[i] = append(sources[i], part)
 			}
 		}
@@ -104,7 +104,7 @@ func (v View) InTheWay(block netip.Prefix) netip.Prefix {
 	if i := slices.IndexFunc(v.services, block.Overlaps); i >= 0 {
 		return v.services[i]
 	}
-	if held := v.Overlapping(block); len(held) > 0 {
+	if held := v.Network.Overlapping(block); len(held) > 0 {
 		return held[0].Prefix
 	}
 	return netip.Prefix{}

@@ -34,11 +34,11 @@ func Autoscaled(c *model.Cluster, name string, members []*model.Member) metav1.C
 		stopped := condition.Unread(kind, unread)
 		stopped.Message += ", so Headroom stands down"
 		return stopped
-	case c.Withdrawn():
+	case c.Scaling.Withdrawn:
 		return condition.False(kind, "Uninstalling", "Headroom is being uninstalled")
 	case c.Cloud().Halted != "":
 		return condition.False(kind, "Halted", c.Cloud().Halted)
-	case c.ScalingState(name).Fault != "" || c.DeclaredPool(types.NamespacedName{Name: name}).Fault != "":
+	case c.ScalingState(name).Fault != "" || c.Pools.Declared(types.NamespacedName{Name: name}).Fault != "":
 		return condition.False(kind, "Unreadable", "a record of the pool cannot be read; see Headroom's log")
 	case size == nil || size.Max == nil:
 		return condition.False(kind, "NoBounds", "set spec.maxSize to have the pool autoscaled")

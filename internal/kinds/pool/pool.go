@@ -22,7 +22,7 @@ import (
 // Derive returns the pool of that name, or nil if there is none. Unless it is declared,
 // its creation time is that of its oldest node. The work is one step for each member.
 func Derive(c *model.Cluster, name string) *v1alpha1.NodePool {
-	members, declaration := c.PoolMembers(name), c.DeclaredPool(types.NamespacedName{Name: name})
+	members, declaration := c.PoolMembers(name), c.Pools.Declared(types.NamespacedName{Name: name})
 	pool := &v1alpha1.NodePool{ObjectMeta: metav1.ObjectMeta{Name: name}}
 	switch {
 	case declaration.Value != nil:
@@ -53,7 +53,7 @@ func Derive(c *model.Cluster, name string) *v1alpha1.NodePool {
 	}
 	status.Type = pool.Spec.Type
 	if status.Type == "" && status.Source != nil && status.Source.Platform == string(platform.OpenYurt) && !c.Unread().Lacks("", model.InputYurtPools) {
-		status.Type = c.YurtType(name)
+		status.Type = c.Pools.YurtType(name)
 	}
 	if plan := c.PoolPlan(name); plan != nil && !c.Unread().Lacks("", model.InputPods) {
 		status.ScaleUp, status.ScaleDown = new(plan.ScaleUp), new(plan.ScaleDown)

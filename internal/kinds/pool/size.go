@@ -21,8 +21,8 @@ const sizeKnown = v1alpha1.ConditionSizeKnown
 // Size returns a pool's bounds, which may be nil, and its SizeKnown condition. The spec goes before any autoscaler.
 func Size(c *model.Cluster, name string, members []*model.Member) (*v1alpha1.PoolSize, metav1.Condition) {
 	found, known := autoscalerSize(c, name, namerOf(members))
-	spec := c.PoolSpec(name)
-	if fault := c.DeclaredPool(types.NamespacedName{Name: name}).Fault; fault != "" {
+	spec := c.Pools.Spec(name)
+	if fault := c.Pools.Declared(types.NamespacedName{Name: name}).Fault; fault != "" {
 		return nil, condition.False(sizeKnown, condition.ReasonUnread, fault)
 	}
 	if unread := c.Unread().Among("", model.InputDeclarations); len(unread) > 0 && found == nil {
@@ -51,7 +51,7 @@ func Fixed(c *model.Cluster, known metav1.Condition) bool {
 
 func ofKarpenter(c *model.Cluster, name string, namer *model.Member) bool {
 	return namer.Source != nil && namer.Source.Platform == platform.Karpenter || namer.Labels[platform.KarpenterPool] == name ||
-		namer.Name == "" && c.KarpenterPool(name) != nil
+		namer.Name == "" && c.Autoscalers.KarpenterPool(name) != nil
 }
 
 // ownerInputs returns the inputs that hold the pool's own object, going by its nodes. A pool with none could be anyone's.
@@ -75,7 +75,7 @@ func autoscalerSize(c *model.Cluster, name string, namer *model.Member) (*v1alph
 		return nil, condition.Unread(sizeKnown, unread)
 	}
 	if ofKarpenter(c, name, namer) {
-		return karpenterSize(c.KarpenterPool(name), name)
+		return karpenterSize(c.Autoscalers.KarpenterPool(name), name)
 	}
 	if c.Autoscales() && ptr.Deref(c.Cloud(), model.Cloud{}).Pools == nil && rival(c, name, namer) == "" {
 		return nil, condition.False(sizeKnown, "ProviderNotRead", "the provider has not answered yet; if this lasts, see the Autoscaled condition")
@@ -138,9 +138,9 @@ func machineGroup(c *model.Cluster, name string, namer *model.Member) *model.Mac
 		return nil
 	}
 	if namer.Annotations[platform.ClusterAPIOwnerName] == name {
-		return c.MachineGroupOf(namer.Node, owner, name)
+		return c.Autoscalers.MachineGroupOf(namer.Node, owner, name)
 	}
-	return c.MachineGroupOf(namer.Node, "MachineDeployment", name)
+	return c.Autoscalers.MachineGroupOf(namer.Node, "MachineDeployment", name)
 }
 
 func machineSize(group *model.MachineGroup) *v1alpha1.PoolSize {

@@ -15,7 +15,7 @@ import (
 
 // Warnings lists what would surprise someone who has just declared the pool.
 func Warnings(c *model.Cluster, key types.NamespacedName, _ time.Time) []string {
-	spec, members := c.PoolSpec(key.Name), c.PoolMembers(key.Name)
+	spec, members := c.Pools.Spec(key.Name), c.PoolMembers(key.Name)
 	var warnings []string
 	sized := spec.Template != nil && len(spec.Template.Allocatable)+len(spec.Template.Capacity) > 0
 	if len(members) == 0 && spec.MaxSize != nil && !sized {

@@ -55,7 +55,7 @@ type Pool struct {
 func Take(c *model.Cluster, now time.Time, earlier *Snapshot) *Snapshot {
 	s := &Snapshot{
 		Now: now, Admission: admit.Admission{Catalog: c.Catalog, Scaling: c.Scaling, Unread: c.Unread()},
-		Settings: c.Settings(), Unbound: c.Unbound(), Cloud: c.Cloud(), ranges: c.RangesVersion(),
+		Settings: c.Settings(), Unbound: c.Unbound(), Cloud: c.Cloud(), ranges: c.Network.Version(),
 	}
 	if earlier != nil && earlier.ranges == s.ranges {
 		s.Supply = earlier.Supply
@@ -64,14 +64,14 @@ func Take(c *model.Cluster, now time.Time, earlier *Snapshot) *Snapshot {
 	}
 	names := c.PoolNames()
 	for _, name := range sets.List(names) {
-		p := &Pool{Name: name, Spec: c.PoolSpec(name), Members: c.PoolMembers(name), Provided: c.CloudPool(name)}
+		p := &Pool{Name: name, Spec: c.Pools.Spec(name), Members: c.PoolMembers(name), Provided: c.CloudPool(name)}
 		slices.SortFunc(p.Members, func(a, b *model.Member) int { return strings.Compare(a.Name, b.Name) })
 		size, known := pool.Size(c, name, p.Members)
 		p.Size = ptr.Deref(size, p.Size)
 		p.Fixed, p.SizeUnread = p.Size.Max == nil && pool.Fixed(c, known), known.Reason == condition.ReasonUnread
 		s.Pools = append(s.Pools, p)
 	}
-	s.HiddenGroups = c.AutoscalerGroups().Unmatched() || !names.HasAll(c.KarpenterPools()...)
+	s.HiddenGroups = c.AutoscalerGroups().Unmatched() || !names.HasAll(c.Autoscalers.KarpenterPools()...)
 	return s
 }
 

@@ -27,8 +27,8 @@ func TestFormat1MakesSense(t *testing.T) {
 		key, _ := keyOf(table, &stored[0])
 		subject := c.Scaling.Subject(key)
 		if loaded := map[string]bool{
-			"scaleintent": subject.Declared.Value != nil, "baseline": subject.State.Value != nil, "nodepool": c.DeclaredPool(key).Value != nil,
-			"ipamrange": c.DeclaredRange(key).Value != nil, "scaling": c.ScalingState(key.Name).Value != nil,
+			"scaleintent": subject.Declared.Value != nil, "baseline": subject.State.Value != nil, "nodepool": c.Pools.Declared(key).Value != nil,
+			"ipamrange": c.Network.DeclaredRange(key).Value != nil, "scaling": c.ScalingState(key.Name).Value != nil,
 		}; !loaded[table] {
 			t.Errorf("%s was not loaded", stored[0].Name)
 		}

@@ -430,7 +430,7 @@ func schema_pkg_apis_headroom_v1alpha1_AllocationFamily(ref common.ReferenceCall
 					},
 					"used": {
 						SchemaProps: spec.SchemaProps{
-							Description: "used is the number of the node's unfinished pods with an address in cidr. It is absent in phase External.",
+							Description: "used is the number of the node's unfinished pods with an address in cidr. It is absent in phase External, and while pods cannot be read.",
 							Type:        []string{"integer"},
 							Format:      "int64",
 						},
@@ -564,7 +564,7 @@ func schema_pkg_apis_headroom_v1alpha1_Fit(ref common.ReferenceCallback) common.
 					},
 					"replicasNow": {
 						SchemaProps: spec.SchemaProps{
-							Description: "replicasNow is how many fit on today's nodes. Where that depends on the order in which the scheduler picks nodes, it is a number that every order reaches.",
+							Description: "replicasNow is how many fit on today's nodes. Where that depends on the order in which the scheduler picks nodes, it is a number that every order reaches. It is absent if the workload could not be simulated.",
 							Type:        []string{"integer"},
 							Format:      "int32",
 						},
@@ -1153,7 +1153,7 @@ func schema_pkg_apis_headroom_v1alpha1_IPAMRangeStatus(ref common.ReferenceCallb
 							},
 						},
 						SchemaProps: spec.SchemaProps{
-							Description: "conditions are RangeKnown, BlocksAvailable and Allocating.",
+							Description: "conditions are RangeKnown, BlocksAvailable and Allocating. RecordsReadable and InputsRead are there only while they are False.",
 							Type:        []string{"array"},
 							Items: &spec.SchemaOrArray{
 								Schema: &spec.Schema{
@@ -1592,7 +1592,7 @@ func schema_pkg_apis_headroom_v1alpha1_NodePoolStatus(ref common.ReferenceCallba
 					},
 					"requested": {
 						SchemaProps: spec.SchemaProps{
-							Description: "requested is the sum of the requests of all unfinished pods bound to members, as the scheduler counts them. \"pods\" is the number of those pods.",
+							Description: "requested is the sum of the requests of all unfinished pods bound to members, as the scheduler counts them. \"pods\" is the number of those pods. It is absent while pods cannot be read.",
 							Type:        []string{"object"},
 							AdditionalProperties: &spec.SchemaOrBool{
 								Allows: true,
@@ -1606,7 +1606,7 @@ func schema_pkg_apis_headroom_v1alpha1_NodePoolStatus(ref common.ReferenceCallba
 					},
 					"free": {
 						SchemaProps: spec.SchemaProps{
-							Description: "free is the room left on each ready, uncordoned member, never below zero, summed. It can be less than allocatable minus requested, and no single node need have all of it.",
+							Description: "free is the room left on each ready, uncordoned member, never below zero, summed. It can be less than allocatable minus requested, and no single node need have all of it. It is absent while pods cannot be read.",
 							Type:        []string{"object"},
 							AdditionalProperties: &spec.SchemaOrBool{
 								Allows: true,
@@ -1666,7 +1666,7 @@ func schema_pkg_apis_headroom_v1alpha1_NodePoolStatus(ref common.ReferenceCallba
 							},
 						},
 						SchemaProps: spec.SchemaProps{
-							Description: "conditions are SizeKnown and CapacityTypeKnown and, where they apply, NodesUpdated, SelectorOverlap and Autoscaled.",
+							Description: "conditions are SizeKnown and CapacityTypeKnown and, where they apply, NodesUpdated, SelectorOverlap, Autoscaled, RecordsReadable and InputsRead.",
 							Type:        []string{"array"},
 							Items: &spec.SchemaOrArray{
 								Schema: &spec.Schema{
@@ -2207,7 +2207,7 @@ func schema_pkg_apis_headroom_v1alpha1_Revision(ref common.ReferenceCallback) co
 					},
 					"reason": {
 						SchemaProps: spec.SchemaProps{
-							Description: "reason is Declared, Annotation, Schedule, Reapplied, Expired, WindowEnded, Withdrawn or OutsideEdit.",
+							Description: "reason is Declared, Annotation, Schedule, Reapplied, Retargeted, Expired, WindowEnded, Withdrawn or OutsideEdit.",
 							Default:     "",
 							Type:        []string{"string"},
 							Format:      "",
@@ -2558,7 +2558,7 @@ func schema_pkg_apis_headroom_v1alpha1_ScaleIntentStatus(ref common.ReferenceCal
 							},
 						},
 						SchemaProps: spec.SchemaProps{
-							Description: "conditions are Applied, MaxReplicasFit, AnnotationsValid and Conflict, and the autoscaler's own ScalingActive and ScalingLimited.",
+							Description: "conditions are Applied, MaxReplicasFit, AnnotationsValid and Conflict, and the autoscaler's own ScalingActive and ScalingLimited. RecordsReadable and InputsRead are there only while they are False.",
 							Type:        []string{"array"},
 							Items: &spec.SchemaOrArray{
 								Schema: &spec.Schema{
@@ -2822,7 +2822,7 @@ func schema_pkg_apis_headroom_v1alpha1_WorkloadFit(ref common.ReferenceCallback)
 					},
 					"replicasNow": {
 						SchemaProps: spec.SchemaProps{
-							Description: "replicasNow is how many fit on today's nodes. Where that depends on the order in which the scheduler picks nodes, it is a number that every order reaches.",
+							Description: "replicasNow is how many fit on today's nodes. Where that depends on the order in which the scheduler picks nodes, it is a number that every order reaches. It is absent if the workload could not be simulated.",
 							Type:        []string{"integer"},
 							Format:      "int32",
 						},

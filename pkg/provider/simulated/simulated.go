@@ -64,7 +64,8 @@ func (c cloud) Groups(ctx context.Context) ([]provider.Group, error) {
 		group := provider.Group{ID: pool.Name, Pool: pool.Name}
 		for _, node := range nodes.Items {
 			if strings.HasPrefix(node.Spec.ProviderID, scheme+pool.Name+"/") {
-				if group.Instances = append(group.Instances, provider.Instance{ID: node.Spec.ProviderID, Deleting: node.DeletionTimestamp != nil}); node.DeletionTimestamp == nil {
+				group.Instances = append(group.Instances, provider.Instance{ID: node.Spec.ProviderID, Deleting: node.DeletionTimestamp != nil})
+				if node.DeletionTimestamp == nil {
 					group.Target++
 				}
 			}

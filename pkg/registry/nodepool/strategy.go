@@ -46,7 +46,7 @@ func (s strategy) validate(_ context.Context, p, _ nodePool) field.ErrorList {
 			}
 		}
 		for _, name := range sets.List(c.PoolNames().Insert(p.Name)) {
-			other := c.PoolSpec(name)
+			other := c.Pools.Spec(name)
 			if name == p.Name {
 				other = &p.Spec
 			}

@@ -21,6 +21,7 @@ type FitApplyConfiguration struct {
 	Verdict *headroomv1alpha1.Verdict `json:"verdict,omitempty"`
 	// replicasNow is how many fit on today's nodes. Where that depends on the order
 	// in which the scheduler picks nodes, it is a number that every order reaches.
+	// It is absent if the workload could not be simulated.
 	ReplicasNow *int32 `json:"replicasNow,omitempty"`
 	// replicasWithGrowth is how many fit once pools have grown as far as their max
 	// and the pod ranges allow. It is absent if it depends on a pool whose max or

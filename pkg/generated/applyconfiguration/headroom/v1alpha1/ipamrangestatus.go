@@ -27,7 +27,8 @@ type IPAMRangeStatusApplyConfiguration struct {
 	// nodes counts, by the phase of their IPAMAllocation, the nodes that hold the range's
 	// blocks or wait for one. "default" also counts those that are in no range.
 	Nodes *RangeNodeCountsApplyConfiguration `json:"nodes,omitempty"`
-	// conditions are RangeKnown, BlocksAvailable and Allocating.
+	// conditions are RangeKnown, BlocksAvailable and Allocating. RecordsReadable
+	// and InputsRead are there only while they are False.
 	Conditions []v1.ConditionApplyConfiguration `json:"conditions,omitempty"`
 }
 

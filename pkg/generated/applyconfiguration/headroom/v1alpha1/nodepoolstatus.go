@@ -26,10 +26,11 @@ type NodePoolStatusApplyConfiguration struct {
 	Allocatable *v1.ResourceList `json:"allocatable,omitempty"`
 	// requested is the sum of the requests of all unfinished pods bound to
 	// members, as the scheduler counts them. "pods" is the number of those pods.
+	// It is absent while pods cannot be read.
 	Requested *v1.ResourceList `json:"requested,omitempty"`
 	// free is the room left on each ready, uncordoned member, never below zero,
 	// summed. It can be less than allocatable minus requested, and no single node
-	// need have all of it.
+	// need have all of it. It is absent while pods cannot be read.
 	Free *v1.ResourceList `json:"free,omitempty"`
 	// size holds the pool's bounds in nodes. The SizeKnown condition says where
 	// they come from, or why they are absent.
@@ -40,7 +41,8 @@ type NodePoolStatusApplyConfiguration struct {
 	ScaleDown *ScaleDownStatusApplyConfiguration `json:"scaleDown,omitempty"`
 	// actions holds the last 10 things that pool-autoscaler did, oldest first.
 	Actions []PoolActionApplyConfiguration `json:"actions,omitempty"`
-	// conditions are SizeKnown and CapacityTypeKnown and, where they apply, NodesUpdated, SelectorOverlap and Autoscaled.
+	// conditions are SizeKnown and CapacityTypeKnown and, where they apply, NodesUpdated, SelectorOverlap,
+	// Autoscaled, RecordsReadable and InputsRead.
 	Conditions []metav1.ConditionApplyConfiguration `json:"conditions,omitempty"`
 }
 

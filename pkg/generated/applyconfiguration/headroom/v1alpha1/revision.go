@@ -18,7 +18,7 @@ type RevisionApplyConfiguration struct {
 	Revision *int64 `json:"revision,omitempty"`
 	// time is when Headroom made or noticed the change.
 	Time *v1.Time `json:"time,omitempty"`
-	// reason is Declared, Annotation, Schedule, Reapplied, Expired, WindowEnded,
+	// reason is Declared, Annotation, Schedule, Reapplied, Retargeted, Expired, WindowEnded,
 	// Withdrawn or OutsideEdit.
 	Reason *string `json:"reason,omitempty"`
 	// user is who wrote or deleted the intent.

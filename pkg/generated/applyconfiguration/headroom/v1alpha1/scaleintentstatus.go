@@ -46,7 +46,8 @@ type ScaleIntentStatusApplyConfiguration struct {
 	// history holds the last 20 changes to the bounds under an intent, oldest first.
 	History []RevisionApplyConfiguration `json:"history,omitempty"`
 	// conditions are Applied, MaxReplicasFit, AnnotationsValid and Conflict, and the
-	// autoscaler's own ScalingActive and ScalingLimited.
+	// autoscaler's own ScalingActive and ScalingLimited. RecordsReadable and
+	// InputsRead are there only while they are False.
 	Conditions []metav1.ConditionApplyConfiguration `json:"conditions,omitempty"`
 }
 
