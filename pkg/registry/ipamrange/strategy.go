@@ -23,11 +23,7 @@ func pathOf(part ipam.Part) *field.Path {
 }
 
 func (s strategy) validate(_ context.Context, r, old ipamRange) field.ErrorList {
-	faults := validation.ValidateIPAMRange(r)
-	if len(faults) > 0 {
-		return faults
-	}
-	parts := ipam.PartsOf(r)
+	faults, parts := validation.ValidateIPAMRange(r), ipam.PartsOf(r)
 	s.Read(func(c *model.Cluster) {
 		v := ipam.NewView(c)
 		for _, part := range parts {

@@ -33,9 +33,6 @@ func selectorKeys(spec *v1alpha1.NodePoolSpec) sets.Set[string] {
 // validate also refuses any key that would be both set by a pool and used to decide membership.
 func (s strategy) validate(_ context.Context, p, _ nodePool) field.ErrorList {
 	faults, path := validation.ValidateNodePool(p), field.NewPath("spec")
-	if len(faults) > 0 {
-		return faults
-	}
 	s.Read(func(c *model.Cluster) {
 		sources := platform.NewSources(c.Settings().PoolLabels)
 		for name, marks := range map[string]map[string]string{"labels": p.Spec.Labels, "annotations": p.Spec.Annotations} {

@@ -21,7 +21,12 @@ import (
 
 // ValidateNodePool checks a NodePool's name and spec.
 func ValidateNodePool(pool *v1alpha1.NodePool) field.ErrorList {
-	if faults := poolFaults(pool); len(faults) > 0 {
+	faults := poolFaults(pool)
+	// In a stored pool the pair is no fault: allocatable holds.
+	if t := pool.Spec.Template; t != nil && len(t.Reserved) > 0 && len(t.Allocatable) > 0 {
+		faults = append(faults, field.Forbidden(specPath.Child("template", "reserved"), "give either allocatable, or capacity and reserved"))
+	}
+	if len(faults) > 0 {
 		return limits.Brief(faults)
 	}
 	return limits.Brief(validateWritable(&pool.Spec))
@@ -131,11 +136,8 @@ func notNegative(n *int32, path *field.Path) field.ErrorList {
 func validateNodeTemplate(t *v1alpha1.NodeTemplate, path *field.Path) field.ErrorList {
 	faults := slices.Concat(metav1validation.ValidateLabels(t.Labels, path.Child("labels")), validateTaints(t.Taints, path.Child("taints")),
 		validateSize(t.Allocatable, path.Child("allocatable")), validateSize(t.Capacity, path.Child("capacity")), validateResources(t.Reserved, path.Child("reserved")))
-	if len(t.Reserved) > 0 && len(t.Allocatable) > 0 {
-		return append(faults, field.Forbidden(path.Child("reserved"), "give either allocatable, or capacity and reserved"))
-	}
 	for _, name := range slices.Sorted(maps.Keys(t.Reserved)) {
-		if reserved := t.Reserved[name]; reserved.Cmp(t.Capacity[name]) > 0 {
+		if reserved := t.Reserved[name]; len(t.Allocatable) == 0 && reserved.Cmp(t.Capacity[name]) > 0 {
 			faults = append(faults, field.Invalid(path.Child("reserved").Key(string(name)), reserved.String(), "must not exceed the same resource in capacity"))
 		}
 	}
