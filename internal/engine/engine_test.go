@@ -54,8 +54,8 @@ func check(t *testing.T, err error) {
 }
 
 // start runs an engine on a node of 4 CPUs in the pool p, with the workload web, whose max is 3, in the namespaces a and b.
-func start(t *testing.T, stored ...runtime.Object) rig {
-	host := fake.NewSimpleClientset(stored...)
+func start(t *testing.T) rig {
+	host := fake.NewSimpleClientset()
 	var version atomic.Int64
 	host.PrependReactor("*", "configmaps", func(action clienttesting.Action) (bool, runtime.Object, error) {
 		if write, ok := action.(clienttesting.CreateAction); ok {

@@ -62,14 +62,14 @@ func TestDumpsAsPeopleSaveThem(t *testing.T) {
 
 func TestBadDumpsGetAClearError(t *testing.T) {
 	for text, want := range map[string]string{
-		"":            "holds no nodes",
-		list(""):      "holds no nodes",
-		nodeJSON[:60]: "cut short",
-		nodeYAML[:strings.Index(nodeYAML, "    a")]:                                   "cut short",
-		"NAME   STATUS\na      Ready\n":                                               "-o yaml",
-		"Name:   a\nRoles:  <none>\n":                                                 "-o yaml",
-		"Error from server (Forbidden)":                                               "not a Kubernetes object",
-		nodeJSON + "{\"a\":\n1]":                                                      "from line 2: it is not valid JSON: line 2",
+		"":                                  "holds no nodes",
+		list(""):                            "holds no nodes",
+		nodeJSON[:60]:                       "cut short",
+		strings.Split(nodeYAML, "    a")[0]: "cut short",
+		"NAME   STATUS\na      Ready\n":     "-o yaml",
+		"Name:   a\nRoles:  <none>\n":       "-o yaml",
+		"Error from server (Forbidden)":     "not a Kubernetes object",
+		nodeJSON + "{\"a\":\n1]":            "from line 2: it is not valid JSON: line 2",
 		strings.Replace(podJSON, "1500m", "1e1000000000", 1):                          "Pod shop/p: spec.containers[0].resources.requests[cpu]",
 		strings.Replace(podYAML, "1500m", `"1e-1000000000"`, 1):                       "requests[cpu]",
 		strings.Replace(podJSON, "1500m", "lots", 1):                                  "Pod shop/p: quantities must",

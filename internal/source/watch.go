@@ -71,8 +71,8 @@ func (in *Inputs) run(ctx context.Context, rows []*input, clock clock.Clock, upd
 	defer running.Wait()
 	every := func(do func(context.Context)) {
 		running.Go(func() {
-			wait.BackoffUntilWithContext(ctx, do, wait.NewJitteredBackoffManager(checkEvery, 0, clock), true)
-		}) //nolint:staticcheck // Its successor takes no clock.
+			wait.BackoffUntilWithContext(ctx, do, wait.NewJitteredBackoffManager(checkEvery, 0, clock), true) //nolint:staticcheck // Its successor takes no clock.
+		})
 	}
 	for _, w := range all {
 		if !w.row.discovered() {

@@ -167,7 +167,7 @@ func TestOneTenantCannotStopAnother(t *testing.T) {
 		_, err := quiet.api.ScaleIntents(quiet.ns).Patch(t.Context(), "web", types.MergePatchType, fmt.Appendf(nil, `{"spec":{"maxReplicas":%d}}`, most), metav1.PatchOptions{})
 		check(t, err)
 		expect(t, "hpa/"+quiet.ns+"/web", "{.spec.maxReplicas}", fmt.Sprint(most))
-		create(t, fixture.Pod(quiet.ns, fmt.Sprint("filler-", round), pool+string(rune('a'+round%3)), "cpu=1"))
+		create(t, fixture.Pod(quiet.ns, fmt.Sprint("filler-", round), pool+string('a'+round%3), "cpu=1"))
 		expect(t, "intent/"+quiet.ns+"/web", fit, fmt.Sprint(12-round, " ", most, " FitsWithGrowth "))
 		review, err := quiet.review(t.Context(), v1alpha1.ReviewWorkload{TargetRef: new(v1alpha1.TargetOf("web"))})
 		check(t, err)

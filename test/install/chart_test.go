@@ -175,7 +175,7 @@ func TestChartRefusesBadValues(t *testing.T) {
 	for values, want := range map[string]string{
 		"hostnetwork: true":                                "hostnetwork",
 		"image: {tga: v1}":                                 "tga",
-		"imagePullSecrets: [{nmae: a}]":                    "nmae",
+		"imagePullSecrets: [{nome: a}]":                    "nome",
 		"controllers: {pool-autoscalar: false}":            "pool-autoscalar",
 		"cloud: {secret: a}":                               "secret",
 		"tls: {cabundle: a}":                               "cabundle",

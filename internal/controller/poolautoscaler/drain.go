@@ -111,7 +111,7 @@ func (a *autoscaler) empty(ctx context.Context, m *model.Member) error {
 	}
 	verdict, err := answer.Recheck(ctx, a.engine.Snapshot(), m.Name)
 	if err != nil {
-		return fmt.Errorf("there was no second look: %.200s", err)
+		return fmt.Errorf("there was no second look: %w", err)
 	}
 	if !ptr.Deref(verdict.Removable, false) {
 		return fmt.Errorf("at a second look it is not removable (%s)", verdict.Blockers[0].Reason)

@@ -94,15 +94,13 @@ func (s *Simulation) settle(v *Variant, sample *model.Member, daemons []*daemon)
 	}
 }
 
-// ration puts on a new node those of the rationed daemons whose quota has room left, and reports whether there were any.
-func (s *Simulation) ration(v *Variant, node *placement.Node) (placed bool) {
+// ration puts on a new node those of the rationed daemons whose quota has room left.
+func (s *Simulation) ration(v *Variant, node *placement.Node) {
 	for _, d := range v.rationed {
 		if room, _ := s.daemonQuotas.Room(d.charge); room > 0 {
 			s.daemonQuotas.Spend(d.charge, 1)
 			s.OnUndo(func() { s.daemonQuotas.Spend(d.charge, -1) })
 			s.Bind(d.Pod, node, 1)
-			placed = true
 		}
 	}
-	return placed
 }

@@ -55,30 +55,30 @@ func isTime(text string) bool {
 	return err == nil
 }
 
-func (r *replacer) word(real string) string {
-	if number.MatchString(real) {
-		return real
+func (r *replacer) word(given string) string {
+	if number.MatchString(given) {
+		return given
 	}
 	if r.collecting {
-		r.words[real] = real
+		r.words[given] = given
 	}
-	return r.words[real]
+	return r.words[given]
 }
 
 // choose picks the replacements. They sort as the words do, since names break the ties in a simulation.
 func (r *replacer) choose() {
-	for i, real := range slices.Sorted(maps.Keys(r.words)) {
+	for i, given := range slices.Sorted(maps.Keys(r.words)) {
 		// The initial keeps a word's place among the two namespaces that keep their names.
 		initial := "n"
-		if real < metav1.NamespaceDefault {
+		if given < metav1.NamespaceDefault {
 			initial = "a"
-		} else if real < metav1.NamespaceSystem {
+		} else if given < metav1.NamespaceSystem {
 			initial = "e"
 		}
-		r.words[real] = fmt.Sprintf("%s%04s", initial, strconv.FormatInt(int64(i), 36))
+		r.words[given] = fmt.Sprintf("%s%04s", initial, strconv.FormatInt(int64(i), 36))
 		// Only a word of five characters may pass for the random suffix of a MachineSet.
-		if len(real) != 5 {
-			r.words[real] += "x"
+		if len(given) != 5 {
+			r.words[given] += "x"
 		}
 	}
 	r.collecting = false

@@ -99,7 +99,7 @@ func everything(t *testing.T, client corev1client.ConfigMapInterface) string {
 }
 
 func TestFullShardsGoOnInMoreConfigMaps(t *testing.T) {
-	client := fake.NewSimpleClientset().CoreV1().ConfigMaps("") //nolint:staticcheck // NewClientset tracks each key's manager, which is slow for this many.
+	client := fake.NewSimpleClientset().CoreV1().ConfigMaps("") // NewClientset tracks each key's manager, which is slow for this many.
 	ledger, uids := load(t, client), make([]types.UID, 110_000)
 	for i := range uids {
 		identity, _ := ledger.Claim(fmt.Sprint("/scaleintents/tenant/", i), metav1.NewTime(now))

@@ -59,13 +59,13 @@ func TestStalledGroupLeavesWorkersForOthers(t *testing.T) {
 		q := queue.NewFair("", firstLetter, 2)
 		var started, done atomic.Int32
 		stall := make(chan struct{})
-		go q.Run(t.Context(), 3, func(_ context.Context, key string) error {
+		go q.Run(t.Context(), 3, func(ctx context.Context, key string) error {
 			started.Add(1)
 			if firstLetter(key) == "a" {
 				<-stall
 			}
 			done.Add(1)
-			return nil
+			return ctx.Err()
 		})
 		for _, group := range []string{"a", "b"} {
 			for i := range 1000 {

@@ -23,7 +23,7 @@ import (
 // Request is what a request asks for. Resource is empty for discovery.
 type Request struct{ Verb, Resource, Namespace, Name string }
 
-// Hang, in place of a status code, leaves a request unanswered.
+// Hang stands in place of a status code, and leaves a request unanswered.
 const Hang = -1
 
 // Host is a stand-in for kube-apiserver.
