@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"net"
-	"runtime/debug"
 	"strconv"
 	"time"
 
@@ -73,11 +72,9 @@ func (o *Options) Run(ctx context.Context) error {
 		return nil
 	})
 	running.Go(func() error {
-		// Loading is mostly garbage. Collecting half as often speeds it up, and stays below the peak that serving reaches anyway.
-		gcPercent := debug.SetGCPercent(-1)
-		debug.SetGCPercent(2 * gcPercent)
+		loaded := paceCollector()
 		p.inputs.Run(background, p.engine.Update, func() {
-			debug.SetGCPercent(gcPercent)
+			loaded()
 			running.Go(func() error { return p.election.Run(background) })
 			if p.engine.StandBy(background, p.election.Won()) {
 				p.engine.Run(background)

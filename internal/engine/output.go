@@ -24,7 +24,7 @@ const (
 	// history covers a change to every node of the largest supported cluster, twice over.
 	history = 10_000
 	// historyBytes keeps one large declaration that changes often from using up the memory.
-	historyBytes = 32 << 20
+	historyBytes = 16 << 20
 )
 
 // output is one kind's objects on their way to its store.

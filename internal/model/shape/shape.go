@@ -5,7 +5,6 @@ package shape
 import (
 	"cmp"
 	"slices"
-	"strconv"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -113,47 +112,6 @@ type Spread struct {
 	HonorAffinity, HonorTaints bool
 	// Weight is as in a Term.
 	Weight int
-}
-
-var specs share.Pool[Spec]
-
-// Of returns a pod's shape.
-func Of(pod *corev1.Pod) Pod {
-	pod, limit := resources.TamePod(pod)
-	trimmed := corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: pod.Namespace}, Spec: trim(&pod.Spec)}
-	if owner := metav1.GetControllerOfNoCopy(pod); owner != nil && owner.Kind != "Node" {
-		trimmed.OwnerReferences = []metav1.OwnerReference{{Kind: owner.Kind, Name: owner.Name}}
-		// Each of a DaemonSet's pods names its own node, which would make each a shape of its own.
-		if owner.Kind == "DaemonSet" && pod.Spec.NodeName != "" && trimmed.Spec.Affinity != nil {
-			trimmed.Spec.Affinity.NodeAffinity = nil
-		}
-	}
-	for _, key := range []string{SafeToEvictKey, SafeVolumesKey, daemonSetMarkerKey, corev1.MirrorPodAnnotationKey} {
-		if value, ok := pod.Annotations[key]; ok {
-			metav1.SetMetaDataAnnotation(&trimmed.ObjectMeta, key, value)
-		}
-	}
-	over := excess(&trimmed)
-	incomplete := over != "" && cutDown(&trimmed)
-	if limit != nil {
-		over = past(*limit)
-	}
-	// The requests are part of the key because a resize can make them differ from the spec.
-	requests, encoded := resources.OfPod(pod), encode(&trimmed)
-	key := []byte(encoded)
-	for name, value := range requests.All() {
-		key = strconv.AppendInt(append(key, name...), value, 10)
-	}
-	whole := string(strconv.AppendBool(append(key, over...), incomplete))
-	spec := specs.Get(whole, func() *Spec {
-		spec := compile(whole[:len(encoded)], requests)
-		spec.Excess, spec.Incomplete = over, incomplete
-		if over != "" {
-			spec.NotChecked = []string{"a pod past " + over}
-		}
-		return spec
-	})
-	return Pod{Spec: spec, Labels: share.Labels(pod.Labels), Terminating: pod.DeletionTimestamp != nil}
 }
 
 // encode and decode cannot fail: the generated code rejects only bytes that it did not write.

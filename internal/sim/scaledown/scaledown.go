@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"k8s.io/utils/ptr"
 
@@ -22,7 +23,9 @@ type candidate struct {
 	node        *placement.Node
 	pool        *world.Pool
 	utilization float64
-	turn        int
+	// rank orders the candidates, and turn is the result.
+	rank float64
+	turn int
 	// guests are the pods that the plan has moved here, or has promised room.
 	guests []guest
 }
@@ -44,7 +47,9 @@ type spending struct {
 
 type planner struct {
 	*world.Simulation
-	allowance  world.Allowance
+	allowance world.Allowance
+	// notable holds, by node, the pods that could block it or leave it in doubt. Most pods do neither.
+	notable    map[string][]*model.Pod
 	rulings    map[shape.Pod]*ruling
 	spent      map[*model.Budget]spending
 	left       map[*world.Pool]int32
@@ -60,6 +65,7 @@ type planner struct {
 func Plan(ctx context.Context, sim *world.Simulation, promised map[*placement.Node][]world.Demand, first string) map[string][]model.NodeVerdict {
 	p := &planner{Simulation: sim, allowance: sim.NewAllowance(ctx), rulings: map[shape.Pod]*ruling{}, spent: map[*model.Budget]spending{}, left: map[*world.Pool]int32{},
 		candidates: map[*placement.Node]*candidate{}, destinations: map[string][]*candidate{}, cursors: map[shape.Pod]int{}}
+	p.findNotable()
 	verdicts := map[string][]model.NodeVerdict{}
 	var candidates []*candidate
 	for _, pool := range sim.Pools {
@@ -67,20 +73,16 @@ func Plan(ctx context.Context, sim *world.Simulation, promised map[*placement.No
 		for i, m := range pool.Members {
 			c := &candidate{NodeVerdict: &verdicts[pool.Name][i], node: sim.Node(m.Name), pool: pool, utilization: utilization(m)}
 			c.Member, c.Blockers = m, p.nodeBlockers(m, pool, c.utilization)
+			c.rank = rankOf(c, first)
 			candidates = append(candidates, c)
 		}
 	}
-	// Nodes that are going anyway come first, then the emptiest. Pods move the other way, to the nodes likeliest to stay.
-	rank := func(c *candidate) float64 {
-		if world.Leaving(c.Member) {
-			return -1
+	slices.SortFunc(candidates, func(a, b *candidate) int {
+		if a.rank != b.rank {
+			return cmp.Compare(a.rank, b.rank)
 		}
-		if c.Name == first {
-			return -0.5
-		}
-		return c.utilization + float64(len(c.Blockers))
-	}
-	slices.SortFunc(candidates, func(a, b *candidate) int { return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(a.Name, b.Name)) })
+		return strings.Compare(a.Name, b.Name)
+	})
 	for i, c := range candidates {
 		c.turn, p.candidates[c.node] = i, c
 	}
@@ -99,6 +101,30 @@ func Plan(ctx context.Context, sim *world.Simulation, promised map[*placement.No
 	return verdicts
 }
 
+// rankOf puts nodes that are going anyway first, then the emptiest. Pods move the other way, to the nodes likeliest to stay.
+func rankOf(c *candidate, first string) float64 {
+	switch {
+	case world.Leaving(c.Member):
+		return -1
+	case c.Name == first:
+		return -0.5
+	default:
+		return c.utilization + float64(len(c.Blockers))
+	}
+}
+
+func (p *planner) findNotable() {
+	p.notable = map[string][]*model.Pod{}
+	for class, pods := range p.Classes() {
+		if r := p.rule(class); r.blocker.Reason == "" && r.doubt == "" && len(r.budgets) == 0 {
+			continue
+		}
+		for _, pod := range pods {
+			p.notable[pod.Node] = append(p.notable[pod.Node], pod)
+		}
+	}
+}
+
 func (p *planner) judge(c *candidate) {
 	c.Removable = new(false)
 	if world.Leaving(c.Member) {
@@ -114,7 +140,7 @@ func (p *planner) judge(c *candidate) {
 	if c.pool.SizeUnread {
 		doubts = append(doubts, model.Blocker{Reason: notChecked, Message: "the pool's min size could not be read; see its condition " + v1alpha1.ConditionSizeKnown})
 	}
-	for _, pod := range c.Pods {
+	for _, pod := range p.notable[c.Name] {
 		r := p.rule(pod.Pod)
 		if blocker, blocks := p.podBlocker(pod, r); blocks {
 			c.Blockers = append(c.Blockers, blocker)
@@ -123,6 +149,7 @@ func (p *planner) judge(c *candidate) {
 		}
 	}
 	slices.SortStableFunc(c.Blockers, byPod)
+	slices.SortStableFunc(doubts, byPod)
 	if len(c.Blockers) > 0 || !p.empty(c, false, doubts...) {
 		return
 	}

@@ -2,6 +2,7 @@ package world
 
 import (
 	"cmp"
+	"iter"
 	"slices"
 	"strings"
 
@@ -78,6 +79,17 @@ func (s *Simulation) file(pod *model.Pod) {
 	c.pods, s.lastFiled = append(c.pods, pod), c
 	if pod.Incomplete && pod.Node != "" {
 		s.incomplete.Insert(pod.Namespace)
+	}
+}
+
+// Classes yields each shape with its pods, bound or not.
+func (s *Simulation) Classes() iter.Seq2[shape.Pod, []*model.Pod] {
+	return func(yield func(shape.Pod, []*model.Pod) bool) {
+		for pod, c := range s.byShape {
+			if len(c.pods) > 0 && !yield(pod, c.pods) {
+				return
+			}
+		}
 	}
 }
 
