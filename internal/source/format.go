@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/tools/cache"
+	kjson "sigs.k8s.io/json"
 
 	"github.com/headroom-dev/headroom/internal/model"
 )
@@ -49,10 +50,18 @@ type savedPods struct {
 // load reads Headroom's own snapshot.
 func load(document []byte) (*Snapshot, error) {
 	f := file{Flags: DefaultFlags()}
-	err := decode(document, &f)
+	// Only objects hold quantities, so the bulk of the file is spared their check.
+	outline := struct {
+		*file
+		Declarations json.RawMessage `json:"declarations"`
+	}{file: &f}
+	err := kjson.UnmarshalCaseSensitivePreserveInts(document, &outline)
 	// A decoder goes on past a field of the wrong type, so the format is known even if it is another.
 	if f.Format != snapshotFormat && (err == nil || f.Format != 0) {
 		return nil, fmt.Errorf("the snapshot has format %d, and this release reads format %d; use the release that saved it, or save it again", f.Format, snapshotFormat)
+	}
+	if err == nil && outline.Declarations != nil {
+		err = decode(outline.Declarations, &f.Declarations)
 	}
 	if err == nil {
 		err = f.Declarations.validate()

@@ -87,15 +87,17 @@ func suspect(document []byte, check func(string) error) bool {
 		if i < len(document) && inQuantity[document[i]] {
 			continue
 		}
-		// A quantity ends where its word does, which a git hash or a UID seldom lets it.
-		ends := i == len(document) || document[i] < 'a' || document[i] > 'z'
-		if i-start > 2 && ends && check(string(document[start:i])) != nil {
+		// A quantity is a whole word, which a piece of a git hash or a UID seldom is.
+		whole := (start == 0 || !isLetter(document[start-1])) && (i == len(document) || !isLetter(document[i]))
+		if i-start > 2 && whole && check(string(document[start:i])) != nil {
 			return true
 		}
 		start = i + 1
 	}
 	return false
 }
+
+func isLetter(c byte) bool { return 'a' <= c && c <= 'z' }
 
 var inQuantity = func() (set [256]bool) {
 	for _, c := range "0123456789.+-eEinumkKMGTP" {

@@ -80,7 +80,7 @@ var (
 	separator = regexp.MustCompile(`^(---|\.\.\.)(\s|$)`)
 	// filler is a blank line, a comment, or a remark of kubectl's that was saved with its output.
 	filler = regexp.MustCompile(`^(\s*(#|$)|%YAML|Warning: |Cluster info dumped to |No resources found)`)
-	table  = regexp.MustCompile(`^(NAMESPACE\s+)?NAME(\s|$)|^Name:\s`)
+	table  = regexp.MustCompile(`^((NAMESPACE\s+)?NAME|Name:)(\s|$)`)
 )
 
 // skipFiller returns the text from the start of its first document.
@@ -105,7 +105,7 @@ func skipFiller(text []byte) []byte {
 
 // next returns the first document as JSON, and how much of text it took.
 func next(text []byte) (document []byte, length int, _ error) {
-	if table.Match(text) {
+	if line, _, _ := bytes.Cut(text, []byte("\n")); table.Match(line) {
 		return nil, 0, errors.New(`this is a table or a description, which leaves most fields out; save it again with "kubectl get ... -o yaml"`)
 	}
 	var jsonErr error
