@@ -156,9 +156,7 @@ func TestHeadroomsObjectsInADumpAreDeclarations(t *testing.T) {
 }
 
 func FuzzRead(f *testing.F) {
-	others, err := os.ReadFile(filepath.Join("testdata", "others.yaml"))
-	check(f, err)
-	for document := range strings.SplitSeq(string(others), "\n---\n") {
+	for document := range strings.SplitSeq(otherInputs(f), "\n---\n") {
 		f.Add(nodeJSON + document)
 	}
 	f.Add(nodeYAML + podLogs + podJSON)

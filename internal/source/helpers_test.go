@@ -70,9 +70,21 @@ func objectsIn(t testing.TB, text string) (objects []*unstructured.Unstructured)
 // everyInput is the fleet, and an object of each input that the fleet lacks.
 func everyInput(t testing.TB) []*unstructured.Unstructured {
 	t.Helper()
-	text, err := os.ReadFile(filepath.Join("testdata", "others.yaml"))
+	return append(fixture.Fleet(), objectsIn(t, otherInputs(t))...)
+}
+
+// otherInputs returns, as YAML, objects of the kinds that the fleet lacks.
+func otherInputs(t testing.TB) string {
+	t.Helper()
+	paths, err := filepath.Glob(filepath.Join("testdata", "inputs", "*.yaml"))
 	check(t, err)
-	return append(fixture.Fleet(), objectsIn(t, string(text))...)
+	var files []string
+	for _, path := range paths {
+		text, err := os.ReadFile(path)
+		check(t, err)
+		files = append(files, string(text))
+	}
+	return strings.Join(files, "---\n")
 }
 
 // asList prints objects as "kubectl get -o json" does.

@@ -70,6 +70,10 @@ func global(version schema.GroupVersion, kind, plural string) resource {
 	return resource{kind: version.WithKind(kind), plural: plural}
 }
 
+func configMap(namespace, name string) resource {
+	return resource{kind: core.WithKind("ConfigMap"), plural: "configmaps", single: true, only: types.NamespacedName{Namespace: namespace, Name: name}}
+}
+
 func anyVersion(group string) schema.GroupVersion { return schema.GroupVersion{Group: group} }
 
 func (r resource) custom() bool { return r.kind.Version == "" }

@@ -99,7 +99,7 @@ func TestWatchListAndFilesAgree(t *testing.T) {
 	dump := mustRead(t, asList(t, objects)+list("ConfigMap", "{metadata: {name: other, namespace: headroom-system}}"))
 	for _, row := range lister.inputs() {
 		if len(dump.objects[row.name]) == 0 && row.name != model.InputPods && row.name != model.InputWithdrawal {
-			t.Errorf("testdata/others.yaml needs an object for %s", row.name)
+			t.Errorf("testdata/inputs needs an object for %s", row.name)
 		}
 	}
 	watched.update(func(c *model.Cluster) {

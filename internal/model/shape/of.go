@@ -55,13 +55,13 @@ func specOf(pod *corev1.Pod) *Spec {
 func trimPod(pod *corev1.Pod) corev1.Pod {
 	trimmed := corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: pod.Namespace}, Spec: trim(&pod.Spec)}
 	if owner := metav1.GetControllerOfNoCopy(pod); owner != nil && owner.Kind != "Node" {
-		trimmed.OwnerReferences = []metav1.OwnerReference{{Kind: owner.Kind, Name: owner.Name}}
+		trimmed.OwnerReferences = []metav1.OwnerReference{{APIVersion: owner.APIVersion, Kind: owner.Kind, Name: owner.Name}}
 		// Each of a DaemonSet's pods names its own node, which would make each a shape of its own.
 		if owner.Kind == "DaemonSet" && pod.Spec.NodeName != "" && trimmed.Spec.Affinity != nil {
 			trimmed.Spec.Affinity.NodeAffinity = nil
 		}
 	}
-	for _, key := range []string{SafeToEvictKey, SafeVolumesKey, daemonSetMarkerKey, corev1.MirrorPodAnnotationKey} {
+	for _, key := range []string{SafeToEvictKey, SafeVolumesKey, DoNotDisruptKey, VPAUpdatesKey, daemonSetMarkerKey, corev1.MirrorPodAnnotationKey} {
 		if value, ok := pod.Annotations[key]; ok {
 			metav1.SetMetaDataAnnotation(&trimmed.ObjectMeta, key, value)
 		}

@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 	"k8s.io/utils/ptr"
@@ -22,6 +23,7 @@ import (
 const (
 	SafeToEvictKey     = "cluster-autoscaler.kubernetes.io/safe-to-evict"
 	SafeVolumesKey     = "cluster-autoscaler.kubernetes.io/safe-to-evict-local-volumes"
+	DoNotDisruptKey    = "karpenter.sh/do-not-disrupt"
 	daemonSetMarkerKey = "cluster-autoscaler.kubernetes.io/daemonset-pod"
 )
 
@@ -32,6 +34,12 @@ const (
 	OtherScheduler  = "another scheduler"
 	SchedulingGates = "scheduling gates"
 )
+
+// VPAUpdatesKey marks a pod whose requests the Vertical Pod Autoscaler has rewritten.
+const VPAUpdatesKey = "vpaUpdates"
+
+// defaultSchedulers have kube-scheduler's default filters. GKE's second profile differs only in how it scores nodes.
+var defaultSchedulers = []string{"", corev1.DefaultSchedulerName, "gke.io/optimize-utilization-scheduler"}
 
 // Pod is a pod's shape. Labels are apart because they differ more often than the rest.
 type Pod struct {
@@ -62,7 +70,8 @@ type Spec struct {
 	// Owner is the pod's controller. Its Kind is empty if it has none.
 	Owner          Owner
 	Mirror, Daemon bool
-	SafeToEvict    string
+	// SafeToEvict and DoNotDisrupt are the values of those annotations.
+	SafeToEvict, DoNotDisrupt string
 	// LocalVolumes names the volumes that would be lost with the node and are not marked as safe to lose.
 	LocalVolumes []string
 
@@ -71,7 +80,7 @@ type Spec struct {
 }
 
 // Owner names a pod's controller.
-type Owner struct{ Kind, Name string }
+type Owner struct{ Group, Kind, Name string }
 
 // NodeRules are the rules that depend only on a node's name, labels and taints.
 type NodeRules struct {
@@ -132,10 +141,10 @@ func compile(encoded string, requests resources.List) *Spec {
 	s := &Spec{
 		Namespace: share.String(pod.Namespace), Requests: requests, encoded: encoded,
 		Priority: ptr.Deref(spec.Priority, 0), Preempts: ptr.Deref(spec.PreemptionPolicy, "") != corev1.PreemptNever,
-		Nodes: nodeRules(pod), Ports: hostPorts(spec), SafeToEvict: pod.Annotations[SafeToEvictKey],
+		Nodes: nodeRules(pod), Ports: hostPorts(spec), SafeToEvict: pod.Annotations[SafeToEvictKey], DoNotDisrupt: pod.Annotations[DoNotDisruptKey],
 	}
 	for _, owner := range pod.OwnerReferences {
-		s.Owner = Owner{share.String(owner.Kind), owner.Name}
+		s.Owner = Owner{share.String(schema.FromAPIVersionAndKind(owner.APIVersion, owner.Kind).Group), share.String(owner.Kind), owner.Name}
 	}
 	_, s.Mirror = pod.Annotations[corev1.MirrorPodAnnotationKey]
 	s.Daemon = s.Owner.Kind == "DaemonSet" || pod.Annotations[daemonSetMarkerKey] == "true"
@@ -162,7 +171,7 @@ func compile(encoded string, requests resources.List) *Spec {
 	}
 	for rule, applies := range map[string]bool{
 		Volumes: attached, DeviceClaims: len(spec.ResourceClaims) > 0, SchedulingGates: len(spec.SchedulingGates) > 0,
-		OtherScheduler: cmp.Or(spec.SchedulerName, corev1.DefaultSchedulerName) != corev1.DefaultSchedulerName,
+		OtherScheduler: !slices.Contains(defaultSchedulers, spec.SchedulerName),
 	} {
 		if applies {
 			s.NotChecked = append(s.NotChecked, rule)

@@ -1,0 +1,48 @@
+package source
+
+import (
+	batchv1 "k8s.io/api/batch/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/headroom-dev/headroom/internal/model"
+)
+
+const machineFields = `metadata{labels{cluster.x-k8s.io/deployment-name}} spec{replicas clusterName}`
+
+// growthInputs tell who owns a pool, and its bounds.
+func (c Config) growthInputs() []*input {
+	machines := func(name model.Input, kind, plural string) *input {
+		return &input{name: name, resource: namespaced(anyVersion("cluster.x-k8s.io"), kind, plural), keep: machineFields,
+			sign: machinesOfKind(kind), records: recorded(model.NewMachineGroup, (*model.Cluster).SetMachineGroup)}
+	}
+	return []*input{
+		{name: model.InputAutoscalerStatus, resource: configMap(c.AutoscalerStatus.Namespace, c.AutoscalerStatus.Name), sign: autoscalerMayRun,
+			keep: `data`, records: recorded(model.NewAutoscalerStatus, (*model.Cluster).SetAutoscalerStatus).restated(restateAutoscalerStatus)},
+		{name: model.InputKarpenterPools, resource: global(anyVersion("karpenter.sh"), "NodePool", "nodepools"), sign: product("karpenter"),
+			keep: `spec{replicas limits}`, records: recorded(model.NewKarpenterPool, (*model.Cluster).SetKarpenterPool)},
+		{name: model.InputYurtPools, resource: global(anyVersion("apps.openyurt.io"), "NodePool", "nodepools"), sign: product("openyurt"),
+			keep: `spec{type}`, records: recorded(model.NewYurtPool, (*model.Cluster).SetYurtPool)},
+		machines(model.InputMachineDeployments, "MachineDeployment", "machinedeployments"),
+		machines(model.InputMachineSets, "MachineSet", "machinesets"),
+		machines(model.InputMachinePools, "MachinePool", "machinepools"),
+	}
+}
+
+// keeperInputs say whether a pod would come back if its node went, and whether it may be evicted.
+func keeperInputs() []*input {
+	owners := func(name model.Input, version schema.GroupVersion, kind, plural string) *input {
+		return &input{name: name, resource: namespaced(version, kind, plural), sign: ownerOfKind(kind),
+			records: shelved(model.NewController(kind), func(c *model.Catalog) *model.Shelf[model.Controller] { return &c.Controllers })}
+	}
+	return []*input{
+		{name: model.InputDaemonSets, resource: namespaced(apps, "DaemonSet", "daemonsets"), sign: ownerOfKind("DaemonSet"), keep: `spec{` + templateFields + `}`,
+			records: shelved(model.NewDaemonSet, func(c *model.Catalog) *model.Shelf[model.DaemonSet] { return &c.DaemonSets })},
+		owners(model.InputReplicaSets, apps, "ReplicaSet", "replicasets"),
+		owners(model.InputJobs, batchv1.SchemeGroupVersion, "Job", "jobs"),
+		owners(model.InputReplicationControllers, core, "ReplicationController", "replicationcontrollers"),
+		{name: model.InputBudgets, resource: namespaced(policyv1.SchemeGroupVersion, "PodDisruptionBudget", "poddisruptionbudgets"),
+			keep:    `spec{selector} status{disruptionsAllowed}`,
+			records: shelved(model.NewBudget, func(c *model.Catalog) *model.Shelf[model.Budget] { return &c.Budgets })},
+	}
+}
