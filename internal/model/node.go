@@ -20,13 +20,16 @@ import (
 // ScaleDownDisabled is the annotation that keeps a node autoscaler from removing a node.
 const ScaleDownDisabled = "cluster-autoscaler.kubernetes.io/scale-down-disabled"
 
+// DoNotDisrupt is the annotation that keeps Karpenter from removing a node.
+const DoNotDisrupt = "karpenter.sh/do-not-disrupt"
+
 // Draining is the annotation that says that a node's deletion taint is Headroom's, and not another autoscaler's.
 const Draining = "headroom.dev/draining"
 
 // yurtBinding is the annotation by which OpenYurt marks a node as autonomous.
 const yurtBinding = "apps.openyurt.io/binding"
 
-var nodeAnnotations = append([]string{ScaleDownDisabled, Draining, yurtBinding, noderecord.Key}, platform.Annotations...)
+var nodeAnnotations = append([]string{ScaleDownDisabled, DoNotDisrupt, Draining, yurtBinding, noderecord.Key}, platform.Annotations...)
 
 // Node is what is kept of a Node. A heartbeat does not change it.
 type Node struct {

@@ -97,8 +97,11 @@ func count(members []*model.Member) (v1alpha1.NodeCounts, metav1.Condition) {
 	counts := v1alpha1.NodeCounts{Total: int32(len(members))}
 	var spot, unmarked int32
 	for _, m := range members {
+		zone := cmp.Or(m.Labels[corev1.LabelTopologyZone], m.Labels[corev1.LabelFailureDomainBetaZone])
 		if m.Ready {
 			counts.Ready++
+		} else {
+			tally(&counts.NotReadyByZone, zone)
 		}
 		if m.Unschedulable {
 			counts.Unschedulable++
@@ -109,7 +112,7 @@ func count(members []*model.Member) (v1alpha1.NodeCounts, metav1.Condition) {
 		case platform.Unknown:
 			unmarked++
 		}
-		tally(&counts.ByZone, cmp.Or(m.Labels[corev1.LabelTopologyZone], m.Labels[corev1.LabelFailureDomainBetaZone]))
+		tally(&counts.ByZone, zone)
 		tally(&counts.ByInstanceType, cmp.Or(m.Labels[corev1.LabelInstanceTypeStable], m.Labels[corev1.LabelInstanceType]))
 		tally(&counts.ByKubeletVersion, m.KubeletVersion)
 	}

@@ -37,6 +37,10 @@ var (
 	Tolerations          = limit(50_000, "tolerations in a FitReview's pod")
 	SelectorRequirements = limit(1_000, "requirements in a FitReview's selector")
 	SelectorValues       = limit(10_000, "values in a FitReview's selector")
+	ReviewObjects        = limit(2_000, "objects in a FitReview")
+	ReviewObjectBytes    = limit(8<<20, "bytes of memory for a FitReview's objects, once decoded")
+	ReviewLimitRanges    = limit(100, "items and amounts in a FitReview's LimitRanges for one namespace")
+	ReviewQuotas         = limit(500, "amounts and scopes in a FitReview's quotas for one namespace")
 )
 
 // The limits that package validation or records also gives out as constants.

@@ -111,9 +111,7 @@ func (s *Simulation) Replicas(namespace string, target v1alpha1.TargetRef) []*mo
 	}
 	var pods []*model.Pod
 	for _, c := range s.byOwner[types.NamespacedName{Namespace: namespace, Name: target.Name}] {
-		// A custom workload's ReplicaSets lack the label that a Deployment's have.
-		through := c.Owner.Name != target.Name && target.Kind != "StatefulSet" && c.Labels.Has(appsv1.DefaultDeploymentUniqueLabelKey) == (target.Kind == "Deployment")
-		if through || c.Owner.Name == target.Name && strings.EqualFold(c.Owner.Kind, target.Kind) {
+		if c.Owner.Name != target.Name && makes(target.Kind, c.Pod) || c.Owner.Name == target.Name && strings.EqualFold(c.Owner.Kind, target.Kind) {
 			pods = append(pods, c.pods...)
 		}
 	}
@@ -125,12 +123,25 @@ func (s *Simulation) Replicas(namespace string, target v1alpha1.TargetRef) []*mo
 	return pods
 }
 
+// makes reports whether a kind of workload could have made a pod's controller, which is named after it.
+func makes(kind string, pod shape.Pod) bool {
+	switch kind {
+	case "CronJob", "ScaledJob":
+		return pod.Owner.Kind == "Job" && pod.Labels.Has("scaledjob.keda.sh/name") == (kind == "ScaledJob")
+	case "StatefulSet", "DaemonSet", "Job", "Pod":
+		return false
+	default:
+		// A custom workload's ReplicaSets lack the label that a Deployment's have.
+		return pod.Owner.Kind == "ReplicaSet" && pod.Labels.Has(appsv1.DefaultDeploymentUniqueLabelKey) == (kind == "Deployment")
+	}
+}
+
 func (s *Simulation) addClass(pod shape.Pod) *class {
 	c := &class{Pod: pod}
 	s.byShape[pod], s.classes[pod.Namespace] = c, append(s.classes[pod.Namespace], c)
 	owners := []string{pod.Owner.Name}
-	// Deployments, and custom workloads like them, name a ReplicaSet after themselves and a hash.
-	if i := strings.LastIndexByte(pod.Owner.Name, '-'); pod.Owner.Kind == "ReplicaSet" && i > 0 {
+	// Deployments, and custom workloads like them, name a ReplicaSet after themselves and a hash. CronJobs and ScaledJobs name a Job so.
+	if i := strings.LastIndexByte(pod.Owner.Name, '-'); (pod.Owner.Kind == "ReplicaSet" || pod.Owner.Kind == "Job") && i > 0 {
 		owners = append(owners, pod.Owner.Name[:i])
 	}
 	for _, owner := range owners {

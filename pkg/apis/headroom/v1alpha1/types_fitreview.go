@@ -137,6 +137,11 @@ type WorkloadFit struct {
 	// +optional
 	// +listType=atomic
 	Pools []PoolGrowth `json:"pools,omitempty"`
+
+	// nodes says what keeps a pod off today's nodes. It is given only in a review of
+	// one Pod that has no node.
+	// +optional
+	Nodes *NodeReport `json:"nodes,omitempty"`
 }
 
 // PoolGrowth says what a pool can do for a workload.

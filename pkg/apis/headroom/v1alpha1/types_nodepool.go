@@ -276,6 +276,10 @@ type NodeCounts struct {
 	// +optional
 	ByZone map[string]int32 `json:"byZone,omitempty"`
 
+	// notReadyByZone counts the members that are not ready, in each zone that has some.
+	// +optional
+	NotReadyByZone map[string]int32 `json:"notReadyByZone,omitempty"`
+
 	// byInstanceType counts members by instance type. Members without that label are left out.
 	// +optional
 	ByInstanceType map[string]int32 `json:"byInstanceType,omitempty"`
