@@ -72,9 +72,8 @@ func (o *Options) Run(ctx context.Context) error {
 		return nil
 	})
 	running.Go(func() error {
-		loaded := paceCollector()
 		p.inputs.Run(background, p.engine.Update, func() {
-			loaded()
+			spareMemory()
 			running.Go(func() error { return p.election.Run(background) })
 			if p.engine.StandBy(background, p.election.Won()) {
 				p.engine.Run(background)

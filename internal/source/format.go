@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/tools/cache"
@@ -77,20 +78,26 @@ func load(document []byte) (*Snapshot, error) {
 			s.Unread[name] = model.Gap{Why: saved.Unread, ReadIn: saved.ReadIn}
 		}
 	}
+	var loading errgroup.Group
 	for _, row := range (Config{}).table() {
-		if err := s.loadInput(row, &f); err != nil {
-			return nil, fmt.Errorf("the snapshot is damaged: %s: %w", row.name, err)
+		if _, known := f.Inputs[row.name]; !known {
+			s.Unread[row.name] = model.Gap{Why: "not in the snapshot; save it again with this release"}
 		}
+		loading.Go(func() error {
+			if err := s.loadInput(row, &f); err != nil {
+				return fmt.Errorf("the snapshot is damaged: %s: %w", row.name, err)
+			}
+			return nil
+		})
+	}
+	if err := loading.Wait(); err != nil {
+		return nil, err
 	}
 	return s, nil
 }
 
 func (s *Snapshot) loadInput(row *input, f *file) error {
-	saved, known := f.Inputs[row.name]
-	if !known {
-		s.Unread[row.name] = model.Gap{Why: "not in the snapshot; save it again with this release"}
-	}
-	for _, item := range saved.Items {
+	for _, item := range f.Inputs[row.name].Items {
 		o, err := row.decode(item)
 		if err == nil {
 			err = s.add(row, o)

@@ -34,6 +34,7 @@ type watcher struct {
 	events    chan watch.Event
 	wake      chan struct{}
 	cancel    context.CancelFunc
+	cohort    int
 	// cursor is the version of the last change taken. The store's lock guards it.
 	cursor uint64
 	// sent counts events, and totals[n%len(totals)] is the size of the first n together.
@@ -77,7 +78,7 @@ func (s *Store) Watch(ctx context.Context, key string, opts storage.ListOptions)
 
 	ctx, cancel := context.WithCancel(ctx)
 	w := &watcher{
-		store: s, keys: keys, predicate: opts.Predicate, cursor: from,
+		store: s, keys: keys, predicate: opts.Predicate, cursor: from, cohort: s.pacing.join(),
 		events: make(chan watch.Event, readAhead), wake: make(chan struct{}, 1), cancel: cancel,
 	}
 	s.watchers[w] = struct{}{}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	goruntime "runtime"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -85,19 +86,30 @@ func TestLargeEventsAllReachASlowReader(t *testing.T) {
 }
 
 func TestWakeUpsArePacedByTheNumberOfWatchers(t *testing.T) {
-	for watchers, want := range map[int]time.Duration{1: 0, 50: 0, 200: 100 * time.Millisecond, 500: 250 * time.Millisecond, 900: 250 * time.Millisecond} {
+	for watchers, gap := range map[int]time.Duration{1: 0, 50: 0, 200: 100 * time.Millisecond, 500: 250 * time.Millisecond, 900: 250 * time.Millisecond} {
 		synctest.Test(t, func(t *testing.T) {
 			s := newTestStore(t, 1000, clock.RealClock{})
-			var w watch.Interface
+			var all []watch.Interface
 			for range watchers {
-				w = mustWatch(t, s, "1")
+				all = append(all, mustWatch(t, s, "1"))
 			}
-			for i, want := range []time.Duration{0, want, want} {
+			// The first change follows a quiet time.
+			for i, gap := range []time.Duration{0, gap, gap} {
 				synctest.Wait()
-				began := time.Now()
 				putPod(t, s, "a", strconv.Itoa(i))
-				if got := nodeOf(<-w.ResultChan()); got != strconv.Itoa(i) || time.Since(began) != want {
-					t.Errorf("with %d watchers, change %s came after %s; want change %d after %s", watchers, got, time.Since(began), i, want)
+				if gap > 0 {
+					<-time.After(gap / 2)
+					synctest.Wait()
+					if told := len(slices.DeleteFunc(slices.Clone(all), func(w watch.Interface) bool { return len(w.ResultChan()) == 0 })); told != watchers/2 {
+						t.Errorf("halfway through the gap, %d of %d watchers have change %d", told, watchers, i)
+					}
+					<-time.After(gap / 2)
+				}
+				synctest.Wait()
+				for _, w := range all {
+					if len(w.ResultChan()) != 1 || nodeOf(<-w.ResultChan()) != strconv.Itoa(i) {
+						t.Fatalf("one of %d watchers lacks change %d after %s", watchers, i, gap)
+					}
 				}
 			}
 		})
