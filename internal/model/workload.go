@@ -2,7 +2,6 @@ package model
 
 import (
 	appsv1 "k8s.io/api/apps/v1"
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
@@ -34,7 +33,7 @@ type Workload struct {
 
 // NewDeployment compacts a Deployment.
 func (s Settings) NewDeployment(d *appsv1.Deployment) *Workload {
-	w := s.newWorkload(d, "Deployment", d.Spec.Replicas, d.Spec.Selector, &d.Spec.Template)
+	w := s.newWorkload(d, "Deployment", d.Spec.Replicas, d.Spec.Selector, shape.NewTemplate(&d.Spec.Template))
 	if rolling := d.Spec.Strategy.RollingUpdate; rolling != nil {
 		w.Surge = ptr.Deref(rolling.MaxSurge, w.Surge)
 	}
@@ -43,21 +42,16 @@ func (s Settings) NewDeployment(d *appsv1.Deployment) *Workload {
 
 // NewStatefulSet compacts a StatefulSet.
 func (s Settings) NewStatefulSet(set *appsv1.StatefulSet) *Workload {
-	template := set.Spec.Template.DeepCopy()
-	for _, claim := range set.Spec.VolumeClaimTemplates {
-		template.Spec.Volumes = append(template.Spec.Volumes, corev1.Volume{
-			Name: claim.Name, VolumeSource: corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{}}})
-	}
-	return s.newWorkload(set, "StatefulSet", set.Spec.Replicas, set.Spec.Selector, template)
+	return s.newWorkload(set, "StatefulSet", set.Spec.Replicas, set.Spec.Selector, shape.NewSetTemplate(&set.Spec))
 }
 
-func (s Settings) newWorkload(object metav1.Object, kind string, replicas *int32, selector *metav1.LabelSelector, template *corev1.PodTemplateSpec) *Workload {
+func (s Settings) newWorkload(object metav1.Object, kind string, replicas *int32, selector *metav1.LabelSelector, template shape.Template) *Workload {
 	w := &Workload{
 		Namespace:   share.String(object.GetNamespace()),
 		Ref:         v1alpha1.TargetRef{APIVersion: "apps/v1", Kind: kind, Name: object.GetName()},
 		UID:         object.GetUID(),
 		Selector:    shape.Selector(selector),
-		Template:    shape.NewTemplate(template),
+		Template:    template,
 		Replicas:    ptr.Deref(replicas, 1),
 		Annotations: s.AnnotationPrefix.Read(object.GetAnnotations()),
 	}

@@ -31,7 +31,7 @@ const (
 	containerFields = `{name resources restartPolicy ports`
 	podSpecFields   = `nodeName nodeSelector tolerations topologySpreadConstraints resources overhead runtimeClassName hostNetwork
 		affinity{*{requiredDuringSchedulingIgnoredDuringExecution}} priority priorityClassName preemptionPolicy
-		schedulerName schedulingGates resourceClaims activeDeadlineSeconds volumes{name *{medium}}`
+		schedulerName schedulingGates resourceClaims activeDeadlineSeconds ` + podVolumeFields
 	securityFields = `securityContext{privileged allowPrivilegeEscalation capabilities procMount runAsNonRoot runAsUser sysctls{name}
 		seLinuxOptions{user role type} seccompProfile{type} appArmorProfile{type} windowsOptions{hostProcess}}`
 	securedContainerFields = containerFields + ` ` + securityFields + ` *Probe` + probeFields + ` lifecycle{postStart` + probeFields + ` preStop` + probeFields + `}}`
@@ -47,7 +47,7 @@ var core, apps = corev1.SchemeGroupVersion, appsv1.SchemeGroupVersion
 
 // table returns the inputs, in the order that fills a model soonest: pods come before their nodes, which then add them up once.
 func (c Config) table() []*input {
-	return slices.Concat(c.workloadInputs(), keeperInputs(), admissionInputs(), networkInputs(), c.growthInputs(), podsAndNodes())
+	return slices.Concat(c.workloadInputs(), keeperInputs(), admissionInputs(), networkInputs(), storageInputs(), c.growthInputs(), podsAndNodes())
 }
 
 func (c Config) workloadInputs() []*input {
@@ -63,7 +63,7 @@ func (c Config) workloadInputs() []*input {
 		{name: model.InputDeployments, resource: namespaced(apps, "Deployment", "deployments"), essential: true,
 			keep: `metadata{uid} spec{replicas selector strategy ` + templateFields + `}`, records: recorded(c.Settings.NewDeployment, (*model.Cluster).SetWorkload)},
 		{name: model.InputStatefulSets, resource: namespaced(apps, "StatefulSet", "statefulsets"), essential: true, sign: ownerOfKind("StatefulSet"),
-			keep:    `metadata{uid} spec{replicas selector volumeClaimTemplates{metadata{name}} ` + templateFields + `}`,
+			keep:    `metadata{uid} spec{replicas selector ordinals podManagementPolicy volumeClaimTemplates` + claimTemplateFields + ` ` + templateFields + `}`,
 			records: recorded(c.Settings.NewStatefulSet, (*model.Cluster).SetWorkload)},
 	}
 }

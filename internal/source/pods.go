@@ -33,6 +33,8 @@ type replica struct {
 	// Created is in Unix seconds.
 	Created   int64        `json:"created"`
 	Addresses []netip.Addr `json:"ips,omitempty"`
+	// Claims is a shape.Claims. As a plain string it is anonymized.
+	Claims string `json:"claims,omitempty"`
 }
 
 type groupedPod struct {
@@ -61,8 +63,8 @@ func (p *pods) groupOf(pod *corev1.Pod) (*podGroup, replica, error) {
 	if record == nil {
 		return nil, replica{}, err
 	}
-	own := replica{record.Name, record.Node, record.Created, record.Addresses}
-	record.Name, record.Node, record.Created, record.Addresses = "", "", 0, nil
+	own := replica{record.Name, record.Node, record.Created, record.Addresses, string(record.Claims)}
+	record.Name, record.Node, record.Created, record.Addresses, record.Claims = "", "", 0, nil, ""
 	for _, group := range p.groups[record.Pod] {
 		if reflect.DeepEqual(&group.record, record) {
 			return group, own, nil
@@ -78,6 +80,7 @@ func (p *pods) putIn(c *model.Cluster) {
 	for _, pod := range p.byName {
 		record := pod.group.record
 		record.Name, record.Node, record.Created, record.Addresses = pod.Name, share.String(pod.Node), pod.Created, pod.Addresses
+		record.Claims = shape.Claims(pod.Claims)
 		c.SetPod(nil, &record)
 	}
 }

@@ -23,7 +23,8 @@ func Of(pod *corev1.Pod) Pod {
 	data, _ := whole.Marshal() // As in encode.
 	digest := sha256.Sum256(data)
 	spec := seen.Get(string(digest[:]), func() *Spec { return specOf(pod) })
-	return Pod{Spec: spec, Labels: share.Labels(pod.Labels), Terminating: pod.DeletionTimestamp != nil}
+	shared, ordinal := splitLabels(pod.Labels, spec.Owner)
+	return Pod{Spec: spec, Labels: shared, Ordinal: ordinal, Claims: claimsOf(pod, spec.Mounts), Terminating: pod.DeletionTimestamp != nil}
 }
 
 func specOf(pod *corev1.Pod) *Spec {
@@ -54,6 +55,7 @@ func specOf(pod *corev1.Pod) *Spec {
 // trimPod returns what a Spec keeps of a pod. The result shares memory with it.
 func trimPod(pod *corev1.Pod) corev1.Pod {
 	trimmed := corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: pod.Namespace}, Spec: trim(&pod.Spec)}
+	dropClaimNames(trimmed.Spec.Volumes)
 	if owner := metav1.GetControllerOfNoCopy(pod); owner != nil && owner.Kind != "Node" {
 		trimmed.OwnerReferences = []metav1.OwnerReference{{APIVersion: owner.APIVersion, Kind: owner.Kind, Name: owner.Name}}
 		// Each of a DaemonSet's pods names its own node, which would make each a shape of its own.

@@ -5,18 +5,17 @@ package shape
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 	"k8s.io/utils/ptr"
 
 	"github.com/headroom-dev/headroom/internal/model/resources"
 	"github.com/headroom-dev/headroom/internal/model/share"
+	"github.com/headroom-dev/headroom/internal/model/volume"
 )
 
 // The annotations by which a pod speaks to a node autoscaler.
@@ -29,7 +28,6 @@ const (
 
 // The scheduling rules that can apply to a pod but are not modelled.
 const (
-	Volumes         = "volumes"
 	DeviceClaims    = "device claims"
 	OtherScheduler  = "another scheduler"
 	SchedulingGates = "scheduling gates"
@@ -41,10 +39,14 @@ const VPAUpdatesKey = "vpaUpdates"
 // defaultSchedulers have kube-scheduler's default filters. GKE's second profile differs only in how it scores nodes.
 var defaultSchedulers = []string{"", corev1.DefaultSchedulerName, "gke.io/optimize-utilization-scheduler"}
 
-// Pod is a pod's shape. Labels are apart because they differ more often than the rest.
+// Pod is a pod's shape. Labels are apart because they differ more often than the rest. Claims and Ordinal can differ in each replica: see Alike.
 type Pod struct {
 	*Spec
+	// Labels lacks those that Ordinal stands for.
 	Labels *labels.Set
+	Claims Claims
+	// Ordinal is one more than the index of a StatefulSet's pod, and else 0.
+	Ordinal int32
 	// Terminating pods keep their room, but do not count for topology spread.
 	Terminating bool
 }
@@ -60,6 +62,11 @@ type Spec struct {
 	Affinity  []Term
 	Avoids    []Term
 	Spread    []Spread
+	// TellsOrdinals is set if one of those selects by the labels that a Pod's Ordinal stands for.
+	TellsOrdinals bool
+	// Mounts is in order of name.
+	Mounts []Mount
+	Disks  []volume.Disk
 	// NotChecked lists the rules that apply but are not modelled.
 	NotChecked []string
 	// Excess names the limit that the pod is past, or is empty. Such a pod keeps only its requests, host ports and
@@ -160,17 +167,10 @@ func compile(encoded string, requests resources.List) *Spec {
 		})
 	}
 
-	var attached bool
-	safe := sets.New(strings.Split(pod.Annotations[SafeVolumesKey], ",")...)
-	for _, v := range spec.Volumes {
-		if v.EmptyDir == nil {
-			attached = true
-		} else if !safe.Has(v.Name) {
-			s.LocalVolumes = append(s.LocalVolumes, v.Name)
-		}
-	}
+	s.TellsOrdinals = s.tellsOrdinals()
+	s.compileVolumes(pod)
 	for rule, applies := range map[string]bool{
-		Volumes: attached, DeviceClaims: len(spec.ResourceClaims) > 0, SchedulingGates: len(spec.SchedulingGates) > 0,
+		DeviceClaims: len(spec.ResourceClaims) > 0, SchedulingGates: len(spec.SchedulingGates) > 0,
 		OtherScheduler: !slices.Contains(defaultSchedulers, spec.SchedulerName),
 	} {
 		if applies {

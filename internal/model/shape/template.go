@@ -21,7 +21,9 @@ type Template struct {
 	// NotBaseline and NotRestricted say why the Pod Security level refuses it. They are empty where it does not.
 	NotBaseline, NotRestricted string
 	// Excess names the limit that it is past, or is empty. Nothing else is kept of such a template.
-	Excess  string
+	Excess string
+	// Set is nil unless it is that of a StatefulSet with claim templates.
+	Set     *Set
 	encoded string
 }
 
@@ -62,6 +64,7 @@ func (t Template) Pod(namespace string, extra labels.Set) *corev1.Pod {
 // Decode returns the trimmed pod that has this shape, for the caller to change.
 func (p Pod) Decode() *corev1.Pod {
 	pod := decode(p.encoded)
-	pod.Labels = maps.Clone(*p.Labels)
+	pod.Labels = maps.Clone(p.AllLabels())
+	p.restoreClaimNames(pod.Spec.Volumes)
 	return pod
 }

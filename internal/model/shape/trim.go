@@ -16,7 +16,7 @@ func trim(spec *corev1.PodSpec) corev1.PodSpec {
 		NodeSelector: spec.NodeSelector, Tolerations: spec.Tolerations,
 		Priority: spec.Priority, PriorityClassName: spec.PriorityClassName, PreemptionPolicy: spec.PreemptionPolicy,
 		SchedulerName: spec.SchedulerName, SchedulingGates: spec.SchedulingGates, ResourceClaims: spec.ResourceClaims,
-		ActiveDeadlineSeconds: spec.ActiveDeadlineSeconds,
+		ActiveDeadlineSeconds: spec.ActiveDeadlineSeconds, Volumes: trimVolumes(spec.Volumes),
 	}
 	if a := spec.Affinity; a != nil {
 		out.Affinity = &corev1.Affinity{}
@@ -33,11 +33,6 @@ func trim(spec *corev1.PodSpec) corev1.PodSpec {
 	for _, constraint := range spec.TopologySpreadConstraints {
 		if constraint.WhenUnsatisfiable != corev1.ScheduleAnyway {
 			out.TopologySpreadConstraints = append(out.TopologySpreadConstraints, constraint)
-		}
-	}
-	for _, v := range spec.Volumes {
-		if kind := volumeKind(v.VolumeSource); kind != nil {
-			out.Volumes = append(out.Volumes, corev1.Volume{Name: v.Name, VolumeSource: *kind})
 		}
 	}
 	return out
@@ -59,24 +54,6 @@ func trimContainers(containers []corev1.Container, hostNetwork bool) []corev1.Co
 		}
 	}
 	return out
-}
-
-var (
-	localVolume    = &corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}}
-	attachedVolume = &corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{}}
-)
-
-// volumeKind reduces a volume to one that is lost with its node, one that can tie a pod to some nodes, or nil.
-func volumeKind(v corev1.VolumeSource) *corev1.VolumeSource {
-	switch {
-	case v.HostPath != nil, v.EmptyDir != nil && v.EmptyDir.Medium != corev1.StorageMediumMemory:
-		return localVolume
-	case v.EmptyDir != nil, v.ConfigMap != nil, v.Secret != nil, v.Projected != nil, v.DownwardAPI != nil, v.Image != nil, v.NFS != nil, v.CSI != nil,
-		v == corev1.VolumeSource{}:
-		return nil
-	default:
-		return attachedVolume
-	}
 }
 
 // mergeLabelKeys turns matchLabelKeys and mismatchLabelKeys into selector terms, as the API server does when it creates a pod.

@@ -12,6 +12,8 @@ const (
 	matchSteps = 4
 	bindSteps  = 8
 	nodeSteps  = 64
+	// lookUpSteps is for finding a claim and its volume.
+	lookUpSteps = 16
 	// pollEvery is how many steps pass between looks at the context.
 	pollEvery = 1 << 14
 
@@ -69,7 +71,7 @@ func (c *Cluster) Metered(ctx context.Context, steps int64, work func()) (taken 
 // Aside runs work, and takes back all that it did, its probes included, so that one question costs the next nothing.
 // There must be no probe when it is called, and none of work's may be used afterwards.
 func (c *Cluster) Aside(work func()) {
-	groups := len(c.byLabel[label{}])
+	groups, toldOrdinals := len(c.byLabel[label{}]), c.tellsOrdinals
 	c.Try(func() bool {
 		work()
 		return false
@@ -81,7 +83,7 @@ func (c *Cluster) Aside(work func()) {
 		r.holders = nil
 	}
 	clear(c.counters)
-	c.probed, c.heeded, c.counted = nil, nil, 0
+	c.probed, c.heeded, c.counted, c.tellsOrdinals = nil, nil, 0, toldOrdinals
 	for all := c.byLabel[label{}]; len(all) > groups; all = c.byLabel[label{}] {
 		g := all[len(all)-1]
 		delete(c.groups, g.Pod)
@@ -98,6 +100,7 @@ func (c *Cluster) Aside(work func()) {
 func (c *Cluster) dropCaches() {
 	c.topologies, c.nodeRules, c.domainSets = map[string]*topology{}, map[string]*nodeRules{}, map[domainSetKey]*domainSet{}
 	c.taintSets, c.held = nil, 0
+	c.storage.dropCaches()
 }
 
 // pop drops the last value under a key.

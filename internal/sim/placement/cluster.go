@@ -25,6 +25,8 @@ type NodeInfo struct {
 	Taints        []corev1.Taint
 	Unschedulable bool
 	Allocatable   resources.List
+	// Copies names the member whose drivers and disks a new node is taken to have. It is empty if there is none.
+	Copies string
 }
 
 // Node is a node in a simulation.
@@ -34,6 +36,8 @@ type Node struct {
 	// free can be negative, since pods can be bound without the scheduler.
 	free  resources.List
 	ports []shape.Port
+	// volumes is nil until the node has to do with any.
+	volumes *nodeStorage
 	// absurd counts the pods that ask for hugeRequest or more.
 	absurd int64
 	// draining is a taint that no pod tolerates.
@@ -60,9 +64,14 @@ func (n *Node) noteIn(c cache) {
 // Cluster is a simulation. It is not safe for concurrent use.
 type Cluster struct {
 	meter
-	nodes    []*Node
+	nodes []*Node
+	// settled counts the nodes that were not added on trial, which come first.
+	settled  int
+	storage  storage
 	labelsOf func(namespace string) labels.Set
 	groups   map[shape.Pod]*group
+	// tellsOrdinals is set if some pod has a rule that tells one of a StatefulSet's pods from another.
+	tellsOrdinals bool
 	// byLabel holds the groups in the order in which they were made. All are under the zero label.
 	byLabel map[label][]*group
 
@@ -81,23 +90,24 @@ type Cluster struct {
 	probed []*group
 	heeded []*repeller
 
-	// slots and index are scratch space for Count.
+	// slots and index are scratch space for Count, and scratch for the libraries that take a whole Node.
+	scratch corev1.Node
 	slots   []slot
 	index   []int32
 	journal []func()
 	marks   int
 }
 
-// group is the pods of one shape.
+// group is the pods that are alike. One with an ordinal holds no pods, only a probe.
 type group struct {
 	shape.Pod
 	// arrivals is a log of changes, which sums to the pods on each node.
 	arrivals []arrival
 	watchers []*counter
-	probe    *Probe
+	probe    *shapeProbe
 }
 
-type arrival struct{ node, pods int32 }
+type arrival struct{ node, pods, ordinal int32 }
 
 // New returns a cluster with no nodes. labelsOf gives a namespace's labels.
 func New(labelsOf func(namespace string) labels.Set) *Cluster {
@@ -152,6 +162,9 @@ func (c *Cluster) AddNode(info NodeInfo) *Node {
 			}
 			c.nodes = c.nodes[:n.index]
 		})
+	} else {
+		c.settled = len(c.nodes)
+		c.storage.dropCaches()
 	}
 	return n
 }
@@ -185,18 +198,23 @@ func (c *Cluster) Drain(n *Node) {
 }
 
 // Bind puts pods on a node without asking whether they fit. A negative count takes them off.
-func (c *Cluster) Bind(pod shape.Pod, n *Node, count int64) { c.bind(c.group(pod), n, count) }
+func (c *Cluster) Bind(pod shape.Pod, n *Node, count int64) { c.bind(c.group(pod.Alike()), pod, n, count) }
 
-func (c *Cluster) bind(g *group, n *Node, count int64) {
-	g.arrivals = append(g.arrivals, arrival{n.index, int32(count)})
+// bind is given the group of the pods that are like pod.
+func (c *Cluster) bind(g *group, pod shape.Pod, n *Node, count int64) {
+	if g.HasVolumes() {
+		c.book(pod, n, count)
+	}
+	ordinal := pod.Ordinal
+	g.arrivals = append(g.arrivals, arrival{n.index, int32(count), ordinal})
 	lowest := n.lowestPriority
 	n.lowestPriority = min(lowest, g.Priority)
-	g.settle(n, count)
+	g.settle(n, count, ordinal)
 	c.Spend(bindSteps + 2*len(g.watchers) + len(g.Requests.Other) + len(g.Ports)*len(n.ports))
 	if c.marks > 0 {
 		c.journal = append(c.journal, func() {
 			g.arrivals, n.lowestPriority = g.arrivals[:len(g.arrivals)-1], lowest
-			g.settle(n, -count)
+			g.settle(n, -count, ordinal)
 		})
 	}
 }
@@ -205,7 +223,7 @@ func (c *Cluster) bind(g *group, n *Node, count int64) {
 // still wrap around, which undoes itself as they go; until then Node.absurd keeps the node full.
 const hugeRequest = 1 << 52
 
-func (g *group) settle(n *Node, count int64) {
+func (g *group) settle(n *Node, count int64, ordinal int32) {
 	n.free.CPU -= count * min(g.Requests.CPU, hugeRequest)
 	n.free.Memory -= count * min(g.Requests.Memory, hugeRequest)
 	n.free.Pods -= count
@@ -227,7 +245,7 @@ func (g *group) settle(n *Node, count int64) {
 		}
 	}
 	for _, watcher := range g.watchers {
-		watcher.add(n, int32(count))
+		watcher.add(g, n, int32(count), ordinal)
 	}
 }
 
@@ -245,12 +263,12 @@ func (c *Cluster) group(pod shape.Pod) *group {
 		return g
 	}
 	g := &group{Pod: pod}
-	c.groups[pod] = g
+	c.groups[pod], c.tellsOrdinals = g, c.tellsOrdinals || pod.TellsOrdinals
 	for l := range labelsOf(pod.Labels) {
 		c.byLabel[l] = append(c.byLabel[l], g)
 		c.Spend(matchSteps * (1 + len(c.counters[l])))
 		for _, counter := range c.counters[l] {
-			if counter.matches(pod) {
+			if counter.byOrdinal || counter.matches(pod) {
 				counter.watch(g)
 			}
 		}

@@ -15,6 +15,8 @@ type Count struct {
 	AtLeast, AtMost int64
 	// LimitedBy is what stops the next pod, if AtLeast is less than was asked for.
 	LimitedBy Rule
+	// Because says that in words if a volume has a part in it, and Unsure what else than the order makes the count a range. Either may be empty.
+	Because, Unsure string
 }
 
 // slot is a node that can take pods.
@@ -28,7 +30,15 @@ func (p *Probe) Count(want int64) Count {
 	if want <= 0 {
 		return Count{}
 	}
-	simple := !p.leads() && len(p.avoidsItself) == 0 && !slices.ContainsFunc(p.spreads, func(s spread) bool { return s.self == 1 })
+	if p.mounts != nil || p.line != nil {
+		return p.countWithVolumes(want)
+	}
+	return p.count(want)
+}
+
+// count heeds volumes only as far as they give each node its room.
+func (p *Probe) count(want int64) Count {
+	simple := !p.leads() && len(p.avoidsItself) == 0 && !p.spreadsItself() && (p.mounts == nil || !p.mounts.stocked)
 	slots := p.cluster.slots[:0]
 	var total int64
 	for _, n := range p.Nodes() {
@@ -53,12 +63,12 @@ func (p *Probe) Count(want int64) Count {
 	} else if count.AtLeast >= want {
 		count.LimitedBy = ""
 	}
-	return Count{min(count.AtLeast, want), min(count.AtMost, want), count.LimitedBy}
+	return Count{AtLeast: min(count.AtLeast, want), AtMost: min(count.AtMost, want), LimitedBy: count.LimitedBy}
 }
 
 // commonestLimit returns the rule that stops the pod on the most nodes, among the nodes that came closest to taking it.
 func (p *Probe) commonestLimit() Rule {
-	closeness := map[Rule]int{Taints: -2, Cordoned: -1}
+	closeness := map[Rule]int{Taints: -3, Cordoned: -2, VolumeAffinity: -1, VolumeBinding: -1, VolumeDriver: -1}
 	tally := map[Rule]int{}
 	for _, n := range p.Nodes() {
 		room, rule := p.Room(n)
@@ -69,6 +79,8 @@ func (p *Probe) commonestLimit() Rule {
 	}
 	if len(p.cluster.nodes) == 0 {
 		return NoNodes
+	} else if len(tally) == 0 && len(p.selected()) > 0 {
+		return VolumeAffinity
 	} else if len(tally) == 0 {
 		return NodeAffinity
 	}

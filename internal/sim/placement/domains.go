@@ -59,6 +59,8 @@ func (t *topology) forget(n *Node) {
 type counter struct {
 	*topology
 	matches func(shape.Pod) bool
+	// byOrdinal is set if the pods of one group may not all match, so that each is judged as it comes.
+	byOrdinal bool
 	// within limits the nodes whose pods count. It may be nil.
 	within *domainSet
 	// counts holds no zeros.
@@ -69,15 +71,16 @@ type counter struct {
 }
 
 // newCounter counts the pods that match, all of which have the anchor.
-func (c *Cluster) newCounter(key string, anchor label, within *domainSet, matches func(shape.Pod) bool) *counter {
-	k := &counter{topology: c.topology(key), matches: matches, within: within, counts: map[domain]int32{}}
+func (p *shapeProbe) newCounter(key string, anchor label, within *domainSet, matches func(shape.Pod) bool) *counter {
+	c := p.cluster
+	k := &counter{topology: c.topology(key), matches: matches, byOrdinal: p.group.TellsOrdinals, within: within, counts: map[domain]int32{}}
 	c.counters[anchor] = append(c.counters[anchor], k)
 	for _, g := range c.byLabel[anchor] {
 		if c.Exhausted() {
 			break
 		}
 		c.Spend(1)
-		if matches(g.Pod) {
+		if k.byOrdinal || matches(g.Pod) {
 			k.watch(g)
 		}
 	}
@@ -93,13 +96,19 @@ func (k *counter) watch(g *group) {
 	g.watchers = append(g.watchers, k)
 	before := len(k.counts)
 	for _, a := range g.arrivals {
-		k.add(c.nodes[a.node], a.pods)
+		k.add(g, c.nodes[a.node], a.pods, a.ordinal)
 	}
 	c.Spend(matchSteps * (1 + len(g.arrivals)))
 	c.counted += 8 + 16*(len(k.counts)-before)
 }
 
-func (k *counter) add(n *Node, pods int32) {
+func (k *counter) add(g *group, n *Node, pods, ordinal int32) {
+	if k.byOrdinal {
+		pod := g.Pod
+		if pod.Ordinal = ordinal; !k.matches(pod) {
+			return
+		}
+	}
 	d := k.of(n)
 	if d == noDomain || k.within != nil && !k.within.includes(n) {
 		return

@@ -7,17 +7,27 @@ import (
 
 // Place binds up to want pods to one node, as far as every rule allows, and returns how many.
 func (p *Probe) Place(n *Node, want int64) int64 {
+	if p.line != nil {
+		return p.line.fill(p.cluster, []*Node{n}, want, want, func(*Node, int64) {})
+	}
 	room, _ := p.Room(n)
 	want = min(want, room)
 	if p.Independent() && want > 0 {
-		p.cluster.bind(p.group, n, want)
+		p.bind(n, want)
 		return want
 	}
 	var placed int64
 	for ; placed < want && !p.cluster.Exhausted() && p.Objection(n) == ""; placed++ {
-		p.cluster.bind(p.group, n, 1)
+		p.bind(n, 1)
 	}
 	return placed
+}
+
+func (p *Probe) bind(n *Node, pods int64) {
+	if p.mounts != nil && p.mounts.coupled {
+		p.mounts.take(n, pods)
+	}
+	p.cluster.bind(p.seat, p.pod, n, pods)
 }
 
 // Pack binds up to want pods, filling each node before the next, and returns how many.
@@ -45,6 +55,9 @@ func (p *Probe) Scatter(nodes []*Node, want int64) int64 {
 
 // WithRoom returns those of the nodes that could take a pod, now or once others have.
 func (p *Probe) WithRoom(nodes []*Node) []*Node {
+	if p.line != nil {
+		return p.bare().WithRoom(nodes)
+	}
 	var open []*Node
 	for _, n := range nodes {
 		if room, _ := p.Room(n); room > 0 && p.LastingObjection(n) == "" {
@@ -56,6 +69,9 @@ func (p *Probe) WithRoom(nodes []*Node) []*Node {
 
 // rounds goes over the nodes again for as long as that helps: a pod in one domain can open up another.
 func (p *Probe) rounds(nodes []*Node, want, each int64, tell func(*Node, int64)) int64 {
+	if p.line != nil {
+		return p.line.fill(p.cluster, nodes, want, each, tell)
+	}
 	var placed int64
 	for before := int64(-1); placed > before && placed < want; {
 		before = placed

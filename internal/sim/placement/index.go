@@ -4,6 +4,8 @@ import (
 	"iter"
 
 	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/headroom-dev/headroom/internal/model/shape"
 )
 
 // label is a key with its value. The zero label stands for any pod.
@@ -13,7 +15,7 @@ type label struct{ key, value string }
 func anchorOf(selector labels.Selector) label {
 	requirements, _ := selector.Requirements()
 	for _, r := range requirements {
-		if value, exact := selector.RequiresExactMatch(r.Key()); exact {
+		if value, exact := selector.RequiresExactMatch(r.Key()); exact && !shape.IsOrdinalKey(r.Key()) {
 			return label{r.Key(), value}
 		}
 	}

@@ -5,12 +5,24 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/headroom-dev/headroom/internal/model/shape"
 )
 
 // Probe answers where pods of one shape can go. It stays right as the cluster changes.
 type Probe struct {
+	*shapeProbe
+	// The pods that it places are like pod, and go in the group seat.
+	pod  shape.Pod
+	seat *group
+	// mounts is nil if the pods have no volumes. If those differ from pod to pod, line has them instead.
+	mounts *mounts
+	line   *line
+}
+
+// shapeProbe is the part of a Probe that all pods which are alike share.
+type shapeProbe struct {
 	cluster *Cluster
 	group   *group
 	rules   *nodeRules
@@ -31,13 +43,37 @@ type spread struct {
 	self int32
 }
 
-// Probe returns the probe for a shape.
+// Probe returns a probe for a shape.
 func (c *Cluster) Probe(pod shape.Pod) *Probe {
-	g := c.group(pod)
+	seat := c.group(pod.Alike())
+	g := seat
+	if c.tellsOrdinals && pod.Ordinal != 0 {
+		numbered := seat.Pod
+		numbered.Ordinal = pod.Ordinal
+		g = c.group(numbered)
+	}
+	return &Probe{shapeProbe: c.shapeProbe(g), pod: pod, seat: seat, mounts: c.mountsOf(pod)}
+}
+
+// bare returns a probe that heeds no volumes.
+func (p *Probe) bare() *Probe { return &Probe{shapeProbe: p.shapeProbe, pod: p.pod, seat: p.seat} }
+
+// ProbeKey is the same for probes that give the same answers.
+type ProbeKey struct {
+	shape *shapeProbe
+	// Volumes is the same for probes with the same node rules that have the same Nodes.
+	Volumes string
+}
+
+// Key returns the key of a probe that is not for a line. It lasts as long as the probe.
+func (p *Probe) Key() ProbeKey { return ProbeKey{p.shapeProbe, p.mounts.key()} }
+
+func (c *Cluster) shapeProbe(g *group) *shapeProbe {
+	pod := g.Pod
 	if g.probe != nil {
 		return g.probe
 	}
-	p := &Probe{cluster: c, group: g, rules: c.rulesOf(pod.Spec)}
+	p := &shapeProbe{cluster: c, group: g, rules: c.rulesOf(pod.Spec)}
 	g.probe, c.probed = p, append(c.probed, g)
 
 	meetsAffinity := func(other shape.Pod) bool {
@@ -45,10 +81,10 @@ func (c *Cluster) Probe(pod shape.Pod) *Probe {
 	}
 	p.followsItself = len(pod.Affinity) > 0 && meetsAffinity(pod)
 	for _, term := range pod.Affinity {
-		p.attracted = append(p.attracted, c.newCounter(term.Key, anchorOf(term.Selector), nil, meetsAffinity))
+		p.attracted = append(p.attracted, p.newCounter(term.Key, anchorOf(term.Selector), nil, meetsAffinity))
 	}
 	for _, term := range pod.Avoids {
-		p.repelled = append(p.repelled, c.newCounter(term.Key, anchorOf(term.Selector), nil, func(other shape.Pod) bool { return c.matches(term, other) }))
+		p.repelled = append(p.repelled, p.newCounter(term.Key, anchorOf(term.Selector), nil, func(other shape.Pod) bool { return c.matches(term, other) }))
 		if c.matches(term, pod) && !slices.Contains(p.avoidsItself, c.topology(term.Key)) {
 			p.avoidsItself = append(p.avoidsItself, c.topology(term.Key))
 		}
@@ -68,9 +104,9 @@ func (c *Cluster) Probe(pod shape.Pod) *Probe {
 				return false
 			}
 			c.Spend(constraint.Weight)
-			return constraint.Selector.Matches(other.Labels)
+			return constraint.Selector.Matches(c.labelsFor(other))
 		}
-		s := spread{c.newCounter(constraint.Key, anchorOf(constraint.Selector), c.domainSet(pod.Spec, constraint), counts), constraint, 0}
+		s := spread{p.newCounter(constraint.Key, anchorOf(constraint.Selector), c.domainSet(pod.Spec, constraint), counts), constraint, 0}
 		if counts(pod) {
 			s.self = 1
 		}
@@ -85,11 +121,29 @@ func (c *Cluster) Probe(pod shape.Pod) *Probe {
 func (c *Cluster) matches(term shape.Term, pod shape.Pod) bool {
 	c.Spend(term.Weight)
 	return (slices.Contains(term.Namespaces, pod.Namespace) || term.NamespaceSelector != nil && term.NamespaceSelector.Matches(c.labelsOf(pod.Namespace))) &&
-		term.Selector.Matches(pod.Labels)
+		term.Selector.Matches(c.labelsFor(pod))
 }
 
-// Nodes returns the nodes that the shape's node selector and node affinity allow. The slice lasts until a node is added or taken back.
+// labelsFor returns all of a pod's labels. Only a rule that tells ordinals is given a pod that has one.
+func (c *Cluster) labelsFor(pod shape.Pod) labels.Set {
+	if pod.Ordinal != 0 {
+		c.Spend(matchSteps * len(*pod.Labels))
+	}
+	return pod.AllLabels()
+}
+
+// Nodes returns the nodes that the shape's node selector and node affinity allow, less some that cannot reach its volumes.
+// The slice lasts until a node is added or taken back.
 func (p *Probe) Nodes() []*Node {
+	if p.mounts != nil {
+		if k := p.mounts.narrowest(); k != nil {
+			return p.reachable(p.mounts.where(k))
+		}
+	}
+	return p.selected()
+}
+
+func (p *shapeProbe) selected() []*Node {
 	r := p.rules
 	for ; r.scanned < len(p.cluster.nodes) && !p.cluster.Exhausted(); r.scanned++ {
 		if n := p.cluster.nodes[r.scanned]; r.on(n)&wrongLabels == 0 {
@@ -100,14 +154,56 @@ func (p *Probe) Nodes() []*Node {
 	return slices.Clip(r.selected)
 }
 
-// Refuses returns the rule by which a node's labels or taints keep the shape off it, or "".
-func (p *Probe) Refuses(n *NodeInfo) Rule { return p.rules.judge(n).rule() }
+// Refuses returns the rule by which a node's labels or taints keep the shape off it, or "". A node with no name is a new one.
+func (p *Probe) Refuses(n *NodeInfo) Rule {
+	rule := p.rules.judge(n).rule()
+	if rule != "" || p.mounts == nil && p.line == nil {
+		return rule
+	}
+	site := n.Labels
+	if n.Name == "" {
+		site = n.labelsAs("new")
+	}
+	if p.line == nil {
+		return p.mounts.refuses(site).rule
+	}
+	_, rule = p.line.best(func(kind *Probe) (int64, Rule) {
+		if rule := kind.mounts.refuses(site).rule; rule != "" {
+			return 0, rule
+		}
+		return 1, ""
+	})
+	return rule
+}
 
 // Independent reports whether a node's room for the shape depends on nothing but that node.
-func (p *Probe) Independent() bool { return len(p.attracted)+len(p.repelled)+len(p.spreads) == 0 }
+func (p *Probe) Independent() bool {
+	return p.alone() && p.line == nil && (p.mounts == nil || !p.mounts.coupled)
+}
+
+// alone reports whether no rule ties the shape to other pods.
+func (p *shapeProbe) alone() bool { return len(p.attracted)+len(p.repelled)+len(p.spreads) == 0 }
+
+func (p *shapeProbe) spreadsItself() bool {
+	return slices.ContainsFunc(p.spreads, func(s spread) bool { return s.self == 1 })
+}
 
 // Room returns how many pods a node could take if no other node mattered, and what then stops the next.
 func (p *Probe) Room(n *Node) (int64, Rule) {
+	if p.line != nil {
+		return p.line.best(func(kind *Probe) (int64, Rule) { return kind.Room(n) })
+	}
+	room, rule := p.ownRoom(n)
+	if m := p.mounts; m != nil && (room > 0 || m.faulty != nil) {
+		if pods, stop := m.room(n, room); stop.rule != "" {
+			return pods, stop.rule
+		}
+	}
+	return room, rule
+}
+
+// ownRoom leaves volumes out.
+func (p *Probe) ownRoom(n *Node) (int64, Rule) {
 	p.cluster.Spend(1 + len(p.group.Requests.Other) + len(p.group.Ports)*len(n.ports))
 	if p.cluster.Exhausted() {
 		return 0, Rule(corev1.ResourcePods)

@@ -82,7 +82,7 @@ func (c *Cluster) dropRepellent(g *group) {
 }
 
 // heed takes in a repeller, if it is against this shape.
-func (p *Probe) heed(r *repeller) {
+func (p *shapeProbe) heed(r *repeller) {
 	c := p.cluster
 	if !c.matches(r.Term, p.group.Pod) {
 		return

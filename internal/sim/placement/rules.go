@@ -1,6 +1,7 @@
 package placement
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/go-logr/logr"
@@ -48,7 +49,7 @@ func (r Rule) Explain() string {
 	case Rule(corev1.ResourcePods):
 		return "there are not enough pod slots"
 	default:
-		return "there is not enough " + string(r)
+		return cmp.Or(volumeRules[r], "there is not enough "+string(r))
 	}
 }
 

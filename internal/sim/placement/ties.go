@@ -83,6 +83,11 @@ func (p *Probe) ties(slots []slot) []*tie {
 		}
 		ties = append(ties, t)
 	}
+	if p.mounts != nil && p.mounts.stocked {
+		if t := p.mounts.supplyTie(slots); t != nil {
+			ties = append(ties, t)
+		}
+	}
 	slices.SortStableFunc(ties, func(a, b *tie) int {
 		return cmp.Or(cmp.Compare(len(b.held), len(a.held)), cmp.Compare(a.ceiling, b.ceiling))
 	})
