@@ -36,9 +36,7 @@ func scheduled(ctx context.Context, sim *world.Simulation) (demands []world.Dema
 			if replicas == 0 {
 				return
 			}
-			if demand := fit.Missing(sim, quotas, fit.Question{Namespace: subject.Namespace, Target: s.Target, Replicas: replicas}); demand.Count > 0 {
-				demands = append(demands, demand)
-			}
+			demands = append(demands, fit.Missing(sim, quotas, fit.Question{Namespace: subject.Namespace, Target: s.Target, Replicas: replicas})...)
 		})
 	}
 	return demands

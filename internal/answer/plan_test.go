@@ -48,7 +48,7 @@ func TestPodRules(t *testing.T) {
 		"local storage":    {changes{scratch}, "false [LocalStorageRequested]"},
 		"safe storage":     {changes{scratch, annotated(shape.SafeVolumesKey, "cache,data")}, "true []"},
 		"memory storage":   {changes{volume(corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{Medium: corev1.StorageMediumMemory}})}, "true []"},
-		"claim":            {changes{volume(corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{}})}, "unknown [NotChecked]"},
+		"missing claim":    {changes{volume(corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{}})}, "false [NoPlaceToMovePods]"},
 		"no budget":        {changes{guarded}, "false [NotEnoughPdb]"},
 		"exactly half":     {changes{func(p *corev1.Pod) { p.Spec.Containers[0] = fixture.Container("app", "cpu=2") }}, "true []"},
 		"just over half":   {changes{func(p *corev1.Pod) { p.Spec.Containers[0] = fixture.Container("app", "cpu=2001m") }}, "false [NotUnderutilized]"},

@@ -43,7 +43,7 @@ type Claim struct {
 
 var (
 	claimRequests share.Pool[volume.Request]
-	volumeKinds share.Pool[VolumeKind]
+	volumeKinds   share.Pool[VolumeKind]
 )
 
 // NewClaim compacts a PersistentVolumeClaim.

@@ -97,7 +97,7 @@ func trimVolumes(volumes []corev1.Volume) (kept []corev1.Volume) {
 }
 
 var (
-	localVolume  = &corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}}
+	localVolume   = &corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}}
 	namelessClaim = &corev1.PersistentVolumeClaimVolumeSource{}
 )
 

@@ -110,3 +110,6 @@ func Trim(annotations map[string]string, spec *corev1.PersistentVolumeClaimSpec)
 	}
 	return t
 }
+
+// QuotaInfix joins the name of a StorageClass to that of a resource, in a ResourceQuota.
+const QuotaInfix = ".storageclass.storage.k8s.io/"

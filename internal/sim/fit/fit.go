@@ -2,6 +2,7 @@
 package fit
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -95,6 +96,8 @@ type outcome struct {
 	now, withGrowth, allowed int64
 	refusal                  *admit.Refusal
 	rule                     placement.Rule
+	// because says rule in words.
+	because string
 	// outOfRanges is set if some pool that could help has room but no pod ranges.
 	outOfRanges bool
 	// mayLower and mayRaise list what is not modelled, by which way it could move the totals. remarks cannot change the verdict.
@@ -111,7 +114,8 @@ func (r *run) next(w *Workload, place placer) *outcome {
 		return o
 	}
 	o.allowed, o.refusal = w.claim(r.quotas)
-	want, probe := o.allowed-w.running, r.Probe(w.pod)
+	want := o.allowed - w.running
+	probe := w.probe(r.Simulation, want)
 	count := probe.Count(want)
 	o.now, o.mayLower = w.running+count.AtLeast, slices.Clone(w.doubts)
 	if r.strands(probe, count.AtLeast) {
@@ -119,7 +123,7 @@ func (r *run) next(w *Workload, place placer) *outcome {
 	}
 
 	if count.AtLeast < count.AtMost {
-		o.remarks = append(o.remarks, placementOrder)
+		o.remarks = append(o.remarks, cmp.Or(count.Unsure, placementOrder))
 	}
 	if count.AtLeast < want && r.grows {
 		o.growth = survey(r.Simulation, r.allowances, probe)
@@ -134,6 +138,7 @@ func (r *run) next(w *Workload, place placer) *outcome {
 		o.outOfRanges = slices.ContainsFunc(o.candidates, func(c *candidate) bool { return r.added[c.Pool] < c.Room() && r.limit(c.Pool) == 0 })
 	}
 	o.withGrowth, o.rule = max(w.running+count.AtLeast, o.now), count.LimitedBy
+	o.because = cmp.Or(count.Because, o.rule.Explain())
 
 	if o.now < o.allowed && probe.CouldPreempt() {
 		o.mayRaise = append(o.mayRaise, "preemption")
@@ -143,7 +148,7 @@ func (r *run) next(w *Workload, place placer) *outcome {
 	} else {
 		o.mayRaise = slices.Concat(o.mayRaise, o.unknown, w.hopes)
 		if count.AtMost >= want {
-			o.mayRaise = append(o.mayRaise, placementOrder)
+			o.mayRaise = append(o.mayRaise, cmp.Or(count.Unsure, placementOrder))
 		}
 	}
 	if o.outOfRanges && o.withGrowth < o.allowed {

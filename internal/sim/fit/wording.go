@@ -78,10 +78,10 @@ func (o *outcome) limit(stopped []string) (limitedBy, because string) {
 	case slices.ContainsFunc(o.candidates, func(c *candidate) bool { return c.Size.Max != nil && c.added >= c.Room() }):
 		return "PoolMaxSize", pools
 	case len(stopped) > 0:
-		return string(o.rule), o.rule.Explain() + ", and " + pools
+		return string(o.rule), o.because + ", and " + pools
 	case o.rule == placement.NoNodes:
-		return string(o.rule), o.rule.Explain()
+		return string(o.rule), o.because
 	default:
-		return string(o.rule), o.rule.Explain() + ", and no pool's new nodes would help"
+		return string(o.rule), o.because + ", and no pool's new nodes would help"
 	}
 }

@@ -49,6 +49,7 @@ type Workload struct {
 	running, pending int64
 	// dropped are the live pods that make way.
 	dropped []*model.Pod
+	claims  claims
 }
 
 // Prepare makes the pod that a question is about, and finds its replicas.
@@ -60,6 +61,7 @@ func Prepare(sim *world.Simulation, q Question) *Workload {
 		return w
 	}
 	var admitted admit.Result
+	template := q.Template
 	switch {
 	case q.Template != nil:
 		if sample != nil && live != nil {
@@ -67,6 +69,7 @@ func Prepare(sim *world.Simulation, q Question) *Workload {
 		}
 		admitted, w.dropped, replicas = sim.Admit(q.Namespace, *q.Template, sample), replicas, nil
 	case live != nil:
+		template = &live.Template
 		admitted = sim.Admit(q.Namespace, live.Template, sample)
 		surge, _ := intstr.GetScaledValueFromIntOrPercent(&live.Surge, int(q.Replicas), true)
 		w.surge = int32(max(min(surge, math.MaxInt32-int(q.Replicas)), 0))
@@ -76,6 +79,7 @@ func Prepare(sim *world.Simulation, q Question) *Workload {
 	}
 	w.take(sim, admitted)
 	w.countReplicas(replicas)
+	w.findClaims(sim, template, replicas)
 	return w
 }
 
@@ -162,7 +166,7 @@ func forget(replica *corev1.PodSpec, before, after *corev1.Pod) {
 func (w *Workload) makeWay(sim *world.Simulation, quotas admit.Ledger) {
 	counts := map[shape.Pod]int64{}
 	for _, pod := range w.dropped {
-		counts[pod.Pod]++
+		counts[pod.Alike()]++
 		if node := sim.Node(pod.Node); node != nil {
 			sim.Bind(pod.Pod, node, -1)
 		}
@@ -170,6 +174,7 @@ func (w *Workload) makeWay(sim *world.Simulation, quotas admit.Ledger) {
 	for pod, count := range counts {
 		if sim.Quotas.Any(pod.Namespace) {
 			quotas.Spend(sim.ChargeOf(pod.Decode()), -count)
+			quotas.Spend(ephemeralCharge(sim, pod), -count)
 		}
 	}
 }
@@ -181,19 +186,27 @@ func (w *Workload) claim(quotas admit.Ledger) (allowed int64, refusal *admit.Ref
 		room, refusal = 0, w.refusal
 	}
 	allowed = min(w.running+w.pending+room, int64(w.Replicas))
+	if pods, short := w.createClaims(quotas, allowed-w.running-w.pending); short != nil {
+		allowed, refusal = w.running+w.pending+pods, short
+	}
 	quotas.Spend(w.charge, max(allowed-w.running-w.pending, 0))
 	return allowed, refusal
 }
 
 // Missing returns the replicas that a workload would have to add, as far as it may, and takes them from the quotas.
 // The plan is no answer to the workload's owner, so it heeds affinity to any namespace.
-func Missing(sim *world.Simulation, quotas admit.Ledger, q Question) world.Demand {
+func Missing(sim *world.Simulation, quotas admit.Ledger, q Question) (demands []world.Demand) {
 	q.Sees = func(string) bool { return true }
 	w := Prepare(sim, q)
 	sim.Spend(w.Size())
 	if w.unanswerable != nil {
-		return world.Demand{}
+		return nil
 	}
 	allowed, _ := w.claim(quotas)
-	return world.Demand{Pod: w.pod, Count: allowed - w.running - w.pending, Name: q.Namespace + "/" + q.Target.String()}
+	for _, batch := range w.batches(allowed-w.running-w.pending, true) {
+		d := world.Demand{Pod: w.pod, Count: batch.Count, Name: q.Namespace + "/" + q.Target.String() + string(batch.Claims)}
+		d.Claims = batch.Claims
+		demands = append(demands, d)
+	}
+	return demands
 }

@@ -198,7 +198,9 @@ func (c *Cluster) Drain(n *Node) {
 }
 
 // Bind puts pods on a node without asking whether they fit. A negative count takes them off.
-func (c *Cluster) Bind(pod shape.Pod, n *Node, count int64) { c.bind(c.group(pod.Alike()), pod, n, count) }
+func (c *Cluster) Bind(pod shape.Pod, n *Node, count int64) {
+	c.bind(c.group(pod.Alike()), pod, n, count)
+}
 
 // bind is given the group of the pods that are like pod.
 func (c *Cluster) bind(g *group, pod shape.Pod, n *Node, count int64) {

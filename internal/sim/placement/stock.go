@@ -182,3 +182,13 @@ func (c *Cluster) source(k *claim, n *Node) (draw, Rule) {
 	}
 	return draw{}, StorageCapacity
 }
+
+// Reserved returns the names of a namespace's claims for which a volume waits, whether or not they exist.
+func (c *Cluster) Reserved(namespace string) (names []string) {
+	for claim := range c.stock().reserved {
+		if claim.Namespace == namespace {
+			names = append(names, claim.Name)
+		}
+	}
+	return names
+}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 
-
 	"github.com/headroom-dev/headroom/internal/model"
 	"github.com/headroom-dev/headroom/internal/model/resources"
 )

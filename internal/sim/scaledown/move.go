@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/headroom-dev/headroom/internal/model"
 	"github.com/headroom-dev/headroom/internal/model/shape"
@@ -26,7 +27,7 @@ func (p *planner) empty(c *candidate, force bool, doubts ...model.Blocker) bool 
 		}
 		return cmp.Compare(a.pod.Name, b.pod.Name)
 	})
-	arrivals, cursors := make([]*candidate, len(movers)), map[shape.Pod]int{}
+	arrivals, cursors := make([]*candidate, len(movers)), map[placement.ProbeKey]int{}
 	moved := p.Try(func() bool {
 		for _, pod := range c.Pods {
 			p.Bind(pod.Pod, c.node, -1)
@@ -40,6 +41,9 @@ func (p *planner) empty(c *candidate, force bool, doubts ...model.Blocker) bool 
 			var noPlace model.Blocker
 			finished := p.allowance.Charge(g.Namespace, func() {
 				arrivals[i] = p.move(g, cursors)
+				if unread := p.VolumeDoubts(g.Pod); len(unread) > 0 && !force {
+					doubts = append(doubts, model.Blocker{Reason: notChecked, Pod: g.pod, Message: "where its volumes let it go depends on what could not be read: " + strings.Join(unread, "; ")})
+				}
 				if arrivals[i] == nil && !force {
 					noPlace = p.noPlace(c, g)
 				}
@@ -71,10 +75,12 @@ func (p *planner) empty(c *candidate, force bool, doubts ...model.Blocker) bool 
 }
 
 // move binds a pod to the first node that takes it, or returns nil. It notes in cursors the nodes that it found full.
-func (p *planner) move(g guest, cursors map[shape.Pod]int) *candidate {
-	probe, cursor := p.Probe(g.Pod), max(p.cursors[g.Pod], cursors[g.Pod])
-	defer func() { cursors[g.Pod] = cursor }()
-	destinations, known := p.destinations[g.Nodes.Key]
+func (p *planner) move(g guest, cursors map[placement.ProbeKey]int) *candidate {
+	probe := p.Probe(g.Pod)
+	key := probe.Key()
+	cursor := max(p.cursors[key], cursors[key])
+	defer func() { cursors[key] = cursor }()
+	destinations, known := p.destinations[g.Nodes.Key+key.Volumes]
 	if !known {
 		for _, n := range probe.Nodes() {
 			destinations = append(destinations, p.candidates[n])
@@ -83,7 +89,7 @@ func (p *planner) move(g guest, cursors map[shape.Pod]int) *candidate {
 			return nil
 		}
 		slices.SortFunc(destinations, func(a, b *candidate) int { return b.turn - a.turn })
-		p.destinations[g.Nodes.Key] = destinations
+		p.destinations[g.Nodes.Key+key.Volumes] = destinations
 	}
 	for i := cursor; i < len(destinations) && !p.Exhausted(); i++ {
 		to := destinations[i]
@@ -104,20 +110,21 @@ func (p *planner) noPlace(c *candidate, g guest) model.Blocker {
 	case g.pod.Node != c.Name:
 		blocker.Message = "the pod would move here from " + g.pod.Node + ", and no other node can take it; keep that node instead"
 	default:
-		blocker.Message = "no other node can take it: " + p.limit(g.Pod).Explain() + "; add room, or loosen the pod's rules"
+		blocker.Message = "no other node can take it: " + p.limit(g.Pod) + "; add room, or loosen the pod's rules"
 	}
 	return blocker
 }
 
-// limit says what keeps a shape off the other nodes. It takes a pass over them, so the first answer is kept.
-func (p *planner) limit(pod shape.Pod) placement.Rule {
-	r := p.rule(pod)
-	if r.limit == "" {
-		limit := cmp.Or(p.Probe(pod).Count(1).LimitedBy, placement.TopologySpread)
-		if p.Exhausted() {
-			return limit
-		}
-		r.limit = limit
+// limit says what keeps a shape off the other nodes. It takes a pass over them, so the first answer is kept, unless it names a pod's own claim.
+func (p *planner) limit(pod shape.Pod) string {
+	probe := p.Probe(pod)
+	if known := p.limits[probe.Key()]; known != "" {
+		return known
 	}
-	return r.limit
+	count := probe.Count(1)
+	limit := cmp.Or(count.Because, cmp.Or(count.LimitedBy, placement.TopologySpread).Explain())
+	if !p.Exhausted() && (pod.Claims == "" || limit == count.LimitedBy.Explain()) {
+		p.limits[probe.Key()] = limit
+	}
+	return limit
 }

@@ -10,7 +10,6 @@ import (
 	"github.com/headroom-dev/headroom/internal/kinds/condition"
 	"github.com/headroom-dev/headroom/internal/model"
 	"github.com/headroom-dev/headroom/internal/model/shape"
-	"github.com/headroom-dev/headroom/internal/sim/placement"
 	"github.com/headroom-dev/headroom/internal/sim/world"
 	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
 )
@@ -79,12 +78,11 @@ type ruling struct {
 	blocker  model.Blocker
 	// doubt says what keeps the pods from being known to be movable, or is empty.
 	doubt string
-	// limit is set once one of the pods has found no new place.
-	limit placement.Rule
 }
 
 // rule applies Cluster Autoscaler's pod rules in its order. The first that decides wins.
 func (p *planner) rule(pod shape.Pod) *ruling {
+	pod = p.ruled(pod)
 	if r := p.rulings[pod]; r != nil {
 		return r
 	}
@@ -141,7 +139,7 @@ func (p *planner) budgetsOf(pod shape.Pod) (budgets []*model.Budget) {
 		if p.Exhausted() {
 			return nil
 		}
-		if budget.Selector.Matches(pod.Labels) {
+		if budget.Selector.Matches(pod.AllLabels()) {
 			budgets = append(budgets, budget)
 		}
 	}

@@ -57,14 +57,18 @@ type planner struct {
 	// destinations holds the nodes that each set of node rules selects, fullest first.
 	// cursors says how many of them are known to be full, for each shape.
 	destinations map[string][]*candidate
-	cursors      map[shape.Pod]int
+	cursors      map[placement.ProbeKey]int
+	// limits says what has kept each kind of pod from a new place.
+	limits map[placement.ProbeKey]string
+	// picky holds the namespaces with a budget that picks among a StatefulSet's pods. It is nil until it is needed.
+	picky map[string]bool
 }
 
 // Plan returns the verdicts for each pool's members. promised is room that must remain, and first
 // names a node to judge before the others, or is empty. It leaves the simulation unchanged.
 func Plan(ctx context.Context, sim *world.Simulation, promised map[*placement.Node][]world.Demand, first string) map[string][]model.NodeVerdict {
 	p := &planner{Simulation: sim, allowance: sim.NewAllowance(ctx), rulings: map[shape.Pod]*ruling{}, spent: map[*model.Budget]spending{}, left: map[*world.Pool]int32{},
-		candidates: map[*placement.Node]*candidate{}, destinations: map[string][]*candidate{}, cursors: map[shape.Pod]int{}}
+		candidates: map[*placement.Node]*candidate{}, destinations: map[string][]*candidate{}, cursors: map[placement.ProbeKey]int{}, limits: map[placement.ProbeKey]string{}}
 	p.findNotable()
 	verdicts := map[string][]model.NodeVerdict{}
 	var candidates []*candidate
@@ -116,7 +120,7 @@ func rankOf(c *candidate, first string) float64 {
 func (p *planner) findNotable() {
 	p.notable = map[string][]*model.Pod{}
 	for class, pods := range p.Classes() {
-		if r := p.rule(class); r.blocker.Reason == "" && r.doubt == "" && len(r.budgets) == 0 {
+		if r := p.rule(class); r.blocker.Reason == "" && r.doubt == "" && len(r.budgets) == 0 && !p.picksOrdinals(class.Namespace) {
 			continue
 		}
 		for _, pod := range pods {

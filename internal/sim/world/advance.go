@@ -38,6 +38,8 @@ func (s *Simulation) Advance(next *Snapshot) (*Simulation, Change) {
 			change.Everything = change.Everything || next.DaemonSets.Any(named.Namespace)
 		}
 	}
+	namespaces, nodes := s.SetStorage(next.Storage, next.Unread)
+	change.Namespaces, change.Nodes = change.Namespaces.Union(namespaces), nodes
 	left, came := s.reseat(next, &change)
 	for _, pod := range slices.Concat(left, came) {
 		change.Namespaces.Insert(pod.Namespace)
@@ -65,6 +67,7 @@ func sameNodes(a, b *Snapshot) bool {
 func sameRules(a, b *Snapshot) bool {
 	catalog := a.Catalog
 	catalog.Quotas, catalog.LimitRanges = b.Quotas, b.LimitRanges
+	catalog.Claims, catalog.Volumes, catalog.Capacities, catalog.Attachments = b.Claims, b.Volumes, b.Capacities, b.Attachments
 	// Only the removal of nodes depends on these, and that is always planned in full.
 	catalog.Budgets, catalog.Controllers = b.Budgets, b.Controllers
 	return catalog == b.Catalog && a.Namespaces == b.Namespaces && a.Withdrawn == b.Withdrawn && maps.Equal(a.Unread, b.Unread) &&
@@ -119,7 +122,7 @@ func (s *Simulation) refile(left, came []*model.Pod) bool {
 	}
 	gone, thinned := sets.New(left...), map[*class]bool{}
 	for _, pod := range left {
-		c := s.byShape[pod.Pod]
+		c := s.byShape[pod.Alike()]
 		thinned[c] = thinned[c] || pod.Node != ""
 	}
 	for c, wasBound := range thinned {

@@ -51,6 +51,7 @@ func (s *Snapshot) Simulate() *Simulation {
 	sim := &Simulation{Snapshot: s, nodes: map[string]*placement.Node{}, byShape: map[shape.Pod]*class{},
 		classes: map[string][]*class{}, byOwner: map[types.NamespacedName][]*class{}, incomplete: sets.New[string]()}
 	sim.Cluster = placement.New(func(namespace string) labels.Set { return sim.LabelsOf(namespace) })
+	sim.SetStorage(s.Storage, s.Unread)
 	for _, pool := range s.Pools {
 		for _, m := range pool.Members {
 			node := sim.AddNode(placement.NodeInfo{Name: m.Name, Labels: m.Labels, Taints: m.Taints, Unschedulable: m.Unschedulable, Allocatable: m.Allocatable})
@@ -70,11 +71,11 @@ func (s *Snapshot) Simulate() *Simulation {
 
 func (s *Simulation) file(pod *model.Pod) {
 	c := s.lastFiled
-	if c == nil || c.Pod != pod.Pod {
-		c = s.byShape[pod.Pod]
+	if c == nil || c.Pod != pod.Alike() {
+		c = s.byShape[pod.Alike()]
 	}
 	if c == nil {
-		c = s.addClass(pod.Pod)
+		c = s.addClass(pod.Alike())
 	}
 	c.pods, s.lastFiled = append(c.pods, pod), c
 	if pod.Incomplete && pod.Node != "" {

@@ -7,12 +7,14 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
+	storagehelpers "k8s.io/component-helpers/storage/volume"
 
 	"github.com/headroom-dev/headroom/internal/model"
 	"github.com/headroom-dev/headroom/internal/model/annotation"
 	"github.com/headroom-dev/headroom/internal/model/noderecord"
 	"github.com/headroom-dev/headroom/internal/model/platform"
 	"github.com/headroom-dev/headroom/internal/model/shape"
+	"github.com/headroom-dev/headroom/internal/model/volume"
 	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
 )
 
@@ -38,6 +40,9 @@ func publicNames() sets.Set[string] {
 	for _, source := range platform.NewSources(nil) {
 		names.Insert(source.Key)
 	}
+	names.Insert(volume.WellKnown()...).Insert(model.ZoneLabels...).Insert(model.DefaultClassKey, model.BetaDefaultClassKey, corev1.BetaStorageClassAnnotation,
+		storagehelpers.NotSupportedProvisioner, storagehelpers.AnnBindCompleted, storagehelpers.AnnSelectedNode, "count/persistentvolumeclaims",
+		appsv1.StatefulSetPodNameLabel, appsv1.PodIndexLabel)
 	return names.Insert(platform.Annotations...).Insert(platform.ClusterAPIMinSize, platform.ClusterAPIMaxSize)
 }
 

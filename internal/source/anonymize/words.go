@@ -12,10 +12,13 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/headroom-dev/headroom/internal/model/volume"
 )
 
 var (
-	word = regexp.MustCompile(`[\pL\pN_]+`)
+	// Two underscores part the zones in a volume's label.
+	word = regexp.MustCompile(`[\pL\pN]+(_[\pL\pN]+)*`)
 	// number is short enough to be an amount or an index, and not an account's ID.
 	number = regexp.MustCompile(`^[0-9]{1,9}$`)
 )
@@ -88,6 +91,9 @@ func (r *replacer) choose() {
 func (r *replacer) resource(name string) string {
 	if !strings.Contains(name, "/") {
 		return name
+	}
+	if class, rest, found := strings.Cut(name, volume.QuotaInfix); found {
+		return r.name(class) + volume.QuotaInfix + rest
 	}
 	for _, prefix := range []string{corev1.DefaultResourceRequestsPrefix, "limits."} {
 		if rest, found := strings.CutPrefix(name, prefix); found {

@@ -99,7 +99,7 @@
       metadata: {name: shop, labels: {pod-security.kubernetes.io/enforce: restricted}}
   want:
     'scaleintents/shop/web fit': "2 2 DoesNotFit PodSecurity"
-- name: a volume
+- name: a claim that is missing
   add:
     - apiVersion: apps/v1
       kind: Deployment
@@ -109,7 +109,7 @@
         strategy: {rollingUpdate: {maxSurge: 25%}}
         template: {metadata: {labels: {app: web}}, spec: {volumes: [{name: v, persistentVolumeClaim: {claimName: data}}], containers: [{name: app, resources: {requests: {cpu: 1}}}]}}
   want:
-    'scaleintents/shop/web notChecked': "Unknown: volumes"
+    'scaleintents/shop/web fit': "2 2 DoesNotFit VolumeClaim"
 - name: preemption
   add:
     - apiVersion: scheduling.k8s.io/v1

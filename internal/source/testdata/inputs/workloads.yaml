@@ -122,7 +122,7 @@ kind: StatefulSet
 metadata: {name: acmedb, namespace: acmeapps, annotations: {headroom.dev/hpa-scale: '{"min":1,"max":3}'}}
 spec:
   selector: {matchLabels: {app: acmedb}}
-  volumeClaimTemplates: [{metadata: {name: acmedata}, spec: {storageClassName: hushclass}}]
+  volumeClaimTemplates: [{metadata: {name: acmedata}, spec: {storageClassName: acmeclass}}]
   template:
     metadata: {labels: {app: acmedb}}
     spec: {containers: [{name: acmemain, securityContext: {privileged: true}}]}
