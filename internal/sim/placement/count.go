@@ -69,17 +69,21 @@ func (p *Probe) count(want int64) Count {
 // commonestLimit returns the rule that stops the pod on the most nodes, among the nodes that came closest to taking it.
 func (p *Probe) commonestLimit() Rule {
 	closeness := map[Rule]int{Taints: -3, Cordoned: -2, VolumeAffinity: -1, VolumeBinding: -1, VolumeDriver: -1}
-	tally := map[Rule]int{}
-	for _, n := range p.Nodes() {
+	tally, nodes := map[Rule]int{}, p.Nodes()
+	narrowed := p.mounts != nil && len(nodes) < len(p.selected())
+	for _, n := range nodes {
 		room, rule := p.Room(n)
 		if room > 0 {
 			rule = cmp.Or(p.LastingObjection(n), rule)
 		}
-		tally[rule]++
+		// That the node which is being emptied is the only one in a volume's reach is the volume's doing.
+		if !n.draining || !narrowed {
+			tally[rule]++
+		}
 	}
 	if len(p.cluster.nodes) == 0 {
 		return NoNodes
-	} else if len(tally) == 0 && len(p.selected()) > 0 {
+	} else if len(tally) == 0 && narrowed {
 		return VolumeAffinity
 	} else if len(tally) == 0 {
 		return NodeAffinity
