@@ -17,6 +17,8 @@ rules:
     - limitranges
     - namespaces
     - nodes
+    - persistentvolumeclaims
+    - persistentvolumes
     - pods
     - replicationcontrollers
     - resourcequotas
@@ -72,6 +74,17 @@ rules:
     - networking.k8s.io
     resources:
     - servicecidrs
+    verbs:
+    - list
+    - watch
+  - apiGroups:
+    - storage.k8s.io
+    resources:
+    - csidrivers
+    - csinodes
+    - csistoragecapacities
+    - storageclasses
+    - volumeattachments
     verbs:
     - list
     - watch
