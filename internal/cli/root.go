@@ -19,6 +19,7 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/utils/clock"
 
+	"github.com/headroom-dev/headroom/internal/model/duration"
 	"github.com/headroom-dev/headroom/internal/release/version"
 	"github.com/headroom-dev/headroom/internal/source"
 	"github.com/headroom-dev/headroom/pkg/generated/clientset/versioned"
@@ -86,6 +87,10 @@ func run(args []string, streams genericiooptions.IOStreams, clock clock.WithTick
 	cobra.CheckErr(root.RegisterFlagCompletionFunc("output", cobra.FixedCompletions([]string{"json", "yaml", "wide"}, cobra.ShellCompDirectiveNoFileComp)))
 	root.AddCommand(s.scaleCommand(), s.historyCommand(), s.undoCommand(), s.annotationsCommand(), s.whyCommand(), s.fitCommand(),
 		s.getCommand(), s.snapshotCommand(), s.exportCommand(), s.uninstallCommand(), s.doctorCommand())
+	duration.AcceptDays(root.PersistentFlags())
+	for _, command := range root.Commands() {
+		duration.AcceptDays(command.Flags())
+	}
 
 	// kubectl asks a program of this name for completions, so a link to the plugin is all that it takes.
 	args = slices.Clone(args)

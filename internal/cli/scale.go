@@ -25,7 +25,7 @@ func (s *session) scaleCommand() *cobra.Command {
 		func(ctx context.Context, name string) error {
 			given := command.Flags().Changed
 			if given("for") && duration < time.Second {
-				return errors.New("--for must be at least a second, such as 90m or 4h")
+				return errors.New("--for must be at least a second, such as 90m, 4h or 3d")
 			}
 			options, known := map[string][]string{"none": nil, "server": {metav1.DryRunAll}}[dryRun]
 			if !known {
@@ -62,7 +62,7 @@ func (s *session) scaleCommand() *cobra.Command {
 		})
 	command.Flags().Int32Var(&minReplicas, "min", 0, "The lower bound. Left out, it stays as it is.")
 	command.Flags().Int32Var(&maxReplicas, "max", 0, "The upper bound. Left out, it stays as it is.")
-	command.Flags().DurationVar(&duration, "for", 0, "How long until the workload's own bounds return, such as 90m or 48h.")
+	command.Flags().DurationVar(&duration, "for", 0, "How long until the workload's own bounds return, such as 90m, 4h or 3d.")
 	command.Flags().StringVar(&policy, "capacity-policy", "", "For a raise that is known not to fit: Warn, Clamp or Hold.")
 	command.Flags().StringVar(&dryRun, "dry-run", "none", "With 'server', show the result and its warnings, and change nothing.")
 	command.Flags().Lookup("dry-run").NoOptDefVal = "server"

@@ -13,6 +13,7 @@ import (
 
 	"github.com/headroom-dev/headroom/internal/model/annotation"
 	"github.com/headroom-dev/headroom/internal/model/cidr"
+	"github.com/headroom-dev/headroom/internal/model/duration"
 	"github.com/headroom-dev/headroom/pkg/expander"
 )
 
@@ -54,6 +55,7 @@ func (f *Flags) AddTo(section func(name string) *pflag.FlagSet) {
 	fs.StringSliceVar(&f.Expanders, "expander", f.Expanders,
 		"How to choose among pools that could grow. Each breaks the ties of those before it. One or more of: "+strings.Join(expander.Names(), ", ")+".")
 	fs.DurationVar(&f.LeadTime.Duration, "scale-up-lead-time", f.LeadTime.Duration, "How long before a ScaleIntent's window opens the plan makes room for its min.")
+	duration.AcceptDays(fs)
 
 	fs = section("pod ranges")
 	fs.StringVar(&f.ClusterCIDR, "cluster-cidr", f.ClusterCIDR,

@@ -84,7 +84,7 @@ func TestEveryWayToDeclare(t *testing.T) {
 func TestBadWritesAreRefusedWithEveryFault(t *testing.T) {
 	ns, intent, _ := service(t)
 	mentions(t, refused(t, intentYAML(ns, "web", `{minReplicas: 9, maxReplicas: 3, targetRef: {kind: StatefulSet, name: web},
-  schedules: [{name: a, days: [Monday], start: "8am", end: "25:00", timeZone: Paris}]}`), "create -f -"),
+  schedules: [{name: a, days: [Mon-Fri], start: "8am", end: "25:00", timeZone: Paris}]}`), "create -f -"),
 		"spec.maxReplicas", `"statefulset:web"`, "days[0]", "].start", "].end", "].timeZone", "a window needs")
 	mentions(t, refused(t, intentYAML(ns, "web", "{maxReplica: 3}"), "create -f -"), `unknown field "spec.maxReplica"`)
 	mentions(t, refused(t, intentYAML(ns, "web", "{minReplicas: 0}"), "create -f -"), "spec.minReplicas", "Object or External metric")

@@ -7,6 +7,7 @@ import (
 	"iter"
 	"path"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 	_ "time/tzdata" // The image has no zone files.
@@ -19,6 +20,24 @@ const day = 24 * time.Hour
 // Days lists the days of the week in the order of time.Weekday.
 var Days = []v1alpha1.Weekday{
 	v1alpha1.Sunday, v1alpha1.Monday, v1alpha1.Tuesday, v1alpha1.Wednesday, v1alpha1.Thursday, v1alpha1.Friday, v1alpha1.Saturday,
+}
+
+// ParseDay reads the name of a day in any case: in full, or its first three letters or more, as in "Tues".
+func ParseDay(name v1alpha1.Weekday) (time.Weekday, bool) {
+	for day := time.Sunday; day <= time.Saturday; day++ {
+		if full := day.String(); len(name) >= 3 && len(name) <= len(full) && strings.EqualFold(string(name), full[:len(name)]) {
+			return day, true
+		}
+	}
+	return 0, false
+}
+
+// Includes reports whether one of some names stands for a day.
+func Includes(names []v1alpha1.Weekday, day time.Weekday) bool {
+	return slices.ContainsFunc(names, func(name v1alpha1.Weekday) bool {
+		named, known := ParseDay(name)
+		return known && named == day
+	})
 }
 
 // ParseTimeOfDay reads "08:00" as the time on the clock since midnight.
@@ -122,7 +141,7 @@ func windows(s *v1alpha1.Schedule, now time.Time) iter.Seq2[time.Time, time.Time
 		today := wallClock(now.In(zone)).Truncate(day)
 		for offset := -1; offset <= lookAhead+1; offset++ {
 			date := today.AddDate(0, 0, offset)
-			if len(s.Days) > 0 && !slices.Contains(s.Days, Days[date.Weekday()]) {
+			if len(s.Days) > 0 && !Includes(s.Days, date.Weekday()) {
 				continue
 			}
 			if !yield(firstShowing(date.Add(start), zone), firstShowing(date.Add(end), zone)) {

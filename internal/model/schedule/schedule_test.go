@@ -44,3 +44,15 @@ func TestAt(t *testing.T) {
 		}
 	}
 }
+
+func TestDaysInAnySpelling(t *testing.T) {
+	tuesday := time.Date(2026, time.December, 29, 12, 0, 0, 0, time.UTC)
+	for name, opens := range map[v1alpha1.Weekday]bool{
+		"Tue": true, "tue": true, "TUESDAY": true, "Tuesday": true, "tues": true, "thursday": false, "Tu": false, "Tuesdays": false, "": false,
+	} {
+		active, _ := schedule.At([]v1alpha1.Schedule{{Days: []v1alpha1.Weekday{name}, Start: "08:00", End: "18:00"}}, tuesday)
+		if (active != nil) != opens {
+			t.Errorf("on a Tuesday, a window on %q is open: %v", name, active != nil)
+		}
+	}
+}

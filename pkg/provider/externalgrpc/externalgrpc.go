@@ -15,10 +15,10 @@ import (
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/proto"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/transport"
 	"sigs.k8s.io/yaml"
 
+	"github.com/headroom-dev/headroom/internal/model/duration"
 	"github.com/headroom-dev/headroom/pkg/provider"
 	"github.com/headroom-dev/headroom/pkg/provider/externalgrpc/internal/wire"
 )
@@ -27,11 +27,11 @@ const service = "/clusterautoscaler.cloudprovider.v1.externalgrpc.CloudProvider/
 
 // settings is the format of --cloud-config. All but clusterID are Cluster Autoscaler's own keys.
 type settings struct {
-	Address string          `json:"address"`
-	Key     string          `json:"key"`
-	Cert    string          `json:"cert"`
-	CACert  string          `json:"cacert"`
-	Timeout metav1.Duration `json:"grpc_timeout"`
+	Address string         `json:"address"`
+	Key     string         `json:"key"`
+	Cert    string         `json:"cert"`
+	CACert  string         `json:"cacert"`
+	Timeout duration.Field `json:"grpc_timeout"`
 	// Cluster is the operator's word for it, since the protocol has none.
 	Cluster string `json:"clusterID"`
 }

@@ -73,8 +73,7 @@ const (
 	CapacityHold CapacityPolicy = "Hold"
 )
 
-// Weekday is a day of the week.
-// +enum
+// Weekday is a day of the week, short or long and in any case: Mon, monday.
 type Weekday string
 
 // The days of the week.
@@ -95,7 +94,7 @@ type Schedule struct {
 	Name string `json:"name"`
 
 	// days lists the days on which the window opens: [Mon, Fri] is two days, not
-	// a range. An empty list means every day.
+	// a range. A name may be short or long, in any case. An empty list means every day.
 	// +optional
 	// +listType=set
 	Days []Weekday `json:"days,omitempty"`

@@ -126,11 +126,11 @@ func validateSchedule(s v1alpha1.Schedule, path *field.Path) field.ErrorList {
 		faults = append(faults, field.Required(path.Child("minReplicas"), "a window needs minReplicas, maxReplicas or both"))
 	}
 	// One day more than a week is enough to show a fault.
-	for i, day := range s.Days[:min(len(s.Days), len(schedule.Days)+1)] {
-		if !slices.Contains(schedule.Days, day) {
-			faults = append(faults, field.NotSupported(path.Child("days").Index(i), day, schedule.Days))
-		} else if slices.Contains(s.Days[:i], day) {
-			faults = append(faults, field.Duplicate(path.Child("days").Index(i), day))
+	for i, name := range s.Days[:min(len(s.Days), len(schedule.Days)+1)] {
+		if day, known := schedule.ParseDay(name); !known {
+			faults = append(faults, field.NotSupported(path.Child("days").Index(i), name, schedule.Days))
+		} else if schedule.Includes(s.Days[:i], day) {
+			faults = append(faults, field.Duplicate(path.Child("days").Index(i), name))
 		}
 	}
 	start, startErr := schedule.ParseTimeOfDay(s.Start)
