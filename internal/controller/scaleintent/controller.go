@@ -38,6 +38,7 @@ func Definition() controller.Definition {
 		Rules: []rbacv1.PolicyRule{
 			{APIGroups: []string{"autoscaling"}, Resources: []string{"horizontalpodautoscalers"}, Verbs: []string{"get", "create", "patch", "delete"}},
 			{APIGroups: []string{"*"}, Resources: []string{"*/scale"}, Verbs: []string{"get"}},
+			{APIGroups: []string{scaledObjects.Group}, Resources: []string{scaledObjects.Resource}, Verbs: []string{"list"}},
 			controller.EventsRule(),
 		},
 	}, func(_ context.Context, shared controller.Context, e *engine.Engine) (controller.Controller, error) {

@@ -52,6 +52,11 @@ func (p *pass) create(ctx context.Context) error {
 	} else if err != nil {
 		return p.refuse("TargetUnreadable", err)
 	}
+	if refusal := p.claimedByKEDA(ctx, target); refusal != nil {
+		p.State.Refusal = refusal
+		p.queue.AddAfter(p.Key, lookAgain)
+		return nil
+	}
 
 	if o := p.State.Override; o != nil && !o.Created {
 		p.State.Override = nil // Its autoscaler is gone.
