@@ -139,7 +139,8 @@ kind: Deployment
 metadata: {name: %[1]s}
 spec:
   replicas: 1
-  template: {spec: {containers: [{name: app, resources: {limits: {cpu: %[2]s}}}]}}
+  selector: {matchLabels: {app: %[1]s}}
+  template: {metadata: {labels: {app: %[1]s}}, spec: {containers: [{name: app, image: app, resources: {limits: {cpu: %[2]s}}}]}}
 `, name, cpu, maxReplicas)
 }
 
@@ -150,7 +151,6 @@ func TestFitGate(t *testing.T) {
 	mentions(t, gate(t, 2, renderedChart("web", "500m", 8), "-f - -n not-yet"), "4 of 8 fit")
 	gate(t, 0, renderedChart("a", "1", 1)+renderedChart("b", "500m", 2), "-f - -n not-yet")
 	gate(t, 2, renderedChart("a", "1", 2)+renderedChart("b", "500m", 2), "-f - -n not-yet")
-	mentions(t, gate(t, 3, renderedChart("a", "1", 1)+"---\n{apiVersion: apps/v1, kind: DaemonSet, metadata: {name: agent}}", "-f -"), "Not checked: DaemonSet/agent")
 	mentions(t, gate(t, 1, renderedChart("a", "lots", 1), "-f -"), "Deployment a")
 	mentions(t, gate(t, 1, "", "-f -"), "no workload")
 

@@ -20,6 +20,12 @@ rules:
   verbs:
   - get
 - apiGroups:
+  - keda.sh
+  resources:
+  - scaledobjects
+  verbs:
+  - list
+- apiGroups:
   - ""
   resources:
   - events

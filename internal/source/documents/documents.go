@@ -19,68 +19,119 @@ import (
 	"sigs.k8s.io/yaml"
 )
 
+// Document is one object or list.
+type Document struct {
+	// File is the name of its file, and Line is where it starts, from 1.
+	File string
+	Line int
+	// Text is as it was written, and JSON what it means.
+	Text, JSON []byte
+	// Quirk says why kubectl would not find the document where it was found here, or is empty.
+	Quirk string
+}
+
 // Visitor is given one document, and the name of its file.
 type Visitor func(file string, document []byte) error
 
+func (v Visitor) visit(d Document) error { return v(d.File, d.JSON) }
+
 // Walk visits the documents in a file, in a folder's YAML and JSON files, or in stdin if path is "-".
 func Walk(path string, stdin io.Reader, visit Visitor) error {
+	return Read(path, stdin, true, visit.visit)
+}
+
+// Read is Walk with all that is known of each document. Unless it is recursive, it leaves out the folders in a folder.
+func Read(path string, stdin io.Reader, recursive bool, visit func(Document) error) error {
 	if path == "-" {
-		return Split("standard input", stdin, visit)
+		return ReadStream("standard input", stdin, visit)
 	}
 	info, err := os.Stat(path)
 	if err != nil {
 		return err
 	}
 	if !info.IsDir() {
-		return splitFile(path, visit)
+		return readFile(path, visit)
 	}
 	return fs.WalkDir(os.DirFS(path), ".", func(name string, entry fs.DirEntry, err error) error {
-		hidden := err == nil && name != "." && strings.HasPrefix(entry.Name(), ".")
-		switch {
-		case hidden && entry.IsDir():
-			return fs.SkipDir
-		case err != nil || hidden || entry.IsDir() || !slices.Contains([]string{".json", ".yaml", ".yml"}, strings.ToLower(filepath.Ext(name))):
+		if err != nil || name == "." {
 			return err
 		}
-		return splitFile(filepath.Join(path, name), visit)
+		hidden := strings.HasPrefix(entry.Name(), ".")
+		switch {
+		case entry.IsDir() && (hidden || !recursive):
+			return fs.SkipDir
+		case hidden || entry.IsDir() || !slices.Contains([]string{".json", ".yaml", ".yml"}, strings.ToLower(filepath.Ext(name))):
+			return nil
+		}
+		return readFile(filepath.Join(path, name), visit)
 	})
 }
 
-func splitFile(path string, visit Visitor) error {
+func readFile(path string, visit func(Document) error) error {
 	file, err := os.Open(path)
 	if err != nil {
 		return err
 	}
 	defer file.Close()
-	return Split(path, file, visit)
+	return ReadStream(path, file, visit)
 }
 
-// Split visits each document in a stream of YAML, JSON or both. It passes over the logs in the output of "kubectl cluster-info dump".
-func Split(name string, stream io.Reader, visit Visitor) error {
+// ReadStream visits each document in a stream of YAML, JSON or both. It passes over the logs in the output of "kubectl cluster-info dump".
+func ReadStream(name string, stream io.Reader, visit func(Document) error) error {
 	all, err := io.ReadAll(transform.NewReader(stream, unicode.BOMOverride(transform.Nop)))
 	if err != nil {
 		return fmt.Errorf("%s: %w", name, err)
 	}
-	for rest := skipFiller(all); len(rest) > 0; {
-		document, length, err := next(rest)
-		if err == nil && !bytes.Equal(document, []byte("null")) {
-			err = visit(name, document)
+	bareCR := mendLineEnds(all)
+	d := Document{File: name, Line: 1}
+	for before, rest := all, skipFiller(all); len(rest) > 0; {
+		passed := before[:len(before)-len(rest)]
+		d.Line += bytes.Count(passed, []byte("\n"))
+		switch previous := len(d.Text); {
+		case previous > 0 && bareCR:
+			d.Quirk = "its lines end in CR alone, so kubectl reads only its first document; save it with LF or CRLF"
+		case previous > 0 && d.Text[0] != '{' && previous == len(passed):
+			d.Quirk = `no "---" comes before this object, so kubectl would merge it with the one before`
+		default:
+			d.Quirk = ""
+		}
+		var length int
+		d.JSON, length, err = next(rest)
+		d.Text = rest[:length]
+		if err == nil && !bytes.Equal(d.JSON, []byte("null")) {
+			err = visit(d)
 		}
 		if err != nil {
-			return fmt.Errorf("%s, from line %d: %w", name, 1+bytes.Count(all[:len(all)-len(rest)], []byte("\n")), err)
+			return fmt.Errorf("%s, from line %d: %w", name, d.Line, err)
 		}
-		rest = skipFiller(rest[length:])
+		before, rest = rest, skipFiller(rest[length:])
 	}
 	return nil
+}
+
+// mendLineEnds turns each CR that no LF follows into an LF, and reports whether there was one.
+func mendLineEnds(text []byte) (found bool) {
+	for {
+		i := bytes.IndexByte(text, '\r')
+		if i < 0 {
+			return found
+		}
+		if !bytes.HasPrefix(text[i:], []byte("\r\n")) {
+			text[i], found = '\n', true
+		}
+		text = text[i+1:]
+	}
 }
 
 const logsStart, logsEnd = "==== START logs for container ", "==== END logs for container "
 
 var (
 	separator = regexp.MustCompile(`^(---|\.\.\.)(\s|$)`)
-	// filler is a blank line, a comment, or a remark of kubectl's that was saved with its output.
-	filler = regexp.MustCompile(`^(\s*(#|$)|%YAML|Warning: |Cluster info dumped to |No resources found)`)
+	// filler is a blank line, a comment, or a remark of kubectl's or Helm's that was saved with its output.
+	filler = regexp.MustCompile(`^(\s*(#|$)|%YAML|Warning: |WARNING: |Pulled: |Digest: sha256:|Cluster info dumped to |No resources found)`)
 	table  = regexp.MustCompile(`^((NAMESPACE\s+)?NAME|Name:)(\s|$)`)
+	// action is a Go template's, such as {{ .Values.replicas }}.
+	action = regexp.MustCompile(`\{\{-?\s*(\.|\$|include |if |range |with |template )`)
 )
 
 // skipFiller returns the text from the start of its first document.
@@ -122,6 +173,9 @@ func next(text []byte) (document []byte, length int, _ error) {
 	}
 	length = yamlLength(text)
 	document, err := yaml.YAMLToJSON(text[:length])
+	if err != nil && action.Match(text[:length]) {
+		return nil, 0, errors.New(`this is a template that has not been rendered; pipe the output of "helm template" in`)
+	}
 	if syntax, broken := errors.AsType[*json.SyntaxError](jsonErr); broken && err != nil {
 		return nil, 0, fmt.Errorf("it is not valid JSON: line %d: %w", 1+bytes.Count(text[:syntax.Offset], []byte("\n")), syntax)
 	} else if err != nil {

@@ -38,12 +38,15 @@ func GetOpenAPIDefinitions(ref common.ReferenceCallback) map[string]common.OpenA
 		v1alpha1.IPAMRangeList{}.OpenAPIModelName():                    schema_pkg_apis_headroom_v1alpha1_IPAMRangeList(ref),
 		v1alpha1.IPAMRangeSpec{}.OpenAPIModelName():                    schema_pkg_apis_headroom_v1alpha1_IPAMRangeSpec(ref),
 		v1alpha1.IPAMRangeStatus{}.OpenAPIModelName():                  schema_pkg_apis_headroom_v1alpha1_IPAMRangeStatus(ref),
+		v1alpha1.LiveBounds{}.OpenAPIModelName():                       schema_pkg_apis_headroom_v1alpha1_LiveBounds(ref),
+		v1alpha1.NodeCause{}.OpenAPIModelName():                        schema_pkg_apis_headroom_v1alpha1_NodeCause(ref),
 		v1alpha1.NodeCounts{}.OpenAPIModelName():                       schema_pkg_apis_headroom_v1alpha1_NodeCounts(ref),
 		v1alpha1.NodePool{}.OpenAPIModelName():                         schema_pkg_apis_headroom_v1alpha1_NodePool(ref),
 		v1alpha1.NodePoolList{}.OpenAPIModelName():                     schema_pkg_apis_headroom_v1alpha1_NodePoolList(ref),
 		v1alpha1.NodePoolNodes{}.OpenAPIModelName():                    schema_pkg_apis_headroom_v1alpha1_NodePoolNodes(ref),
 		v1alpha1.NodePoolSpec{}.OpenAPIModelName():                     schema_pkg_apis_headroom_v1alpha1_NodePoolSpec(ref),
 		v1alpha1.NodePoolStatus{}.OpenAPIModelName():                   schema_pkg_apis_headroom_v1alpha1_NodePoolStatus(ref),
+		v1alpha1.NodeReport{}.OpenAPIModelName():                       schema_pkg_apis_headroom_v1alpha1_NodeReport(ref),
 		v1alpha1.NodeTemplate{}.OpenAPIModelName():                     schema_pkg_apis_headroom_v1alpha1_NodeTemplate(ref),
 		v1alpha1.PoolAction{}.OpenAPIModelName():                       schema_pkg_apis_headroom_v1alpha1_PoolAction(ref),
 		v1alpha1.PoolGrowth{}.OpenAPIModelName():                       schema_pkg_apis_headroom_v1alpha1_PoolGrowth(ref),
@@ -54,6 +57,8 @@ func GetOpenAPIDefinitions(ref common.ReferenceCallback) map[string]common.OpenA
 		v1alpha1.RangeNodeCounts{}.OpenAPIModelName():                  schema_pkg_apis_headroom_v1alpha1_RangeNodeCounts(ref),
 		v1alpha1.ReviewWorkload{}.OpenAPIModelName():                   schema_pkg_apis_headroom_v1alpha1_ReviewWorkload(ref),
 		v1alpha1.Revision{}.OpenAPIModelName():                         schema_pkg_apis_headroom_v1alpha1_Revision(ref),
+		v1alpha1.RolloutFit{}.OpenAPIModelName():                       schema_pkg_apis_headroom_v1alpha1_RolloutFit(ref),
+		v1alpha1.RolloutStrategy{}.OpenAPIModelName():                  schema_pkg_apis_headroom_v1alpha1_RolloutStrategy(ref),
 		v1alpha1.ScaleDownStatus{}.OpenAPIModelName():                  schema_pkg_apis_headroom_v1alpha1_ScaleDownStatus(ref),
 		v1alpha1.ScaleIntent{}.OpenAPIModelName():                      schema_pkg_apis_headroom_v1alpha1_ScaleIntent(ref),
 		v1alpha1.ScaleIntentList{}.OpenAPIModelName():                  schema_pkg_apis_headroom_v1alpha1_ScaleIntentList(ref),
@@ -62,6 +67,7 @@ func GetOpenAPIDefinitions(ref common.ReferenceCallback) map[string]common.OpenA
 		v1alpha1.ScaleUpStatus{}.OpenAPIModelName():                    schema_pkg_apis_headroom_v1alpha1_ScaleUpStatus(ref),
 		v1alpha1.Schedule{}.OpenAPIModelName():                         schema_pkg_apis_headroom_v1alpha1_Schedule(ref),
 		v1alpha1.Spare{}.OpenAPIModelName():                            schema_pkg_apis_headroom_v1alpha1_Spare(ref),
+		v1alpha1.StatefulClaims{}.OpenAPIModelName():                   schema_pkg_apis_headroom_v1alpha1_StatefulClaims(ref),
 		v1alpha1.TargetRef{}.OpenAPIModelName():                        schema_pkg_apis_headroom_v1alpha1_TargetRef(ref),
 		v1alpha1.WorkloadFit{}.OpenAPIModelName():                      schema_pkg_apis_headroom_v1alpha1_WorkloadFit(ref),
 		v1.ContainerResourceMetricSource{}.OpenAPIModelName():          schema_k8sio_api_autoscaling_v1_ContainerResourceMetricSource(ref),
@@ -685,12 +691,30 @@ func schema_pkg_apis_headroom_v1alpha1_FitReviewSpec(ref common.ReferenceCallbac
 							},
 						},
 					},
+					"objects": {
+						VendorExtensible: spec.VendorExtensible{
+							Extensions: spec.Extensions{
+								"x-kubernetes-list-type": "atomic",
+							},
+						},
+						SchemaProps: spec.SchemaProps{
+							Description: "objects are supposed to be applied along with the workloads. Each is a Namespace, ResourceQuota, LimitRange, PriorityClass, RuntimeClass, StorageClass, PersistentVolume, PersistentVolumeClaim, ResourceClaim or ResourceClaimTemplate, with its apiVersion and kind. A Namespace, or an object in one, must be that of a workload.",
+							Type:        []string{"array"},
+							Items: &spec.SchemaOrArray{
+								Schema: &spec.Schema{
+									SchemaProps: spec.SchemaProps{
+										Ref: ref(runtime.RawExtension{}.OpenAPIModelName()),
+									},
+								},
+							},
+						},
+					},
 				},
 				Required: []string{"workloads"},
 			},
 		},
 		Dependencies: []string{
-			v1alpha1.ReviewWorkload{}.OpenAPIModelName()},
+			v1alpha1.ReviewWorkload{}.OpenAPIModelName(), runtime.RawExtension{}.OpenAPIModelName()},
 	}
 }
 
@@ -1172,6 +1196,78 @@ func schema_pkg_apis_headroom_v1alpha1_IPAMRangeStatus(ref common.ReferenceCallb
 	}
 }
 
+func schema_pkg_apis_headroom_v1alpha1_LiveBounds(ref common.ReferenceCallback) common.OpenAPIDefinition {
+	return common.OpenAPIDefinition{
+		Schema: spec.Schema{
+			SchemaProps: spec.SchemaProps{
+				Description: "LiveBounds says which of the live objects that scale a workload are heeded.",
+				Type:        []string{"object"},
+				Properties: map[string]spec.Schema{
+					"hpa": {
+						SchemaProps: spec.SchemaProps{
+							Description: "hpa heeds the HorizontalPodAutoscaler's own max.",
+							Type:        []string{"boolean"},
+							Format:      "",
+						},
+					},
+					"intent": {
+						SchemaProps: spec.SchemaProps{
+							Description: "intent heeds the largest max that a declared ScaleIntent asks for.",
+							Type:        []string{"boolean"},
+							Format:      "",
+						},
+					},
+				},
+			},
+		},
+	}
+}
+
+func schema_pkg_apis_headroom_v1alpha1_NodeCause(ref common.ReferenceCallback) common.OpenAPIDefinition {
+	return common.OpenAPIDefinition{
+		Schema: spec.Schema{
+			SchemaProps: spec.SchemaProps{
+				Description: "NodeCause is one thing that keeps a pod off some nodes.",
+				Type:        []string{"object"},
+				Properties: map[string]spec.Schema{
+					"rule": {
+						SchemaProps: spec.SchemaProps{
+							Description: "rule has the values of a fit's limitedBy.",
+							Default:     "",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+					"nodes": {
+						SchemaProps: spec.SchemaProps{
+							Description: "nodes is how many nodes it rules out.",
+							Default:     0,
+							Type:        []string{"integer"},
+							Format:      "int32",
+						},
+					},
+					"message": {
+						SchemaProps: spec.SchemaProps{
+							Description: "message names the taint, label, resource or volume.",
+							Default:     "",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+					"remedy": {
+						SchemaProps: spec.SchemaProps{
+							Description: "remedy is the next step. It is absent if the nodes would refuse the pod anyway.",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+				},
+				Required: []string{"rule", "nodes", "message"},
+			},
+		},
+	}
+}
+
 func schema_pkg_apis_headroom_v1alpha1_NodeCounts(ref common.ReferenceCallback) common.OpenAPIDefinition {
 	return common.OpenAPIDefinition{
 		Schema: spec.Schema{
@@ -1220,6 +1316,21 @@ func schema_pkg_apis_headroom_v1alpha1_NodeCounts(ref common.ReferenceCallback) 
 					"byZone": {
 						SchemaProps: spec.SchemaProps{
 							Description: "byZone counts members by zone. Members without a zone label are left out.",
+							Type:        []string{"object"},
+							AdditionalProperties: &spec.SchemaOrBool{
+								Allows: true,
+								Schema: &spec.Schema{
+									SchemaProps: spec.SchemaProps{
+										Type:   []string{"integer"},
+										Format: "int32",
+									},
+								},
+							},
+						},
+					},
+					"notReadyByZone": {
+						SchemaProps: spec.SchemaProps{
+							Description: "notReadyByZone counts the members that are not ready, in each zone that has some.",
 							Type:        []string{"object"},
 							AdditionalProperties: &spec.SchemaOrBool{
 								Allows: true,
@@ -1682,6 +1793,56 @@ func schema_pkg_apis_headroom_v1alpha1_NodePoolStatus(ref common.ReferenceCallba
 		},
 		Dependencies: []string{
 			v1alpha1.NodeCounts{}.OpenAPIModelName(), v1alpha1.PoolAction{}.OpenAPIModelName(), v1alpha1.PoolSize{}.OpenAPIModelName(), v1alpha1.PoolSource{}.OpenAPIModelName(), v1alpha1.ScaleDownStatus{}.OpenAPIModelName(), v1alpha1.ScaleUpStatus{}.OpenAPIModelName(), resource.Quantity{}.OpenAPIModelName(), metav1.Condition{}.OpenAPIModelName()},
+	}
+}
+
+func schema_pkg_apis_headroom_v1alpha1_NodeReport(ref common.ReferenceCallback) common.OpenAPIDefinition {
+	return common.OpenAPIDefinition{
+		Schema: spec.Schema{
+			SchemaProps: spec.SchemaProps{
+				Description: "NodeReport says what keeps a pending pod off today's nodes. It names no other pod.",
+				Type:        []string{"object"},
+				Properties: map[string]spec.Schema{
+					"total": {
+						SchemaProps: spec.SchemaProps{
+							Description: "total is the number of nodes.",
+							Default:     0,
+							Type:        []string{"integer"},
+							Format:      "int32",
+						},
+					},
+					"available": {
+						SchemaProps: spec.SchemaProps{
+							Description: "available is how many of them could take the pod now.",
+							Default:     0,
+							Type:        []string{"integer"},
+							Format:      "int32",
+						},
+					},
+					"causes": {
+						VendorExtensible: spec.VendorExtensible{
+							Extensions: spec.Extensions{
+								"x-kubernetes-list-type": "atomic",
+							},
+						},
+						SchemaProps: spec.SchemaProps{
+							Description: "causes accounts for the others, the commonest first. As in the scheduler's own message, a node counts under the first filter that it fails, and under each resource that it lacks.",
+							Type:        []string{"array"},
+							Items: &spec.SchemaOrArray{
+								Schema: &spec.Schema{
+									SchemaProps: spec.SchemaProps{
+										Ref: ref(v1alpha1.NodeCause{}.OpenAPIModelName()),
+									},
+								},
+							},
+						},
+					},
+				},
+				Required: []string{"total", "available"},
+			},
+		},
+		Dependencies: []string{
+			v1alpha1.NodeCause{}.OpenAPIModelName()},
 	}
 }
 
@@ -2176,11 +2337,43 @@ func schema_pkg_apis_headroom_v1alpha1_ReviewWorkload(ref common.ReferenceCallba
 							Format:      "int32",
 						},
 					},
+					"raiseTo": {
+						SchemaProps: spec.SchemaProps{
+							Description: "raiseTo names the live objects whose max is the total, if it is above replicas.",
+							Ref:         ref(v1alpha1.LiveBounds{}.OpenAPIModelName()),
+						},
+					},
+					"onEachNode": {
+						SchemaProps: spec.SchemaProps{
+							Description: "onEachNode asks for one pod on each node that suits the template, as a DaemonSet does. It takes the place of replicas.",
+							Type:        []string{"boolean"},
+							Format:      "",
+						},
+					},
+					"apart": {
+						SchemaProps: spec.SchemaProps{
+							Description: "apart is for a workload that does not run beside the others, such as a Helm hook. It is placed in the cluster as that is now, and takes no room from them.",
+							Type:        []string{"boolean"},
+							Format:      "",
+						},
+					},
+					"stateful": {
+						SchemaProps: spec.SchemaProps{
+							Description: "stateful gives each replica claims of its own, as a StatefulSet does. It needs a template.",
+							Ref:         ref(v1alpha1.StatefulClaims{}.OpenAPIModelName()),
+						},
+					},
+					"rollout": {
+						SchemaProps: spec.SchemaProps{
+							Description: "rollout asks whether there is room to replace the pods step by step. It needs a template.",
+							Ref:         ref(v1alpha1.RolloutStrategy{}.OpenAPIModelName()),
+						},
+					},
 				},
 			},
 		},
 		Dependencies: []string{
-			v1alpha1.TargetRef{}.OpenAPIModelName(), corev1.PodTemplateSpec{}.OpenAPIModelName()},
+			v1alpha1.LiveBounds{}.OpenAPIModelName(), v1alpha1.RolloutStrategy{}.OpenAPIModelName(), v1alpha1.StatefulClaims{}.OpenAPIModelName(), v1alpha1.TargetRef{}.OpenAPIModelName(), corev1.PodTemplateSpec{}.OpenAPIModelName()},
 	}
 }
 
@@ -2246,6 +2439,86 @@ func schema_pkg_apis_headroom_v1alpha1_Revision(ref common.ReferenceCallback) co
 		},
 		Dependencies: []string{
 			v1alpha1.Bounds{}.OpenAPIModelName(), metav1.Time{}.OpenAPIModelName()},
+	}
+}
+
+func schema_pkg_apis_headroom_v1alpha1_RolloutFit(ref common.ReferenceCallback) common.OpenAPIDefinition {
+	return common.OpenAPIDefinition{
+		Schema: spec.Schema{
+			SchemaProps: spec.SchemaProps{
+				Description: "RolloutFit says how a rollout lacks room, even once pools have grown.",
+				Type:        []string{"object"},
+				Properties: map[string]spec.Schema{
+					"outcome": {
+						SchemaProps: spec.SchemaProps{
+							Description: "outcome says how it would end.\n\nPossible enum values:\n - `\"Hangs\"` means that replacing today's pods would never end.\n - `\"HangsAtMax\"` means that a rollout would never end once all the workloads are at their totals.\n - `\"Slowed\"` means that it ends, though not all of its surge has room.\n - `\"Unknown\"` means that simulating it took too many steps.",
+							Default:     "",
+							Type:        []string{"string"},
+							Format:      "",
+							Enum:        []interface{}{"Hangs", "HangsAtMax", "Slowed", "Unknown"},
+						},
+					},
+					"limitedBy": {
+						SchemaProps: spec.SchemaProps{
+							Description: "limitedBy is what stops the next pod, as in a fit.",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+					"message": {
+						SchemaProps: spec.SchemaProps{
+							Description: "message says the same in words.",
+							Default:     "",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+				},
+				Required: []string{"outcome", "message"},
+			},
+		},
+	}
+}
+
+func schema_pkg_apis_headroom_v1alpha1_RolloutStrategy(ref common.ReferenceCallback) common.OpenAPIDefinition {
+	return common.OpenAPIDefinition{
+		Schema: spec.Schema{
+			SchemaProps: spec.SchemaProps{
+				Description: "RolloutStrategy is a rolling update, as in a Deployment or a DaemonSet.",
+				Type:        []string{"object"},
+				Properties: map[string]spec.Schema{
+					"maxSurge": {
+						SchemaProps: spec.SchemaProps{
+							Description: "maxSurge is how many pods may exist beyond the replicas. A percentage is rounded up.",
+							Ref:         ref(intstr.IntOrString{}.OpenAPIModelName()),
+						},
+					},
+					"maxUnavailable": {
+						SchemaProps: spec.SchemaProps{
+							Description: "maxUnavailable is how many of the replicas may be missing. A percentage is rounded down.",
+							Ref:         ref(intstr.IntOrString{}.OpenAPIModelName()),
+						},
+					},
+					"allAtOnce": {
+						SchemaProps: spec.SchemaProps{
+							Description: "allAtOnce keeps every old pod until all the new ones run, as a blue-green rollout does.",
+							Type:        []string{"boolean"},
+							Format:      "",
+						},
+					},
+					"replicas": {
+						SchemaProps: spec.SchemaProps{
+							Description: "replicas is the size at which the live pods are replaced. It defaults to their number.",
+							Type:        []string{"integer"},
+							Format:      "int32",
+						},
+					},
+				},
+				Required: []string{"maxSurge", "maxUnavailable"},
+			},
+		},
+		Dependencies: []string{
+			intstr.IntOrString{}.OpenAPIModelName()},
 	}
 }
 
@@ -2643,14 +2916,13 @@ func schema_pkg_apis_headroom_v1alpha1_Schedule(ref common.ReferenceCallback) co
 							},
 						},
 						SchemaProps: spec.SchemaProps{
-							Description: "days lists the days on which the window opens: [Mon, Fri] is two days, not a range. An empty list means every day.",
+							Description: "days lists the days on which the window opens: [Mon, Fri] is two days, not a range. A name may be short or long, in any case. An empty list means every day.",
 							Type:        []string{"array"},
 							Items: &spec.SchemaOrArray{
 								Schema: &spec.Schema{
 									SchemaProps: spec.SchemaProps{
 										Type:   []string{"string"},
 										Format: "",
-										Enum:   []interface{}{"Fri", "Mon", "Sat", "Sun", "Thu", "Tue", "Wed"},
 									},
 								},
 							},
@@ -2735,6 +3007,54 @@ func schema_pkg_apis_headroom_v1alpha1_Spare(ref common.ReferenceCallback) commo
 		},
 		Dependencies: []string{
 			resource.Quantity{}.OpenAPIModelName()},
+	}
+}
+
+func schema_pkg_apis_headroom_v1alpha1_StatefulClaims(ref common.ReferenceCallback) common.OpenAPIDefinition {
+	return common.OpenAPIDefinition{
+		Schema: spec.Schema{
+			SchemaProps: spec.SchemaProps{
+				Description: "StatefulClaims are the claims of a StatefulSet's replicas.",
+				Type:        []string{"object"},
+				Properties: map[string]spec.Schema{
+					"volumeClaimTemplates": {
+						VendorExtensible: spec.VendorExtensible{
+							Extensions: spec.Extensions{
+								"x-kubernetes-list-type": "atomic",
+							},
+						},
+						SchemaProps: spec.SchemaProps{
+							Description: "volumeClaimTemplates is as in a StatefulSet.",
+							Type:        []string{"array"},
+							Items: &spec.SchemaOrArray{
+								Schema: &spec.Schema{
+									SchemaProps: spec.SchemaProps{
+										Ref: ref(corev1.PersistentVolumeClaim{}.OpenAPIModelName()),
+									},
+								},
+							},
+						},
+					},
+					"firstOrdinal": {
+						SchemaProps: spec.SchemaProps{
+							Description: "firstOrdinal is the number of the first replica.",
+							Type:        []string{"integer"},
+							Format:      "int32",
+						},
+					},
+					"parallel": {
+						SchemaProps: spec.SchemaProps{
+							Description: "parallel is set if a replica does not wait for those before it to be ready.",
+							Type:        []string{"boolean"},
+							Format:      "",
+						},
+					},
+				},
+				Required: []string{"volumeClaimTemplates"},
+			},
+		},
+		Dependencies: []string{
+			corev1.PersistentVolumeClaim{}.OpenAPIModelName()},
 	}
 }
 
@@ -2886,12 +3206,24 @@ func schema_pkg_apis_headroom_v1alpha1_WorkloadFit(ref common.ReferenceCallback)
 							},
 						},
 					},
+					"nodes": {
+						SchemaProps: spec.SchemaProps{
+							Description: "nodes says what keeps a pod off today's nodes. It is given only in a review of one Pod that has no node.",
+							Ref:         ref(v1alpha1.NodeReport{}.OpenAPIModelName()),
+						},
+					},
+					"rollout": {
+						SchemaProps: spec.SchemaProps{
+							Description: "rollout is set if the spec asks about one, the replicas fit, and it lacks room or could not be simulated. It has no part in the verdict.",
+							Ref:         ref(v1alpha1.RolloutFit{}.OpenAPIModelName()),
+						},
+					},
 				},
 				Required: []string{"name", "namespace", "replicas", "verdict", "message"},
 			},
 		},
 		Dependencies: []string{
-			v1alpha1.PoolGrowth{}.OpenAPIModelName()},
+			v1alpha1.NodeReport{}.OpenAPIModelName(), v1alpha1.PoolGrowth{}.OpenAPIModelName(), v1alpha1.RolloutFit{}.OpenAPIModelName()},
 	}
 }
 

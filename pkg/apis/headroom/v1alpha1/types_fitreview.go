@@ -3,6 +3,8 @@ package v1alpha1
 import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/intstr"
 )
 
 // +genclient
@@ -30,6 +32,14 @@ type FitReviewSpec struct {
 	// workloads holds from 1 to 5,000 workloads, with at most 500,000 replicas in all.
 	// +listType=atomic
 	Workloads []ReviewWorkload `json:"workloads"`
+
+	// objects are supposed to be applied along with the workloads. Each is a
+	// Namespace, ResourceQuota, LimitRange, PriorityClass, RuntimeClass, StorageClass,
+	// PersistentVolume, PersistentVolumeClaim, ResourceClaim or ResourceClaimTemplate,
+	// with its apiVersion and kind. A Namespace, or an object in one, must be that of a workload.
+	// +optional
+	// +listType=atomic
+	Objects []runtime.RawExtension `json:"objects,omitempty"`
 }
 
 // ReviewWorkload is a workload to place. It takes the place of the live workload
@@ -55,6 +65,71 @@ type ReviewWorkload struct {
 
 	// replicas is the total to reach. For a live workload it defaults to the largest
 	// max that its ScaleIntent asks for, or else to its replicas; otherwise to 1.
+	// +optional
+	Replicas *int32 `json:"replicas,omitempty"`
+
+	// raiseTo names the live objects whose max is the total, if it is above replicas.
+	// +optional
+	RaiseTo *LiveBounds `json:"raiseTo,omitempty"`
+
+	// onEachNode asks for one pod on each node that suits the template, as a DaemonSet
+	// does. It takes the place of replicas.
+	// +optional
+	OnEachNode bool `json:"onEachNode,omitempty"`
+
+	// apart is for a workload that does not run beside the others, such as a Helm
+	// hook. It is placed in the cluster as that is now, and takes no room from them.
+	// +optional
+	Apart bool `json:"apart,omitempty"`
+
+	// stateful gives each replica claims of its own, as a StatefulSet does. It needs a template.
+	// +optional
+	Stateful *StatefulClaims `json:"stateful,omitempty"`
+
+	// rollout asks whether there is room to replace the pods step by step. It needs a template.
+	// +optional
+	Rollout *RolloutStrategy `json:"rollout,omitempty"`
+}
+
+// LiveBounds says which of the live objects that scale a workload are heeded.
+type LiveBounds struct {
+	// hpa heeds the HorizontalPodAutoscaler's own max.
+	// +optional
+	HPA bool `json:"hpa,omitempty"`
+
+	// intent heeds the largest max that a declared ScaleIntent asks for.
+	// +optional
+	Intent bool `json:"intent,omitempty"`
+}
+
+// StatefulClaims are the claims of a StatefulSet's replicas.
+type StatefulClaims struct {
+	// volumeClaimTemplates is as in a StatefulSet.
+	// +listType=atomic
+	VolumeClaimTemplates []corev1.PersistentVolumeClaim `json:"volumeClaimTemplates"`
+
+	// firstOrdinal is the number of the first replica.
+	// +optional
+	FirstOrdinal int32 `json:"firstOrdinal,omitempty"`
+
+	// parallel is set if a replica does not wait for those before it to be ready.
+	// +optional
+	Parallel bool `json:"parallel,omitempty"`
+}
+
+// RolloutStrategy is a rolling update, as in a Deployment or a DaemonSet.
+type RolloutStrategy struct {
+	// maxSurge is how many pods may exist beyond the replicas. A percentage is rounded up.
+	MaxSurge intstr.IntOrString `json:"maxSurge"`
+
+	// maxUnavailable is how many of the replicas may be missing. A percentage is rounded down.
+	MaxUnavailable intstr.IntOrString `json:"maxUnavailable"`
+
+	// allAtOnce keeps every old pod until all the new ones run, as a blue-green rollout does.
+	// +optional
+	AllAtOnce bool `json:"allAtOnce,omitempty"`
+
+	// replicas is the size at which the live pods are replaced. It defaults to their number.
 	// +optional
 	Replicas *int32 `json:"replicas,omitempty"`
 }
@@ -142,6 +217,39 @@ type WorkloadFit struct {
 	// one Pod that has no node.
 	// +optional
 	Nodes *NodeReport `json:"nodes,omitempty"`
+
+	// rollout is set if the spec asks about one, the replicas fit, and it lacks room
+	// or could not be simulated. It has no part in the verdict.
+	// +optional
+	Rollout *RolloutFit `json:"rollout,omitempty"`
+}
+
+// RolloutOutcome says how a rollout that lacks room would end.
+// +enum
+type RolloutOutcome string
+
+const (
+	// RolloutSlowed means that it ends, though not all of its surge has room.
+	RolloutSlowed RolloutOutcome = "Slowed"
+	// RolloutHangsAtMax means that a rollout would never end once all the workloads are at their totals.
+	RolloutHangsAtMax RolloutOutcome = "HangsAtMax"
+	// RolloutHangs means that replacing today's pods would never end.
+	RolloutHangs RolloutOutcome = "Hangs"
+	// RolloutUnknown means that simulating it took too many steps.
+	RolloutUnknown RolloutOutcome = "Unknown"
+)
+
+// RolloutFit says how a rollout lacks room, even once pools have grown.
+type RolloutFit struct {
+	// outcome says how it would end.
+	Outcome RolloutOutcome `json:"outcome"`
+
+	// limitedBy is what stops the next pod, as in a fit.
+	// +optional
+	LimitedBy string `json:"limitedBy,omitempty"`
+
+	// message says the same in words.
+	Message string `json:"message"`
 }
 
 // PoolGrowth says what a pool can do for a workload.

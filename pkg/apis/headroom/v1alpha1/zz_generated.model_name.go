@@ -84,6 +84,16 @@ func (in IPAMRangeStatus) OpenAPIModelName() string {
 }
 
 // OpenAPIModelName returns the OpenAPI model name for this type.
+func (in LiveBounds) OpenAPIModelName() string {
+	return "com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.LiveBounds"
+}
+
+// OpenAPIModelName returns the OpenAPI model name for this type.
+func (in NodeCause) OpenAPIModelName() string {
+	return "com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.NodeCause"
+}
+
+// OpenAPIModelName returns the OpenAPI model name for this type.
 func (in NodeCounts) OpenAPIModelName() string {
 	return "com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.NodeCounts"
 }
@@ -111,6 +121,11 @@ func (in NodePoolSpec) OpenAPIModelName() string {
 // OpenAPIModelName returns the OpenAPI model name for this type.
 func (in NodePoolStatus) OpenAPIModelName() string {
 	return "com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.NodePoolStatus"
+}
+
+// OpenAPIModelName returns the OpenAPI model name for this type.
+func (in NodeReport) OpenAPIModelName() string {
+	return "com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.NodeReport"
 }
 
 // OpenAPIModelName returns the OpenAPI model name for this type.
@@ -164,6 +179,16 @@ func (in Revision) OpenAPIModelName() string {
 }
 
 // OpenAPIModelName returns the OpenAPI model name for this type.
+func (in RolloutFit) OpenAPIModelName() string {
+	return "com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.RolloutFit"
+}
+
+// OpenAPIModelName returns the OpenAPI model name for this type.
+func (in RolloutStrategy) OpenAPIModelName() string {
+	return "com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.RolloutStrategy"
+}
+
+// OpenAPIModelName returns the OpenAPI model name for this type.
 func (in ScaleDownStatus) OpenAPIModelName() string {
 	return "com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.ScaleDownStatus"
 }
@@ -201,6 +226,11 @@ func (in Schedule) OpenAPIModelName() string {
 // OpenAPIModelName returns the OpenAPI model name for this type.
 func (in Spare) OpenAPIModelName() string {
 	return "com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.Spare"
+}
+
+// OpenAPIModelName returns the OpenAPI model name for this type.
+func (in StatefulClaims) OpenAPIModelName() string {
+	return "com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.StatefulClaims"
 }
 
 // OpenAPIModelName returns the OpenAPI model name for this type.

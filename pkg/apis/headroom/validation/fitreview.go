@@ -2,9 +2,11 @@ package validation
 
 import (
 	"fmt"
+	"math"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/api/validate/content"
+	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
@@ -29,7 +31,7 @@ func ValidateFitReview(review *v1alpha1.FitReview) field.ErrorList {
 		tooMany.Detail += ", the limit on " + limits.ReviewWorkloads.Of
 		return field.ErrorList{tooMany}
 	}
-	faults := limits.CheckTimes(review)
+	faults := append(limits.CheckTimes(review), limits.ReviewObjects.Check(specPath.Child("objects"), len(review.Spec.Objects))...)
 	var total int64
 	names, targets := sets.New[string](), sets.New[string]()
 	for i, w := range workloads {
@@ -45,6 +47,7 @@ func ValidateFitReview(review *v1alpha1.FitReview) field.ErrorList {
 		if w.Template != nil {
 			faults = append(faults, validatePodTemplate(w.Template, path.Child("template"))...)
 		}
+		faults = append(faults, validateManner(&w, path)...)
 		switch {
 		case w.TargetRef == nil && w.Template == nil:
 			faults = append(faults, field.Required(path.Child("targetRef"), "give targetRef, template or both"))
@@ -75,4 +78,30 @@ func validateReviewedNames(w *v1alpha1.ReviewWorkload, path *field.Path) field.E
 			validateText(target.Kind, path.Child("kind")), validateText(target.Name, path.Child("name")))
 	}
 	return faults
+}
+
+// validateManner checks the fields that say how a workload makes its pods.
+func validateManner(w *v1alpha1.ReviewWorkload, path *field.Path) field.ErrorList {
+	var faults field.ErrorList
+	if w.Template == nil && (w.OnEachNode || w.Stateful != nil || w.Rollout != nil) {
+		faults = append(faults, field.Required(path.Child("template"), "onEachNode, stateful and rollout need a template"))
+	}
+	if w.OnEachNode && (w.Replicas != nil || w.RaiseTo != nil || w.Stateful != nil) {
+		faults = append(faults, field.Forbidden(path.Child("onEachNode"), "the nodes decide the replicas, so leave out replicas, raiseTo and stateful"))
+	}
+	if w.Stateful != nil {
+		faults = append(faults, notNegative(&w.Stateful.FirstOrdinal, path.Child("stateful", "firstOrdinal"))...)
+	}
+	if r, path := w.Rollout, path.Child("rollout"); r != nil {
+		faults = slices.Concat(faults, notNegative(r.Replicas, path.Child("replicas")),
+			validateShare(r.MaxSurge, path.Child("maxSurge")), validateShare(r.MaxUnavailable, path.Child("maxUnavailable")))
+	}
+	return faults
+}
+
+func validateShare(share intstr.IntOrString, path *field.Path) field.ErrorList {
+	if pods, err := intstr.GetScaledValueFromIntOrPercent(&share, 100, true); err != nil || pods < 0 || pods > math.MaxInt32 {
+		return field.ErrorList{field.Invalid(path, share.String(), `must be a number of pods or a percentage, such as 1 or "25%"`)}
+	}
+	return nil
 }

@@ -160,6 +160,11 @@ var schemaYAML = typed.YAMLObject(`types:
         map:
           elementType:
             scalar: numeric
+    - name: notReadyByZone
+      type:
+        map:
+          elementType:
+            scalar: numeric
     - name: ready
       type:
         scalar: numeric

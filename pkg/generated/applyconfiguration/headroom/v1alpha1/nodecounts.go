@@ -23,6 +23,8 @@ type NodeCountsApplyConfiguration struct {
 	Spot *int32 `json:"spot,omitempty"`
 	// byZone counts members by zone. Members without a zone label are left out.
 	ByZone map[string]int32 `json:"byZone,omitempty"`
+	// notReadyByZone counts the members that are not ready, in each zone that has some.
+	NotReadyByZone map[string]int32 `json:"notReadyByZone,omitempty"`
 	// byInstanceType counts members by instance type. Members without that label are left out.
 	ByInstanceType map[string]int32 `json:"byInstanceType,omitempty"`
 	// byKubeletVersion counts members by the kubelet version that they report.
@@ -85,6 +87,20 @@ func (b *NodeCountsApplyConfiguration) WithByZone(entries map[string]int32) *Nod
 	}
 	for k, v := range entries {
 		b.ByZone[k] = v
+	}
+	return b
+}
+
+// WithNotReadyByZone puts the entries into the NotReadyByZone field in the declarative configuration
+// and returns the receiver, so that objects can be build by chaining "With" function invocations.
+// If called multiple times, the entries provided by each call will be put on the NotReadyByZone field,
+// overwriting an existing map entries in NotReadyByZone field with the same key.
+func (b *NodeCountsApplyConfiguration) WithNotReadyByZone(entries map[string]int32) *NodeCountsApplyConfiguration {
+	if b.NotReadyByZone == nil && len(entries) > 0 {
+		b.NotReadyByZone = make(map[string]int32, len(entries))
+	}
+	for k, v := range entries {
+		b.NotReadyByZone[k] = v
 	}
 	return b
 }

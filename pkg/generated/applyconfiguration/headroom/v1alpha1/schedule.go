@@ -18,7 +18,7 @@ type ScheduleApplyConfiguration struct {
 	// name tells the window from the intent's others.
 	Name *string `json:"name,omitempty"`
 	// days lists the days on which the window opens: [Mon, Fri] is two days, not
-	// a range. An empty list means every day.
+	// a range. A name may be short or long, in any case. An empty list means every day.
 	Days []headroomv1alpha1.Weekday `json:"days,omitempty"`
 	// start is the time of day at which the window opens, such as "08:00".
 	Start *string `json:"start,omitempty"`
