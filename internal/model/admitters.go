@@ -14,6 +14,9 @@ type Admitters struct {
 	Quotas          Shelf[Quota]
 	RuntimeClasses  Shelf[RuntimeClass]
 	PriorityClasses Shelf[PriorityClass]
+	Webhooks        Shelf[Webhooks]
+	Policies        Shelf[Policy]
+	PolicyBindings  Shelf[PolicyBinding]
 }
 
 // LimitRange is what is kept of a LimitRange.

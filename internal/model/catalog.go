@@ -46,11 +46,15 @@ func NewDaemonSet(set *appsv1.DaemonSet) *DaemonSet {
 }
 
 // Controller records that an owner of pods exists. Its name is Kind/name.
-type Controller struct{ Named }
+type Controller struct {
+	Named
+	// Revision is that of the Deployment's template which a ReplicaSet was made from, or is empty.
+	Revision string
+}
 
 // NewController returns the function that compacts owners of one kind.
 func NewController(kind string) func(*metav1.PartialObjectMetadata) *Controller {
 	return func(object *metav1.PartialObjectMetadata) *Controller {
-		return &Controller{Named{share.String(object.Namespace), kind + "/" + object.Name}}
+		return &Controller{Named{share.String(object.Namespace), kind + "/" + object.Name}, share.String(object.Annotations[RevisionKey])}
 	}
 }

@@ -101,7 +101,7 @@ func (c *Cluster) networkChanged() {
 // trackAddresses keeps the block index in step with a member, and notes whom the change concerns.
 func (c *Cluster) trackAddresses(before, after *Member) {
 	if before != nil && after != nil && slices.Equal(before.PodCIDRs, after.PodCIDRs) && (before.Strays > 0) == (after.Strays > 0) &&
-		before.Pool == after.Pool && slices.Equal(before.OVNRanges, after.OVNRanges) {
+		(c.Network.strayNodes == 0 || before.UsesOwnRange() == after.UsesOwnRange()) && before.Pool == after.Pool && slices.Equal(before.OVNRanges, after.OVNRanges) {
 		return
 	}
 	unused := c.Network.PodCIDRsUnused()
@@ -111,6 +111,11 @@ func (c *Cluster) trackAddresses(before, after *Member) {
 	if unused != c.Network.PodCIDRsUnused() {
 		c.networkChanged()
 	}
+}
+
+// UsesOwnRange reports whether some pod has its address from the node's podCIDRs.
+func (m *Member) UsesOwnRange() bool {
+	return slices.ContainsFunc(m.Addresses, func(count int64) bool { return count > 0 })
 }
 
 func (c *Cluster) countAddresses(m *Member, delta int) {

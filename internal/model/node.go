@@ -26,10 +26,7 @@ const DoNotDisrupt = "karpenter.sh/do-not-disrupt"
 // Draining is the annotation that says that a node's deletion taint is Headroom's, and not another autoscaler's.
 const Draining = "headroom.dev/draining"
 
-// yurtBinding is the annotation by which OpenYurt marks a node as autonomous.
-const yurtBinding = "apps.openyurt.io/binding"
-
-var nodeAnnotations = append([]string{ScaleDownDisabled, DoNotDisrupt, Draining, yurtBinding, noderecord.Key}, platform.Annotations...)
+var nodeAnnotations = slices.Concat([]string{ScaleDownDisabled, DoNotDisrupt, Draining, noderecord.Key}, AutonomyAnnotations, platform.Annotations)
 
 // Node is what is kept of a Node. A heartbeat does not change it.
 type Node struct {

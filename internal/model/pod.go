@@ -25,6 +25,8 @@ type Pod struct {
 	Unschedulable bool
 	// Tethered is set if it carries a TolerationRecord.
 	Tethered bool
+	// Direct is set if it was given its node by its creator, and not by a scheduler.
+	Direct bool
 	// Addresses is empty for a pod on the host's network.
 	Addresses []netip.Addr
 }
@@ -36,7 +38,7 @@ func NewPod(pod *corev1.Pod) *Pod {
 	}
 	record := &Pod{
 		Pod: shape.Of(pod), Name: pod.Name, Node: share.String(pod.Spec.NodeName), Created: pod.CreationTimestamp.Unix(),
-		Tethered: pod.Annotations[TolerationRecord] != "",
+		Tethered: pod.Annotations[TolerationRecord] != "", Direct: BoundDirectly(pod),
 		Unschedulable: pod.Spec.NodeName == "" && pod.DeletionTimestamp == nil && pod.Status.NominatedNodeName == "" &&
 			slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
 				return c.Type == corev1.PodScheduled && c.Status == corev1.ConditionFalse && c.Reason == corev1.PodReasonUnschedulable

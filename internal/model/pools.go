@@ -69,7 +69,8 @@ func (c *Cluster) Assign(node *Node) Member {
 	}
 	m.Pool = cmp.Or(m.Pool, v1alpha1.UnassignedPool)
 
-	m.Autonomous = !c.Scaling.Withdrawn && (ptr.Deref(c.Pools.Spec(m.Pool).Autonomy, false) || node.Annotations[yurtBinding] == "true")
+	annotated, _ := node.autonomy()
+	m.Autonomous = !c.Scaling.Withdrawn && (ptr.Deref(c.Pools.Spec(m.Pool).Autonomy, false) || annotated)
 	// A declaration that cannot be read has not been withdrawn.
 	m.Frozen = cmp.Or(node.RecordFault, c.Pools.declaredPools[m.Pool].Fault, c.Pools.declaredPools[node.Record.Pool].Fault)
 	if wanted := c.Wanted(m.Pool); !wanted.Empty() || node.Record.Format != 0 {

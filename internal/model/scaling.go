@@ -19,13 +19,16 @@ type Namespace struct {
 	Name        string
 	Labels      map[string]string
 	Terminating bool
+	// Defaults is nil unless its annotations ask admission to change its pods.
+	Defaults *PodDefaults
 }
 
 func (n Namespace) named() Named { return Named{Name: n.Name} }
 
 // NewNamespace compacts a Namespace.
 func NewNamespace(namespace *corev1.Namespace) *Namespace {
-	return &Namespace{Name: namespace.Name, Labels: share.Strings(namespace.Labels), Terminating: namespace.DeletionTimestamp != nil}
+	return &Namespace{Name: namespace.Name, Labels: share.Strings(namespace.Labels), Terminating: namespace.DeletionTimestamp != nil,
+		Defaults: podDefaultsOf(namespace.Annotations)}
 }
 
 // Subject is all that is known of one workload. It is named as the workload's ScaleIntent, and is immutable.

@@ -23,6 +23,8 @@ type Workload struct {
 	Replicas  int32
 	Selector  labels.Selector
 	Template  shape.Template
+	// Revision tells the replicas of Template from older ones. It is empty if the workload's controller has not said.
+	Revision string
 	// Surge is how many extra pods a rollout starts, as a number or a percentage.
 	Surge intstr.IntOrString
 	// Annotations is nil if it has none under Headroom's prefix.
@@ -34,6 +36,7 @@ type Workload struct {
 // NewDeployment compacts a Deployment.
 func (s Settings) NewDeployment(d *appsv1.Deployment) *Workload {
 	w := s.newWorkload(d, "Deployment", d.Spec.Replicas, d.Spec.Selector, shape.NewTemplate(&d.Spec.Template))
+	w.Revision = RevisionOf(d)
 	if rolling := d.Spec.Strategy.RollingUpdate; rolling != nil {
 		w.Surge = ptr.Deref(rolling.MaxSurge, w.Surge)
 	}
@@ -42,7 +45,9 @@ func (s Settings) NewDeployment(d *appsv1.Deployment) *Workload {
 
 // NewStatefulSet compacts a StatefulSet.
 func (s Settings) NewStatefulSet(set *appsv1.StatefulSet) *Workload {
-	return s.newWorkload(set, "StatefulSet", set.Spec.Replicas, set.Spec.Selector, shape.NewSetTemplate(&set.Spec))
+	w := s.newWorkload(set, "StatefulSet", set.Spec.Replicas, set.Spec.Selector, shape.NewSetTemplate(&set.Spec))
+	w.Revision = set.Status.UpdateRevision
+	return w
 }
 
 func (s Settings) newWorkload(object metav1.Object, kind string, replicas *int32, selector *metav1.LabelSelector, template shape.Template) *Workload {

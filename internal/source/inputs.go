@@ -38,7 +38,7 @@ const (
 	templateFields         = `template{metadata{labels annotations{container.apparmor.security.beta.kubernetes.io/*}} spec{` + podSpecFields + `
 		containers` + securedContainerFields + ` initContainers` + securedContainerFields + ` hostPID hostIPC hostUsers os ` + securityFields + `}}`
 	resizeFields = `{name resources allocatedResources}`
-	podFields    = `metadata{labels} spec{` + podSpecFields + ` containers` + containerFields + `} initContainers` + containerFields + `}}
+	podFields    = `metadata{labels managedFields{fieldsV1{f:spec{f:nodeName}}}} spec{` + podSpecFields + ` containers` + containerFields + `} initContainers` + containerFields + `}}
 		status{phase nominatedNodeName podIPs conditions{type status reason} resources allocatedResources
 		containerStatuses` + resizeFields + ` initContainerStatuses` + resizeFields + `}`
 )
@@ -61,9 +61,9 @@ func (c Config) workloadInputs() []*input {
 				status{currentReplicas desiredReplicas conditions}`,
 			records: recorded(model.NewHPA, (*model.Cluster).SetHPA)},
 		{name: model.InputDeployments, resource: namespaced(apps, "Deployment", "deployments"), essential: true,
-			keep: `metadata{uid} spec{replicas selector strategy ` + templateFields + `}`, records: recorded(c.Settings.NewDeployment, (*model.Cluster).SetWorkload)},
+			keep: `metadata{uid} spec{replicas paused selector strategy ` + templateFields + `}`, records: recorded(c.Settings.NewDeployment, (*model.Cluster).SetWorkload)},
 		{name: model.InputStatefulSets, resource: namespaced(apps, "StatefulSet", "statefulsets"), essential: true, sign: ownerOfKind("StatefulSet"),
-			keep:    `metadata{uid} spec{replicas selector ordinals podManagementPolicy volumeClaimTemplates` + claimTemplateFields + ` ` + templateFields + `}`,
+			keep:    `metadata{uid} status{updateRevision} spec{replicas selector ordinals podManagementPolicy volumeClaimTemplates` + claimTemplateFields + ` ` + templateFields + `}`,
 			records: recorded(c.Settings.NewStatefulSet, (*model.Cluster).SetWorkload)},
 	}
 }

@@ -133,7 +133,10 @@ func (c *contents) anonymize(cluster *model.Cluster) {
 	for _, objects := range c.objects {
 		for _, o := range objects {
 			useDefaultPrefix(o, cluster.Settings().AnnotationPrefix)
-			o.SetManagedFields(slices.DeleteFunc(o.GetManagedFields(), func(e metav1.ManagedFieldsEntry) bool { return e.Manager != model.FieldManager }))
+			// Of a pod's managers only the one that set its node is left, whose name is replaced like any other.
+			if _, isPod := o.(*corev1.Pod); !isPod {
+				o.SetManagedFields(slices.DeleteFunc(o.GetManagedFields(), func(e metav1.ManagedFieldsEntry) bool { return e.Manager != model.FieldManager }))
+			}
 		}
 	}
 

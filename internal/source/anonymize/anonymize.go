@@ -118,7 +118,7 @@ func (r *replacer) text(text, field string) string {
 		return text
 	case proseFields.Has(field):
 		return "(removed)"
-	case strings.HasPrefix(strings.TrimSpace(text), "{") && json.Valid([]byte(text)):
+	case strings.HasPrefix(strings.TrimLeft(text, "[ \t\r\n"), "{") && json.Valid([]byte(text)):
 		var document any
 		decoder := json.NewDecoder(strings.NewReader(text))
 		decoder.UseNumber()

@@ -32,7 +32,7 @@ func publicNames() sets.Set[string] {
 		corev1.LabelTopologyZone, corev1.LabelTopologyRegion, corev1.LabelFailureDomainBetaZone, corev1.LabelInstanceType, corev1.LabelInstanceTypeStable,
 		"node-role.kubernetes.io/control-plane", "node-role.kubernetes.io/master", "ToBeDeletedByClusterAutoscaler", "DeletionCandidateOfClusterAutoscaler",
 		"karpenter.sh/disrupted", "karpenter.sh/unregistered", "node.cilium.io/agent-not-ready", "node.cluster.x-k8s.io/uninitialized",
-		"apps.openyurt.io/binding", "k8s.ovn.org/node-subnets", "nvidia.com/gpu", "amd.com/gpu", "count/pods",
+		"k8s.ovn.org/node-subnets", "nvidia.com/gpu", "amd.com/gpu", "count/pods",
 		"app.kubernetes.io/managed-by", "argocd.argoproj.io/tracking-id", "meta.helm.sh/release-name", "helm.toolkit.fluxcd.io/name", "kustomize.toolkit.fluxcd.io/name",
 		// Of a key under one of these domains, only the rest is replaced.
 		"container.apparmor.security.beta.kubernetes.io", corev1.LabelNamespaceNodeRestriction, "node-role.kubernetes.io", "node.kubernetes.io", "node.cloudprovider.kubernetes.io",
@@ -43,6 +43,7 @@ func publicNames() sets.Set[string] {
 	names.Insert(volume.WellKnown()...).Insert(model.ZoneLabels...).Insert(model.DefaultClassKey, model.BetaDefaultClassKey, corev1.BetaStorageClassAnnotation,
 		storagehelpers.NotSupportedProvisioner, storagehelpers.AnnBindCompleted, storagehelpers.AnnSelectedNode, "count/persistentvolumeclaims",
 		appsv1.StatefulSetPodNameLabel, appsv1.PodIndexLabel)
+	names.Insert(model.AutonomyAnnotations...).Insert(model.AdmissionNames()...).Insert(model.RevisionKey, shape.VPAUpdatesKey)
 	return names.Insert(platform.Annotations...).Insert(platform.ClusterAPIMinSize, platform.ClusterAPIMaxSize)
 }
 

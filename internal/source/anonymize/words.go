@@ -24,7 +24,7 @@ var (
 )
 
 // name replaces the words in a name, apart from its public parts.
-func (r *replacer) name(text string) string { return r.parts(text, ",:/") }
+func (r *replacer) name(text string) string { return r.parts(text, ",=:/") }
 
 func (r *replacer) parts(text, separators string) string {
 	switch {
