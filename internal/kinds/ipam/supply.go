@@ -18,6 +18,8 @@ type Supply struct {
 	Unread []string
 	// Stranded names the nodes that wait for a range which will not come.
 	Stranded []string
+	// InUse is set if pods get their addresses from their nodes' ranges, as far as most nodes show.
+	InUse bool
 }
 
 type stock struct {
@@ -28,18 +30,18 @@ type stock struct {
 // SupplyOf returns what is left once the waiting nodes are served.
 func SupplyOf(c *model.Cluster) Supply {
 	v := NewView(c)
-	nodes, sources := v.countPhases(v1alpha1.DefaultRange), v.Sources()
+	sources := v.Sources()
 	switch {
-	case nodes.External > 0:
+	case v.external():
 		// The network plugin keeps its own addresses, like the cloud its own quotas.
 		return Supply{}
 	case len(sources) == 0:
-		if nodes.Allocated == 0 {
+		if v.countPhases(v1alpha1.DefaultRange).Allocated == 0 {
 			return Supply{}
 		}
-		return Supply{Unknown: true, Unread: v.unread()}
+		return Supply{Unknown: true, Unread: v.unread(), InUse: true}
 	}
-	supply := Supply{families: make([][]stock, len(sources)), Unread: v.unread()}
+	supply := Supply{InUse: true, families: make([][]stock, len(sources)), Unread: v.unread()}
 	for i, parts := range sources {
 		for _, part := range parts {
 			supply.families[i] = append(supply.families[i], stock{part, v.countBlocks(part.Range).Free})
@@ -60,6 +62,25 @@ func SupplyOf(c *model.Cluster) Supply {
 		supply.Take(m.Pool, 1)
 	}
 	return supply
+}
+
+// external reports whether the network plugin keeps its own addresses. A pod that starts before the plugin is set up
+// can keep an address from the runtime's own bridge, so one stray proves nothing: the nodes that run pods decide by majority.
+func (v View) external() bool {
+	var inside, outside, idle int
+	for m := range v.Members() {
+		switch {
+		case len(v.Network.PluginRanges(m).Prefixes) > 0:
+			return true
+		case m.UsesOwnRange():
+			inside++
+		case m.Strays > 0:
+			outside++
+		default:
+			idle++
+		}
+	}
+	return v.Network.PodCIDRsUnused() || outside > inside && (outside > 1 || idle == 0)
 }
 
 // Clone returns a supply that can be drawn on without changing s.
