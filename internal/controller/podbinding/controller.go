@@ -51,9 +51,12 @@ func (b *binder) Withdraw(context.Context) ([]string, error) {
 func (b *binder) sync(ctx context.Context, node string) error {
 	var m *model.Member
 	var certain bool
+	var limit *int64
 	b.engine.Read(func(cluster *model.Cluster) {
 		m = cluster.Member(node)
-		certain = m != nil && cluster.Pools.Readable() && kube.PoolKnown(cluster, m)
+		if m != nil {
+			certain, limit = cluster.Pools.Readable() && kube.PoolKnown(cluster, m), cluster.AutonomyLimit(m)
+		}
 	})
 	if m == nil {
 		return nil
@@ -62,8 +65,9 @@ func (b *binder) sync(ctx context.Context, node string) error {
 	for _, pod := range m.Pods {
 		switch pods := b.Kube.CoreV1().Pods; {
 		case pod.Terminating || pod.Mirror:
-		case m.Autonomous && evictable(pod.Nodes.Tolerations):
-			faults = append(faults, kube.Edit(ctx, pods(pod.Namespace), pod.Name, on(node, tether)))
+		case limit != nil && !certain: // Its pool may keep pods for ever.
+		case m.Autonomous && differs(pod.Nodes.Tolerations, limit, pod.Tethered):
+			faults = append(faults, kube.Edit(ctx, pods(pod.Namespace), pod.Name, on(node, func(pod *corev1.Pod) error { return tether(pod, limit) })))
 		case !m.Autonomous && pod.Tethered && certain:
 			faults = append(faults, kube.Edit(ctx, pods(pod.Namespace), pod.Name, on(node, untether)))
 		}
