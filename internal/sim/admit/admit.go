@@ -41,36 +41,67 @@ type Result struct {
 	Refusal *Refusal
 	// Doubts lists what may refuse it or leave it less room, and Hopes what may give it more.
 	Doubts, Hopes []string
+	// Unseen names the mutators that will be shown the pod, and of which no live pod tells. They may add any toleration.
+	Unseen []string
+	// Worse and Better are what else admission may make of it. Each may be nil.
+	Worse, Better *WhatIf
 }
 
-// Admit makes a pod from a template. What webhooks add is learned from a live replica, if there is one.
+// lostTouch holds the tolerations that every pod is given.
+var lostTouch = []corev1.Toleration{
+	{Key: corev1.TaintNodeNotReady, Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffectNoExecute},
+	{Key: corev1.TaintNodeUnreachable, Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffectNoExecute},
+}
+
+// Admit makes a pod from a template, and learns what admission does to it from a replica, which may be nil or of an earlier template.
 func (a Admission) Admit(namespace string, template shape.Template, replica *corev1.Pod) Result {
-	// Rules that go by the revision see these.
-	revision := labels.Set{"pod-template-hash": "next", "controller-revision-hash": "next"}
-	if replica != nil {
-		for key := range revision {
-			revision[key] = replica.Labels[key]
+	return a.AdmitWith(namespace, template, Evidence{Own: Witness{Template: template, Replica: replica}})
+}
+
+// AdmitWith makes a pod from a template, and learns what admission does to it from live workloads. docs/admission.md has the rules.
+func (a Admission) AdmitWith(namespace string, template shape.Template, evidence Evidence) Result {
+	r := Result{Pod: template.Pod(namespace, evidence.Own.revisionLabels())}
+	defaultRequests(r.Pod)
+	q := a.inquire(&r, evidence)
+	whatIf := func(changes []change) *WhatIf {
+		if len(changes) == 0 {
+			return nil
 		}
+		other := &WhatIf{Result: Result{Pod: r.DeepCopy(), Refusal: r.Refusal}}
+		for _, c := range changes {
+			c.apply(&other.Result)
+			other.Causes = append(other.Causes, c.cause)
+		}
+		other.Pod = other.DeepCopy() // It shared memory with the replicas.
+		a.finish(&other.Result, template, evidence.Own.Replica)
+		return other
 	}
-	r := Result{Pod: template.Pod(namespace, revision)}
-	spec := &r.Spec
-	if replica != nil {
-		learn(spec, &replica.Spec)
+	r.Worse, r.Better = whatIf(q.worse), whatIf(q.better)
+	// A mutator that is known to work in the namespace keeps within its LimitRanges.
+	if r.Worse != nil && r.Worse.Refusal != nil && r.Worse.Refusal.By == "LimitRange" {
+		r.Worse.Refusal = nil
 	}
-	eachContainer(spec, func(c *corev1.Container) { fillIn(&c.Resources.Requests, c.Resources.Limits) })
+	a.finish(&r, template, evidence.Own.Replica)
+	return r
+}
+
+// defaultRequests does as the API server does before admission: a limit stands in for a request that is missing.
+func defaultRequests(pod *corev1.Pod) {
+	eachContainer(&pod.Spec, func(c *corev1.Container) { fillIn(&c.Resources.Requests, c.Resources.Limits) })
+}
+
+// finish runs the plugins that every API server has.
+func (a Admission) finish(r *Result, template shape.Template, replica *corev1.Pod) {
 	defaultPodRequests(r.Pod)
-	a.applyLimitRanges(&r)
-	a.applyRuntimeClass(&r)
-	a.applyPriority(&r, replica)
-	a.applyPodSecurity(&r, template)
-	for _, key := range []string{corev1.TaintNodeNotReady, corev1.TaintNodeUnreachable} {
-		spec.Tolerations = append(spec.Tolerations, corev1.Toleration{Key: key, Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffectNoExecute})
-	}
-	if spec.NodeName != "" {
-		pin(spec)
+	a.applyLimitRanges(r)
+	a.applyRuntimeClass(r)
+	a.applyPriority(r, replica)
+	a.applyPodSecurity(r, template)
+	r.Spec.Tolerations = append(r.Spec.Tolerations, lostTouch...)
+	if r.Spec.NodeName != "" {
+		pin(&r.Spec)
 		r.Doubts = append(r.Doubts, "a fixed nodeName")
 	}
-	return r
 }
 
 func (r *Result) refuse(by, format string, args ...any) {
@@ -100,32 +131,6 @@ func ContainerNames(spec *corev1.PodSpec) sets.Set[string] {
 	names := sets.New[string]()
 	eachContainer(spec, func(c *corev1.Container) { names.Insert(c.Name) })
 	return names
-}
-
-// learn copies injected containers, and the tolerations that come with asking for a device.
-func learn(spec, replica *corev1.PodSpec) {
-	own, devices := ContainerNames(spec), sets.New[corev1.ResourceName]()
-	// A replica without one of the template's containers is from before a rename, and its extras are not injected.
-	if !ContainerNames(replica).IsSuperset(own) {
-		return
-	}
-	eachContainer(spec, func(c *corev1.Container) { devices.Insert(slices.Collect(maps.Keys(c.Resources.Limits))...) })
-	// An injected container keeps its place, which matters among init containers.
-	merge := func(live, wanted []corev1.Container) (merged []corev1.Container) {
-		for i, c := range live {
-			if !own.Has(c.Name) {
-				ahead := min(max(i-len(merged), 0), len(wanted))
-				merged, wanted = append(append(merged, wanted[:ahead]...), c), wanted[ahead:]
-			}
-		}
-		return append(merged, wanted...)
-	}
-	spec.InitContainers, spec.Containers = merge(replica.InitContainers, spec.InitContainers), merge(replica.Containers, spec.Containers)
-	for _, toleration := range replica.Tolerations {
-		if devices.Has(corev1.ResourceName(toleration.Key)) {
-			spec.Tolerations = append(spec.Tolerations, toleration)
-		}
-	}
 }
 
 // defaultPodRequests gives pod-level limits their requests: the containers' sum if there is one, and else the limit.
@@ -212,10 +217,7 @@ func (a Admission) applyPodSecurity(r *Result, template shape.Template) {
 
 // pin turns a fixed node name into an affinity, so that the pod counts as not yet bound.
 func pin(spec *corev1.PodSpec) {
-	if spec.Affinity == nil {
-		spec.Affinity = &corev1.Affinity{}
-	}
-	spec.Affinity.NodeAffinity = &corev1.NodeAffinity{RequiredDuringSchedulingIgnoredDuringExecution: &corev1.NodeSelector{
+	affinityOf(spec).NodeAffinity = &corev1.NodeAffinity{RequiredDuringSchedulingIgnoredDuringExecution: &corev1.NodeSelector{
 		NodeSelectorTerms: []corev1.NodeSelectorTerm{{MatchFields: []corev1.NodeSelectorRequirement{
 			{Key: metav1.ObjectNameField, Operator: corev1.NodeSelectorOpIn, Values: []string{spec.NodeName}}}}}}}
 	spec.NodeName = ""

@@ -15,19 +15,13 @@ func (a Admission) applyLimitRanges(r *Result) {
 		r.Doubts = append(r.Doubts, unread...)
 		return
 	}
-	ranges := a.LimitRanges.In(r.Namespace)
-	for limitRange := range ranges {
-		// Within one LimitRange the last default wins, and between two the first.
-		for _, item := range slices.Backward(limitRange.Limits) {
-			if item.Type == corev1.LimitTypeContainer {
-				eachContainer(&r.Spec, func(c *corev1.Container) {
-					fillIn(&c.Resources.Limits, item.Default)
-					fillIn(&c.Resources.Requests, item.DefaultRequest)
-				})
-			}
-		}
+	if defaults := a.limitDefaults(r.Namespace); len(defaults.Limits)+len(defaults.Requests) > 0 {
+		eachContainer(&r.Spec, func(c *corev1.Container) {
+			fillIn(&c.Resources.Limits, defaults.Limits)
+			fillIn(&c.Resources.Requests, defaults.Requests)
+		})
 	}
-	for limitRange := range ranges {
+	for limitRange := range a.LimitRanges.In(r.Namespace) {
 		refuse := func(subject, fault string) {
 			if fault != "" {
 				r.refuse("LimitRange", "LimitRange %s refuses the pod: %s has %s", limitRange.Name, subject, fault)
@@ -45,6 +39,23 @@ func (a Admission) applyLimitRanges(r *Result) {
 			}
 		}
 	}
+}
+
+// limitDefaults returns the requests and limits that a namespace's LimitRanges give to a container with none.
+func (a Admission) limitDefaults(namespace string) (defaults corev1.ResourceRequirements) {
+	if a.Unread.Lacks(namespace, model.InputLimitRanges) {
+		return defaults
+	}
+	for limitRange := range a.LimitRanges.In(namespace) {
+		// Within one LimitRange the last default wins, and between two the first.
+		for _, item := range slices.Backward(limitRange.Limits) {
+			if item.Type == corev1.LimitTypeContainer {
+				fillIn(&defaults.Limits, item.Default)
+				fillIn(&defaults.Requests, item.DefaultRequest)
+			}
+		}
+	}
+	return defaults
 }
 
 func names(list corev1.ResourceList) []corev1.ResourceName { return slices.Sorted(maps.Keys(list)) }

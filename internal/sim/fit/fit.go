@@ -36,7 +36,7 @@ func (w *Workload) Alone(ctx context.Context, sim *world.Simulation) (answer Ans
 	budget := limits.FitSteps
 	sim.Aside(func() {
 		var finished bool
-		steps, finished = sim.Metered(ctx, int64(budget.Max), func() { answer = w.try(sim) })
+		steps, finished = sim.Metered(ctx, int64(budget.Max), func() { answer = w.weigh(sim) })
 		if !finished {
 			limit := fmt.Sprintf("the limit of %d %s", budget.Max, budget.Of)
 			answer = Unknown(w.Question, "placing its pods is past "+limit+"; ask for fewer replicas, or loosen its spread and affinity rules", "placement past "+limit)

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/headroom-dev/headroom/internal/model"
@@ -50,12 +49,12 @@ type Workload struct {
 	// dropped are the live pods that make way.
 	dropped []*model.Pod
 	claims  claims
+	whatIfs
 }
 
 // Prepare makes the pod that a question is about, and finds its replicas.
 func Prepare(sim *world.Simulation, q Question) *Workload {
 	w, live, replicas := &Workload{Question: q}, sim.Workload(q.Namespace, q.Target), sim.Replicas(q.Namespace, q.Target)
-	sample := world.Newest(replicas)
 	w.unanswerable = obstacle(sim, q, live, replicas)
 	if w.unanswerable != nil {
 		return w
@@ -64,22 +63,23 @@ func Prepare(sim *world.Simulation, q Question) *Workload {
 	template := q.Template
 	switch {
 	case q.Template != nil:
-		if sample != nil && live != nil {
-			forget(&sample.Spec, live.Template.Pod("", nil), q.Template.Pod("", nil))
-		}
-		admitted, w.dropped, replicas = sim.Admit(q.Namespace, *q.Template, sample), replicas, nil
+		admitted, w.dropped, replicas = admitTemplate(sim, q.Namespace, *q.Template, live, replicas), replicas, nil
 	case live != nil:
 		template = &live.Template
-		admitted = sim.Admit(q.Namespace, live.Template, sample)
+		admitted = admitTemplate(sim, q.Namespace, live.Template, live, replicas)
 		surge, _ := intstr.GetScaledValueFromIntOrPercent(&live.Surge, int(q.Replicas), true)
 		w.surge = int32(max(min(surge, math.MaxInt32-int(q.Replicas)), 0))
 	default:
 		// For other kinds, the newest replica stands in for a template.
-		admitted.Pod = sample
+		admitted.Pod = world.Newest(replicas)
 	}
-	w.take(sim, admitted)
-	w.countReplicas(replicas)
-	w.findClaims(sim, template, replicas)
+	ready := func(w *Workload, admitted admit.Result) {
+		w.take(sim, admitted)
+		w.countReplicas(replicas)
+		w.findClaims(sim, template, replicas)
+	}
+	w.imagine(admitted, ready)
+	ready(w, admitted)
 	return w
 }
 
@@ -153,13 +153,6 @@ func (w *Workload) Size() int {
 // Touches reports whether the workload's pods could go on one of some nodes.
 func (w *Workload) Touches(sim *world.Simulation, nodes []*placement.Node) bool {
 	return w.unanswerable == nil && sim.Selects(w.pod.Spec, nodes)
-}
-
-// forget takes the containers that a new template drops out of a replica, so that they do not pass for injected ones.
-func forget(replica *corev1.PodSpec, before, after *corev1.Pod) {
-	gone := admit.ContainerNames(&before.Spec).Difference(admit.ContainerNames(&after.Spec))
-	dropped := func(c corev1.Container) bool { return gone.Has(c.Name) }
-	replica.InitContainers, replica.Containers = slices.DeleteFunc(replica.InitContainers, dropped), slices.DeleteFunc(replica.Containers, dropped)
 }
 
 // makeWay takes the dropped pods off their nodes and out of the quotas.

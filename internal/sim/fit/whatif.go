@@ -1,0 +1,83 @@
+package fit
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/headroom-dev/headroom/internal/sim/admit"
+	"github.com/headroom-dev/headroom/internal/sim/placement"
+	"github.com/headroom-dev/headroom/internal/sim/world"
+	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
+)
+
+// whatIfs is what else admission may make of a workload's pods, where no live pod has shown it.
+type whatIfs struct {
+	// worse has less room, and better has more.
+	worse, better whatIf
+	// unseen names the mutators that may add any toleration.
+	unseen []string
+}
+
+// whatIf has no Workload if there is no such other pod.
+type whatIf struct {
+	*Workload
+	causes []string
+}
+
+// imagine prepares the other pods. ready finishes a workload once it has its pod.
+func (w *Workload) imagine(admitted admit.Result, ready func(*Workload, admit.Result)) {
+	prepare := func(other *admit.WhatIf) whatIf {
+		if other == nil {
+			return whatIf{}
+		}
+		copied := *w
+		ready(&copied, other.Result)
+		return whatIf{&copied, other.Causes}
+	}
+	w.whatIfs = whatIfs{prepare(admitted.Worse), prepare(admitted.Better), admitted.Unseen}
+}
+
+func passes(a Answer) bool {
+	return a.Verdict == v1alpha1.VerdictFits || a.Verdict == v1alpha1.VerdictFitsWithGrowth
+}
+
+// reconsider makes Unknown the verdicts that would be others with what admission may do. again answers for other workloads in their places.
+func reconsider(workloads []*Workload, answers []Answer, again func([]*Workload) []Answer) {
+	try := func(pick func(*Workload) whatIf, atStake func(Answer) bool) {
+		if !slices.ContainsFunc(answers, atStake) || !slices.ContainsFunc(workloads, func(w *Workload) bool { return pick(w).Workload != nil }) {
+			return
+		}
+		others := slices.Clone(workloads)
+		var causes []string
+		for i, w := range workloads {
+			if other := pick(w); other.Workload != nil {
+				others[i], causes = other.Workload, append(causes, other.causes...)
+			}
+		}
+		causes = slices.Compact(slices.Sorted(slices.Values(causes)))
+		for i, other := range again(others) {
+			if atStake(answers[i]) && other.Verdict != answers[i].Verdict {
+				answers[i].doubt(causes)
+			}
+		}
+	}
+	try(func(w *Workload) whatIf { return w.worse }, passes)
+	try(func(w *Workload) whatIf { return w.better }, func(a Answer) bool { return a.Verdict == v1alpha1.VerdictDoesNotFit })
+	for i, w := range workloads[:len(answers)] {
+		if a := &answers[i]; len(w.unseen) > 0 && a.Verdict == v1alpha1.VerdictDoesNotFit && a.LimitedBy == string(placement.Taints) {
+			a.doubt(w.unseen)
+		}
+	}
+}
+
+func (a *Answer) doubt(causes []string) {
+	a.Verdict, a.NotChecked = v1alpha1.VerdictUnknown, slices.Compact(slices.Sorted(slices.Values(slices.Concat(a.NotChecked, causes))))
+	a.Message += "; no live pod shows what admission will do, and the verdict depends on " + strings.Join(causes[:min(len(causes), 4)], " and on ")
+}
+
+// weigh is try, with what else admission may do taken into account.
+func (w *Workload) weigh(sim *world.Simulation) Answer {
+	answers := []Answer{w.try(sim)}
+	reconsider([]*Workload{w}, answers, func(others []*Workload) []Answer { return []Answer{others[0].try(sim)} })
+	return answers[0]
+}
