@@ -71,6 +71,15 @@ rules:
     - list
     - watch
   - apiGroups:
+    - admissionregistration.k8s.io
+    resources:
+    - mutatingadmissionpolicies
+    - mutatingadmissionpolicybindings
+    - mutatingwebhookconfigurations
+    verbs:
+    - list
+    - watch
+  - apiGroups:
     - networking.k8s.io
     resources:
     - servicecidrs
@@ -89,20 +98,6 @@ rules:
     - list
     - watch
   - apiGroups:
-    - karpenter.sh
-    resources:
-    - nodepools
-    verbs:
-    - list
-    - watch
-  - apiGroups:
-    - apps.openyurt.io
-    resources:
-    - nodepools
-    verbs:
-    - list
-    - watch
-  - apiGroups:
     - crd.projectcalico.org
     resources:
     - blockaffinities
@@ -113,6 +108,20 @@ rules:
     - cilium.io
     resources:
     - ciliumnodes
+    verbs:
+    - list
+    - watch
+  - apiGroups:
+    - karpenter.sh
+    resources:
+    - nodepools
+    verbs:
+    - list
+    - watch
+  - apiGroups:
+    - apps.openyurt.io
+    resources:
+    - nodepools
     verbs:
     - list
     - watch

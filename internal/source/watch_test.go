@@ -145,7 +145,13 @@ func TestFailedDiscoveryIsUnreadAndUnservedIsAbsent(t *testing.T) {
 	host, lister := serve(t, objectsIn(t, "{apiVersion: v1, kind: Namespace, metadata: {name: default}}"))
 	host.Refuse(refusing(http.StatusInternalServerError, "get", ""))
 	w := startWatching(t, lister, lister.inputs())
-	w.await(t, "Calico's BlockAffinities, CiliumNodes, Karpenter's NodePools, MachineDeployments, MachinePools, MachineSets, OpenYurt's NodePools, ServiceCIDRs")
+	discovered := model.Unread{model.InputKarpenterPools: {}, model.InputServiceCIDRs: {}}
+	for _, row := range lister.inputs() {
+		if row.discovered() {
+			discovered[row.name] = model.Gap{}
+		}
+	}
+	w.await(t, gaps(discovered))
 	host.Refuse(refusing(0, ""))
 	w.await(t, "", w.tick)
 }
