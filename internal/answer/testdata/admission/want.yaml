@@ -118,6 +118,14 @@
       spec: {nodeName: a, containers: [{name: app, resources: {requests: {cpu: 1}}}], schedulerName: volcano}
   want:
     'scaleintents/shop/web notChecked': "Unknown: another scheduler"
+- name: a volume
+  add:
+    - apiVersion: v1
+      kind: Pod
+      metadata: {namespace: shop, name: web-new-a, labels: {app: web, pod-template-hash: new}, ownerReferences: *new}
+      spec: {nodeName: a, containers: [{name: app, resources: {requests: {cpu: 1}}}], volumes: [{name: cache, persistentVolumeClaim: {claimName: gone}}]}
+  want:
+    'scaleintents/shop/web fit': "1 1 DoesNotFit VolumeClaim"
 # A rollout under way.
 - name: an earlier template's container and selector are no mutation
   add:
