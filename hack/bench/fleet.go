@@ -42,10 +42,12 @@ func parallel(ctx context.Context, n int, do func(ctx context.Context, i int) er
 func nodeName(i int) string   { return fmt.Sprint("node-", i) }
 func poolName(i int) string   { return fmt.Sprint("pool-", i%pools) }
 func poolLabel(i int) string  { return platform.EKSGroup + "=" + poolName(i) }
+func zoneOf(i int) string     { return fmt.Sprint("zone-", i/pools%3) }
+func podName(n int) string    { return fmt.Sprint("pod-", n) }
 func instanceID(i int) string { return fakecloud.ID(poolName(i), nodeName(i)) }
 
 func newNode(i int, changes ...func(*corev1.Node)) *corev1.Node {
-	labels := fmt.Sprintf("%s,%s=zone-%d,%s=m6i.2xlarge,eks.amazonaws.com/capacityType=ON_DEMAND", poolLabel(i), corev1.LabelTopologyZone, i/pools%3, corev1.LabelInstanceTypeStable)
+	labels := fmt.Sprintf("%s,%s=%s,%s=m6i.2xlarge,eks.amazonaws.com/capacityType=ON_DEMAND", poolLabel(i), corev1.LabelTopologyZone, zoneOf(i), corev1.LabelInstanceTypeStable)
 	return fixture.Node(nodeName(i), labels, append(changes, fixture.Allocatable("cpu=8,memory=32Gi"))...)
 }
 
@@ -57,6 +59,16 @@ func newDeployment(i int) *appsv1.Deployment {
 		fixture.SpreadOver(corev1.LabelTopologyZone)(d)
 	}
 	return d
+}
+
+func newReplicaSet(d *appsv1.Deployment) *appsv1.ReplicaSet {
+	return &appsv1.ReplicaSet{ObjectMeta: metav1.ObjectMeta{Namespace: d.Namespace, Name: d.Name + "-1"}, Spec: appsv1.ReplicaSetSpec{Selector: d.Spec.Selector, Template: d.Spec.Template}}
+}
+
+// nodeOf returns the node of the fleet's nth pod, which is in its workload's pool.
+func (b *bench) nodeOf(n int) int {
+	i := n / replicas
+	return i%pools + pools*((i/pools*replicas+n%replicas)%(b.nodes/pools))
 }
 
 // load creates the fleet. No controller runs, so the pods are made here, already bound.
@@ -76,8 +88,7 @@ func (b *bench) load(ctx context.Context) error {
 		}},
 		{workloads, func(i int) []harness.Object {
 			d := newDeployment(i)
-			set := &appsv1.ReplicaSet{ObjectMeta: metav1.ObjectMeta{Namespace: d.Namespace, Name: d.Name + "-1"}, Spec: appsv1.ReplicaSetSpec{Selector: d.Spec.Selector, Template: d.Spec.Template}}
-			return []harness.Object{d, set, fixture.HPA(d.Namespace, d.Name, "Deployment/"+d.Name, replicas, 2*replicas)}
+			return []harness.Object{d, newReplicaSet(d), fixture.HPA(d.Namespace, d.Name, "Deployment/"+d.Name, replicas, 2*replicas)}
 		}},
 	} {
 		if err := parallel(ctx, step.count, func(ctx context.Context, i int) error { return b.Create(ctx, step.make(i)...) }); err != nil {
@@ -85,9 +96,7 @@ func (b *bench) load(ctx context.Context) error {
 		}
 	}
 	return parallel(ctx, workloads*replicas, func(ctx context.Context, n int) error {
-		i := n / replicas
-		node := i%pools + pools*((i/pools*replicas+n%replicas)%(b.nodes/pools))
-		pod := fixture.Replica(newDeployment(i), fmt.Sprint("pod-", n), nodeName(node))
+		pod := fixture.Replica(newDeployment(n/replicas), podName(n), nodeName(b.nodeOf(n)))
 		_, err := b.Kube.CoreV1().Pods(pod.Namespace).Create(ctx, pod, metav1.CreateOptions{})
 		return err
 	})

@@ -44,6 +44,8 @@ type bench struct {
 	server *harness.Process
 	// noWatchList says how the host runs now.
 	noWatchList bool
+	// plainPeak is Headroom's peak memory, in MiB, before the fleet had volumes. It is 0 until it has.
+	plainPeak uint64
 }
 
 func main() {

@@ -23,6 +23,7 @@ type measurement struct {
 
 func measurements() []measurement {
 	return []measurement{
+		{name: "volumes", take: (*bench).volumes},
 		{name: "start", take: (*bench).startUp},
 		{name: "reads", served: true, take: (*bench).reads},
 		{name: "few", served: true, take: (*bench).fewWatchers},
