@@ -97,6 +97,7 @@ func (f *Fitter) review(e *entry, subject *model.Subject, change world.Change, s
 	edited := e.subject == nil || e.subject.Declared != subject.Declared || e.subject.Workload != subject.Workload
 	own := e.subject != subject || change.Namespaces.Has(subject.Namespace) || !e.until.IsZero() && !now.Before(e.until)
 	e.subject = subject
+	change.Everything = change.Everything || change.Devices && (e.workload == nil || e.workload.MayClaimDevices())
 	if own || change.Everything {
 		e.workload = nil
 	}

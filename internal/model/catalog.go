@@ -14,6 +14,7 @@ import (
 type Catalog struct {
 	Admitters
 	Storage
+	Devices
 	Budgets    Shelf[Budget]
 	DaemonSets Shelf[DaemonSet]
 	// Controllers holds the built-in objects that can own pods, other than those above and StatefulSets.

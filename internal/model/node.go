@@ -36,13 +36,15 @@ type Node struct {
 	Created    metav1.Time
 	Labels     map[string]string
 	// Annotations holds only the keys that Headroom reads or has written.
-	Annotations           map[string]string
-	Ready                 bool
-	Unschedulable         bool
-	Terminating           bool
-	Taints                []corev1.Taint
-	CapacityType          platform.CapacityType
-	KubeletVersion        string
+	Annotations    map[string]string
+	Ready          bool
+	Unschedulable  bool
+	Terminating    bool
+	Taints         []corev1.Taint
+	CapacityType   platform.CapacityType
+	KubeletVersion string
+	// Features is what its kubelet declares.
+	Features              []string
 	Allocatable, Capacity resources.List
 	PodCIDRs              []netip.Prefix
 	// RangedByHeadroom is set if it was Headroom that wrote PodCIDRs.
@@ -82,6 +84,7 @@ func NewNode(node *corev1.Node) *Node {
 		Capacity:       resources.From(node.Status.Capacity),
 		CapacityType:   platform.CapacityOf(node.Labels),
 		KubeletVersion: share.String(node.Status.NodeInfo.KubeletVersion),
+		Features:       shareAll(node.Status.DeclaredFeatures),
 		Allocatable:    resources.From(node.Status.Allocatable),
 		PodCIDRs:       cidr.ParseValid(node.Spec.PodCIDRs),
 	}
@@ -134,6 +137,23 @@ func (m Member) counting(pods, added []*Pod) *Member {
 
 // Free returns the room left on the node, whether or not it can be used.
 func (m *Member) Free() resources.List { return m.Allocatable.Minus(m.Requested) }
+
+func shareAll(in []string) (out []string) {
+	for _, s := range in {
+		out = append(out, share.String(s))
+	}
+	return out
+}
+
+// BlockSize returns how many pods the node's block has addresses for, in the family that has the fewest. It is 0 if it has none.
+func (n *Node) BlockSize() (size int64) {
+	for i, prefix := range n.PodCIDRs {
+		if addresses := cidr.PodCapacity(prefix); i == 0 || addresses < size {
+			size = addresses
+		}
+	}
+	return size
+}
 
 // pick returns the entries of in that have one of the keys.
 func pick(in map[string]string, keys []string) map[string]string {

@@ -87,6 +87,14 @@ func (s Shelf[R]) Any(namespace string) bool {
 	return false
 }
 
+// Len returns the number of records.
+func (s Shelf[R]) Len() int {
+	if s.tree == nil {
+		return 0
+	}
+	return s.tree.Len()
+}
+
 // All yields every record.
 func (s Shelf[R]) All() iter.Seq[*R] {
 	return func(yield func(*R) bool) {

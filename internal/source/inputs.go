@@ -28,15 +28,15 @@ type Config struct {
 // The fields that a snapshot keeps of pods and their templates. The last of each list feed Pod Security's verdicts.
 const (
 	probeFields     = `{httpGet{host} tcpSocket{host}}`
-	containerFields = `{name resources restartPolicy ports`
-	podSpecFields   = `nodeName nodeSelector tolerations topologySpreadConstraints resources overhead runtimeClassName hostNetwork
+	containerFields = `{name resources restartPolicy ports restartPolicyRules{action} volumeMounts{bindMountOptions}`
+	podSpecFields   = `nodeName nodeSelector tolerations topologySpreadConstraints resources overhead runtimeClassName hostNetwork hostUsers
 		affinity{*{requiredDuringSchedulingIgnoredDuringExecution}} priority priorityClassName preemptionPolicy
 		schedulerName schedulingGates resourceClaims activeDeadlineSeconds ` + podVolumeFields
 	securityFields = `securityContext{privileged allowPrivilegeEscalation capabilities procMount runAsNonRoot runAsUser sysctls{name}
 		seLinuxOptions{user role type} seccompProfile{type} appArmorProfile{type} windowsOptions{hostProcess}}`
 	securedContainerFields = containerFields + ` ` + securityFields + ` *Probe` + probeFields + ` lifecycle{postStart` + probeFields + ` preStop` + probeFields + `}}`
 	templateFields         = `template{metadata{labels annotations{container.apparmor.security.beta.kubernetes.io/*}} spec{` + podSpecFields + `
-		containers` + securedContainerFields + ` initContainers` + securedContainerFields + ` hostPID hostIPC hostUsers os ` + securityFields + `}}`
+		containers` + securedContainerFields + ` initContainers` + securedContainerFields + ` hostPID hostIPC os ` + securityFields + `}}`
 	resizeFields = `{name resources allocatedResources}`
 	podFields    = `metadata{labels managedFields{fieldsV1{f:spec{f:nodeName}}}} spec{` + podSpecFields + ` containers` + containerFields + `} initContainers` + containerFields + `}}
 		status{phase nominatedNodeName podIPs conditions{type status reason} resources allocatedResources
@@ -47,7 +47,7 @@ var core, apps = corev1.SchemeGroupVersion, appsv1.SchemeGroupVersion
 
 // table returns the inputs, in the order that fills a model soonest: pods come before their nodes, which then add them up once.
 func (c Config) table() []*input {
-	return slices.Concat(c.workloadInputs(), keeperInputs(), admissionInputs(), networkInputs(), storageInputs(), c.growthInputs(), podsAndNodes())
+	return slices.Concat(c.workloadInputs(), keeperInputs(), admissionInputs(), networkInputs(), storageInputs(), deviceInputs(), c.growthInputs(), podsAndNodes())
 }
 
 func (c Config) workloadInputs() []*input {
@@ -74,7 +74,7 @@ func podsAndNodes() []*input {
 			keep: podFields, records: recorded(model.NewPod, (*model.Cluster).SetPod)},
 		{name: model.InputNodes, resource: global(core, "Node", "nodes"), essential: true,
 			keep: `metadata{uid labels} spec{providerID unschedulable taints podCIDRs}
-				status{allocatable capacity conditions{type status} nodeInfo{kubeletVersion}}`,
+				status{allocatable capacity declaredFeatures conditions{type status} nodeInfo{kubeletVersion}}`,
 			records: recorded(model.NewNode, (*model.Cluster).SetNode)},
 	}
 }

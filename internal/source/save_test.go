@@ -70,6 +70,7 @@ func TestSnapshotKeepsEveryFieldThatARecordNeeds(t *testing.T) {
 				func(s *string, c randfill.Continue) { *s = string(rune('a' + c.Intn(3))) },
 				func(n *intstr.IntOrString, _ randfill.Continue) { *n = intstr.FromInt32(1) },
 				func(*metav1.FieldsV1, randfill.Continue) {},
+				func(*runtime.RawExtension, randfill.Continue) {},
 				func(when *metav1.Time, _ randfill.Continue) { *when = metav1.NewTime(fixture.FleetTime.Local()) },
 				// Templates cannot have any.
 				func(*[]corev1.EphemeralContainer, randfill.Continue) {},

@@ -85,7 +85,7 @@ func TestWatchListAndFilesAgree(t *testing.T) {
 	listed := model.NewCluster(lister.Settings)
 	check(t, lister.Fill(t.Context(), listed, fixture.FleetTime))
 	want := answersOf(t, listed)
-	for _, fact := range []string{"name: acmeburst", "name: acmemd", "source: Calico", "source: Cilium", "limitedBy: ResourceQuota", "name: statefulset:acmedb"} {
+	for _, fact := range []string{"name: acmeburst", "name: acmemd", "source: Calico", "source: Cilium", "limitedBy: ResourceQuota", "limitedBy: DeviceClaims", "name: statefulset:acmedb"} {
 		if !strings.Contains(want, fact) {
 			t.Errorf("the answers lack %q", fact)
 		}

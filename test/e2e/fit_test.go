@@ -56,11 +56,10 @@ func TestWhatStopsAWorkload(t *testing.T) {
 }
 
 func TestWhatIsNotModelledMakesTheVerdictUnknown(t *testing.T) {
-	apply(t, "{apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: urgent}, value: 1000}")
-	ns, intent := tightService(t, func(d *appsv1.Deployment) { d.Spec.Template.Spec.PriorityClassName = "urgent" })
-	expect(t, "pool/"+ns, "{.status.requested.cpu}", "2")
-	create(t, fixture.Pod(ns, "lowly", ns, "cpu=2"))
-	expect(t, intent, "{.status.fit.verdict} {.status.fit.notChecked[*]}", "Unknown preemption")
+	ns := namespace(t)
+	create(t, fixture.Node(ns, in(ns)), fixture.HPA(ns, "web", "Deployment/web", 1, 3),
+		fixture.Deployment(ns, "web", 0, "cpu=1", in(ns), func(d *appsv1.Deployment) { d.Spec.Template.Spec.SchedulerName = "other" }))
+	expect(t, "intent/"+ns+"/web", "{.status.fit.verdict} {.status.fit.notChecked[*]}", "Unknown another scheduler")
 }
 
 func TestCapacityPolicies(t *testing.T) {

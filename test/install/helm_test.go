@@ -10,6 +10,8 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/headroom-dev/headroom/internal/testing/fixture"
 	"github.com/headroom-dev/headroom/internal/testing/harness"
@@ -64,6 +66,22 @@ func TestHelm(t *testing.T) {
 	i.expect(effects, "20/gold gold")
 	i.expect("get intent web -o jsonpath={.status.baseline.maxReplicas}", "10")
 	before := i.declarations()
+	server.Stop()
+
+	t.Log("With that release's roles this one runs, answers what it can, and names the rights that it lacks.")
+	server = i.serve(cluster.Headroom)
+	must(0, cluster.Create(t.Context(), fixture.Deployment("default", "plain", 0, "cpu=1", ""), fixture.HPA("default", "plain", "Deployment/plain", 1, 9),
+		fixture.HPA("default", "stored", "Deployment/stored", 1, 2), fixture.Deployment("default", "stored", 0, "cpu=1", "", func(d *appsv1.Deployment) {
+			d.Spec.Template.Spec.Volumes = []corev1.Volume{{Name: "data", VolumeSource: corev1.VolumeSource{
+				PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: "data"}}}}
+		})))
+	i.expect("get intent plain -o jsonpath={.status.fit.verdict}", "DoesNotFit")
+	i.expect("get intent stored -o jsonpath={.status.fit.verdict}", "Unknown")
+	i.expectPart("headroom why intent stored", "needs the right to list persistentvolumeclaims")
+	for _, right := range []string{"persistentvolumes", "resourceslices.resource.k8s.io", "mutatingwebhookconfigurations.admissionregistration.k8s.io"} {
+		i.expectPart("headroom doctor", "needs the right to list "+right)
+	}
+	i.kubectl("delete hpa,deployment plain stored")
 	server.Stop()
 
 	t.Log("After an upgrade its pods start, and the declarations are whole and can be undone.")

@@ -98,6 +98,17 @@ rules:
     - list
     - watch
   - apiGroups:
+    - resource.k8s.io
+    resources:
+    - deviceclasses
+    - devicetaintrules
+    - resourceclaims
+    - resourceclaimtemplates
+    - resourceslices
+    verbs:
+    - list
+    - watch
+  - apiGroups:
     - crd.projectcalico.org
     resources:
     - blockaffinities

@@ -2,9 +2,11 @@ package ipam
 
 import (
 	"cmp"
+	"net/netip"
 	"slices"
 
 	"github.com/headroom-dev/headroom/internal/model"
+	"github.com/headroom-dev/headroom/internal/model/cidr"
 	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
 )
 
@@ -104,6 +106,20 @@ func (s Supply) Left(pool string, nodes int64) int64 {
 		nodes = min(nodes, left)
 	}
 	return nodes
+}
+
+// BlockSize returns how many pods the next block for a pool has addresses for, in the family that has the fewest. It is 0 if that is not known.
+func (s Supply) BlockSize(pool string) int64 {
+	var sizes []int64
+	for _, stocks := range s.families {
+		if i := slices.IndexFunc(stocks, func(stock stock) bool { return stock.Serves(pool) && stock.left > 0 }); i >= 0 {
+			sizes = append(sizes, cidr.PodCapacity(netip.PrefixFrom(stocks[i].Prefix.Addr(), stocks[i].NodeBits)))
+		}
+	}
+	if len(sizes) == 0 {
+		return 0
+	}
+	return slices.Min(sizes)
 }
 
 // Take draws blocks for new nodes of a pool, and returns for how many it could.

@@ -30,7 +30,7 @@ func tame(quantity resource.Quantity) resource.Quantity {
 }
 
 // Tame cuts down, in place, the quantities that are too large to count with.
-func Tame(list corev1.ResourceList) corev1.ResourceList {
+func Tame[List ~map[Name]resource.Quantity, Name ~string](list List) List {
 	for name, quantity := range list {
 		list[name] = tame(quantity)
 	}

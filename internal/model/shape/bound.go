@@ -36,7 +36,7 @@ func past(limit limits.Limit) string {
 func cutDown(pod *corev1.Pod) (dropped bool) {
 	whole := pod.Spec
 	pod.Annotations = nil
-	pod.Spec = corev1.PodSpec{Priority: whole.Priority, Containers: []corev1.Container{{}}}
+	pod.Spec = corev1.PodSpec{Priority: whole.Priority, HostNetwork: whole.HostNetwork, Containers: []corev1.Container{{}}}
 	room := limits.PodBytes.Max
 	for _, port := range hostPorts(&whole) {
 		kept := corev1.ContainerPort{HostIP: port.IP, Protocol: port.Protocol, HostPort: port.Number}

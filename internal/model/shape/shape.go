@@ -5,6 +5,7 @@ package shape
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -28,7 +29,6 @@ const (
 
 // The scheduling rules that can apply to a pod but are not modelled.
 const (
-	DeviceClaims    = "device claims"
 	OtherScheduler  = "another scheduler"
 	SchedulingGates = "scheduling gates"
 )
@@ -65,8 +65,10 @@ type Spec struct {
 	// TellsOrdinals is set if one of those selects by the labels that a Pod's Ordinal stands for.
 	TellsOrdinals bool
 	// Mounts is in order of name.
-	Mounts []Mount
-	Disks  []volume.Disk
+	Mounts       []Mount
+	Disks        []volume.Disk
+	DeviceClaims []DeviceClaim
+	HostNetwork  bool
 	// NotChecked lists the rules that apply but are not modelled.
 	NotChecked []string
 	// Excess names the limit that the pod is past, or is empty. Such a pod keeps only its requests, host ports and
@@ -89,12 +91,13 @@ type Spec struct {
 // Owner names a pod's controller.
 type Owner struct{ Group, Kind, Name string }
 
-// NodeRules are the rules that depend only on a node's name, labels and taints.
+// NodeRules are the rules that depend only on a node's name, labels, taints and declared features.
 type NodeRules struct {
 	// Key is the same for equal rules.
 	Key         string
 	Affinity    nodeaffinity.RequiredNodeAffinity
 	Tolerations []corev1.Toleration
+	Features    []string
 }
 
 // Port is a host port. An empty IP stands for every address.
@@ -148,7 +151,8 @@ func compile(encoded string, requests resources.List) *Spec {
 	s := &Spec{
 		Namespace: share.String(pod.Namespace), Requests: requests, encoded: encoded,
 		Priority: ptr.Deref(spec.Priority, 0), Preempts: ptr.Deref(spec.PreemptionPolicy, "") != corev1.PreemptNever,
-		Nodes: nodeRules(pod), Ports: hostPorts(spec), SafeToEvict: pod.Annotations[SafeToEvictKey], DoNotDisrupt: pod.Annotations[DoNotDisruptKey],
+		Nodes: nodeRules(pod), Ports: hostPorts(spec), DeviceClaims: deviceClaims(spec), HostNetwork: spec.HostNetwork,
+		SafeToEvict: pod.Annotations[SafeToEvictKey], DoNotDisrupt: pod.Annotations[DoNotDisruptKey],
 	}
 	for _, owner := range pod.OwnerReferences {
 		s.Owner = Owner{share.String(schema.FromAPIVersionAndKind(owner.APIVersion, owner.Kind).Group), share.String(owner.Kind), owner.Name}
@@ -170,8 +174,8 @@ func compile(encoded string, requests resources.List) *Spec {
 	s.TellsOrdinals = s.tellsOrdinals()
 	s.compileVolumes(pod)
 	for rule, applies := range map[string]bool{
-		DeviceClaims: len(spec.ResourceClaims) > 0, SchedulingGates: len(spec.SchedulingGates) > 0,
-		OtherScheduler: !slices.Contains(defaultSchedulers, spec.SchedulerName),
+		SchedulingGates: len(spec.SchedulingGates) > 0,
+		OtherScheduler:  !slices.Contains(defaultSchedulers, spec.SchedulerName),
 	} {
 		if applies {
 			s.NotChecked = append(s.NotChecked, rule)
@@ -186,7 +190,9 @@ func nodeRules(pod *corev1.Pod) NodeRules {
 	if a := pod.Spec.Affinity; a != nil && a.NodeAffinity != nil {
 		only.Spec.Affinity = &corev1.Affinity{NodeAffinity: a.NodeAffinity}
 	}
-	return NodeRules{Key: share.String(encode(&only)), Affinity: nodeaffinity.GetRequiredNodeAffinity(&only), Tolerations: pod.Spec.Tolerations}
+	features := neededFeatures(&pod.Spec)
+	return NodeRules{Key: share.String(encode(&only) + strings.Join(features, " ")), Affinity: nodeaffinity.GetRequiredNodeAffinity(&only),
+		Tolerations: pod.Spec.Tolerations, Features: features}
 }
 
 func hostPorts(spec *corev1.PodSpec) []Port {

@@ -12,7 +12,7 @@ import (
 func trim(spec *corev1.PodSpec) corev1.PodSpec {
 	out := corev1.PodSpec{
 		Containers: trimContainers(spec.Containers, spec.HostNetwork), InitContainers: trimContainers(spec.InitContainers, spec.HostNetwork),
-		Resources: spec.Resources, Overhead: spec.Overhead, RuntimeClassName: spec.RuntimeClassName, HostNetwork: spec.HostNetwork,
+		Resources: spec.Resources, Overhead: spec.Overhead, RuntimeClassName: spec.RuntimeClassName, HostNetwork: spec.HostNetwork, HostUsers: spec.HostUsers,
 		NodeSelector: spec.NodeSelector, Tolerations: spec.Tolerations,
 		Priority: spec.Priority, PriorityClassName: spec.PriorityClassName, PreemptionPolicy: spec.PreemptionPolicy,
 		SchedulerName: spec.SchedulerName, SchedulingGates: spec.SchedulingGates, ResourceClaims: spec.ResourceClaims,
@@ -43,6 +43,7 @@ func trimContainers(containers []corev1.Container, hostNetwork bool) []corev1.Co
 	for i := range containers {
 		c := &containers[i]
 		out[i] = corev1.Container{Name: c.Name, Resources: c.Resources, RestartPolicy: c.RestartPolicy}
+		keepFeatureSigns(&out[i], c)
 		for _, port := range c.Ports {
 			// The API server does this for pods, but not for templates.
 			if hostNetwork && port.HostPort == 0 {

@@ -53,6 +53,7 @@ func (a Admission) ChargeOf(pod *corev1.Pod) Charge {
 		return charge
 	}
 	usage := usageOf(pod)
+	a.addDeviceUsage(usage, pod)
 	for quota := range a.Quotas.In(pod.Namespace) {
 		if slices.ContainsFunc(quota.Scopes, func(s corev1.ScopedResourceSelectorRequirement) bool { return !inScope(pod, s) }) {
 			continue

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/headroom-dev/headroom/internal/model"
 	"github.com/headroom-dev/headroom/internal/model/limits"
 	"github.com/headroom-dev/headroom/internal/model/shape"
@@ -78,11 +80,14 @@ type run struct {
 	*world.Simulation
 	quotas admit.Ledger
 	allowances
-	grows bool
+	grows     bool
+	workloads []*Workload
+	// spared holds their pods. It is made on demand.
+	spared sets.Set[*model.Pod]
 }
 
 func newRun(sim *world.Simulation, grows bool, workloads []*Workload) *run {
-	r := &run{sim, admit.Ledger{}, allowances{sim.Supply.Clone(), map[*world.Pool]int64{}}, grows}
+	r := &run{Simulation: sim, quotas: admit.Ledger{}, allowances: allowances{sim.Supply.Clone(), map[*world.Pool]int64{}}, grows: grows, workloads: workloads}
 	for _, w := range workloads {
 		w.makeWay(sim, r.quotas)
 	}
@@ -93,11 +98,14 @@ func newRun(sim *world.Simulation, grows bool, workloads []*Workload) *run {
 type outcome struct {
 	*Workload
 	growth
+	preemption               preemption
 	now, withGrowth, allowed int64
 	refusal                  *admit.Refusal
 	rule                     placement.Rule
 	// because says rule in words.
 	because string
+	// faulty is set if no node, of today or new, could meet the pods' device claims.
+	faulty bool
 	// outOfRanges is set if some pool that could help has room but no pod ranges.
 	outOfRanges bool
 	// mayLower and mayRaise list what is not modelled, by which way it could move the totals. remarks cannot change the verdict.
@@ -117,6 +125,9 @@ func (r *run) next(w *Workload, place placer) *outcome {
 	want := o.allowed - w.running
 	probe := w.probe(r.Simulation, want)
 	count := probe.Count(want)
+	if count.AtLeast < want {
+		o.preemption, count = r.preempt(probe, count, want)
+	}
 	o.now, o.mayLower = w.running+count.AtLeast, slices.Clone(w.doubts)
 	if r.strands(probe, count.AtLeast) {
 		o.mayLower = append(o.mayLower, "nodes without a pod range, where pods bind but cannot start")
@@ -140,10 +151,11 @@ func (r *run) next(w *Workload, place placer) *outcome {
 	o.withGrowth, o.rule = max(w.running+count.AtLeast, o.now), count.LimitedBy
 	o.because = cmp.Or(count.Because, o.rule.Explain())
 
-	if o.now < o.allowed && probe.CouldPreempt() {
+	if o.preemption.uncertain {
 		o.mayRaise = append(o.mayRaise, "preemption")
 	}
-	if o.withGrowth >= o.allowed {
+	o.faulty = probe.DeviceFault() != ""
+	if o.withGrowth >= o.allowed || o.faulty {
 		o.unknown = nil
 	} else {
 		o.mayRaise = slices.Concat(o.mayRaise, o.unknown, w.hopes)
@@ -158,7 +170,7 @@ func (r *run) next(w *Workload, place placer) *outcome {
 		o.mayRaise = append(o.mayRaise, shape.OtherScheduler)
 	}
 	if place != nil {
-		place(probe, probe.Nodes(), want)
+		r.settle(o.preemption, probe, want, place)
 	}
 	return o
 }

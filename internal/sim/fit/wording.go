@@ -62,6 +62,9 @@ func (o *outcome) answer() Answer {
 		a.LimitedBy, because = o.limit(stopped)
 		a.Message = fmt.Sprintf("%d of %d fit: %s", o.withGrowth, asked, because)
 	}
+	if gained := o.preemption.gained; gained > 0 {
+		a.Message += fmt.Sprintf("; %d of them by preempting pods of lower priority", gained)
+	}
 	if len(a.NotChecked) > 0 {
 		a.Message += "; not checked: " + strings.Join(a.NotChecked[:min(len(a.NotChecked), 8)], "; ")
 	}
@@ -79,7 +82,7 @@ func (o *outcome) limit(stopped []string) (limitedBy, because string) {
 		return "PoolMaxSize", pools
 	case len(stopped) > 0:
 		return string(o.rule), o.because + ", and " + pools
-	case o.rule == placement.NoNodes:
+	case o.rule == placement.NoNodes, o.faulty:
 		return string(o.rule), o.because
 	default:
 		return string(o.rule), o.because + ", and no pool's new nodes would help"

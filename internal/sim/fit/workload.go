@@ -124,7 +124,7 @@ func (w *Workload) take(sim *world.Simulation, admitted admit.Result) {
 		w.doubts = append(w.doubts, "the host ports and anti-affinity of a pod in this namespace that is past the limits")
 	}
 	w.pod = shape.Of(admitted.Pod)
-	w.doubts = append(w.doubts, w.pod.NotChecked...)
+	w.doubts, w.hopes = slices.Concat(w.doubts, w.pod.NotChecked, sim.DeviceDoubts(w.pod)), slices.Concat(w.hopes, sim.DeviceHopes(w.pod))
 	if w.pod.Excess != "" {
 		w.unanswerable = tooLarge(w.Question, w.pod.Excess)
 	}
@@ -149,6 +149,9 @@ func (w *Workload) Size() int {
 	}
 	return w.pod.Size()
 }
+
+// MayClaimDevices reports whether a change to devices can concern the workload.
+func (w *Workload) MayClaimDevices() bool { return w.pod.Spec != nil && w.pod.MayClaimDevices() }
 
 // Touches reports whether the workload's pods could go on one of some nodes.
 func (w *Workload) Touches(sim *world.Simulation, nodes []*placement.Node) bool {

@@ -25,7 +25,11 @@ type NodeInfo struct {
 	Taints        []corev1.Taint
 	Unschedulable bool
 	Allocatable   resources.List
-	// Copies names the member whose drivers and disks a new node is taken to have. It is empty if there is none.
+	// Features is what its kubelet declares.
+	Features []string
+	// Addresses is how many pods its block has addresses for. It is 0 if it has no block.
+	Addresses int64
+	// Copies names the member whose drivers, disks and devices a new node is taken to have. It is empty if there is none.
 	Copies string
 }
 
@@ -36,6 +40,8 @@ type Node struct {
 	// free can be negative, since pods can be bound without the scheduler.
 	free  resources.List
 	ports []shape.Port
+	// addressed counts the pods that are not on the host's network.
+	addressed int64
 	// volumes is nil until the node has to do with any.
 	volumes *nodeStorage
 	// absurd counts the pods that ask for hugeRequest or more.
@@ -64,10 +70,14 @@ func (n *Node) noteIn(c cache) {
 // Cluster is a simulation. It is not safe for concurrent use.
 type Cluster struct {
 	meter
+	// BlocksBind is set if pods get their addresses from their node's block.
+	BlocksBind bool
+
 	nodes []*Node
 	// settled counts the nodes that were not added on trial, which come first.
 	settled  int
 	storage  storage
+	devices  Devices
 	labelsOf func(namespace string) labels.Set
 	groups   map[shape.Pod]*group
 	// tellsOrdinals is set if some pod has a rule that tells one of a StatefulSet's pods from another.
@@ -204,6 +214,11 @@ func (c *Cluster) Bind(pod shape.Pod, n *Node, count int64) {
 
 // bind is given the group of the pods that are like pod.
 func (c *Cluster) bind(g *group, pod shape.Pod, n *Node, count int64) {
+	c.claimDevices(g.Spec, n, count)
+	c.seat(g, pod, n, count)
+}
+
+func (c *Cluster) seat(g *group, pod shape.Pod, n *Node, count int64) {
 	if g.HasVolumes() {
 		c.book(pod, n, count)
 	}
@@ -229,6 +244,9 @@ func (g *group) settle(n *Node, count int64, ordinal int32) {
 	n.free.CPU -= count * min(g.Requests.CPU, hugeRequest)
 	n.free.Memory -= count * min(g.Requests.Memory, hugeRequest)
 	n.free.Pods -= count
+	if !g.HostNetwork {
+		n.addressed += count
+	}
 	for _, request := range g.Requests.Other {
 		if free := n.freeOf(request.Name); free != nil {
 			*free -= count * min(request.Value, hugeRequest)

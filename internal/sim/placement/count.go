@@ -15,7 +15,7 @@ type Count struct {
 	AtLeast, AtMost int64
 	// LimitedBy is what stops the next pod, if AtLeast is less than was asked for.
 	LimitedBy Rule
-	// Because says that in words if a volume has a part in it, and Unsure what else than the order makes the count a range. Either may be empty.
+	// Because says that in words if a volume or a device claim has a part in it, and Unsure what else than the order makes the count a range. Either may be empty.
 	Because, Unsure string
 }
 
@@ -38,6 +38,14 @@ func (p *Probe) Count(want int64) Count {
 
 // count heeds volumes only as far as they give each node its room.
 func (p *Probe) count(want int64) Count {
+	if p.devices != nil {
+		return p.countWithDevices(want)
+	}
+	return p.countRooms(want)
+}
+
+// countRooms takes it that no pod uses up room on another node than its own.
+func (p *Probe) countRooms(want int64) Count {
 	simple := !p.leads() && len(p.avoidsItself) == 0 && !p.spreadsItself() && (p.mounts == nil || !p.mounts.stocked)
 	slots := p.cluster.slots[:0]
 	var total int64
@@ -68,7 +76,7 @@ func (p *Probe) count(want int64) Count {
 
 // commonestLimit returns the rule that stops the pod on the most nodes, among the nodes that came closest to taking it.
 func (p *Probe) commonestLimit() Rule {
-	closeness := map[Rule]int{Taints: -3, Cordoned: -2, VolumeAffinity: -1, VolumeBinding: -1, VolumeDriver: -1}
+	closeness := map[Rule]int{Taints: -3, Cordoned: -2, DeclaredFeatures: -2, VolumeAffinity: -1, VolumeBinding: -1, VolumeDriver: -1}
 	tally, nodes := map[Rule]int{}, p.Nodes()
 	narrowed := p.mounts != nil && len(nodes) < len(p.selected())
 	for _, n := range nodes {

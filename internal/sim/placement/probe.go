@@ -26,6 +26,8 @@ type shapeProbe struct {
 	cluster *Cluster
 	group   *group
 	rules   *nodeRules
+	// devices is nil if the pods claim none.
+	devices DeviceDemand
 	// attracted counts the pods that match every affinity term, by each term's key.
 	attracted []*counter
 	// repelled counts the pods that this shape avoids, and those that avoid it.
@@ -73,7 +75,7 @@ func (c *Cluster) shapeProbe(g *group) *shapeProbe {
 	if g.probe != nil {
 		return g.probe
 	}
-	p := &shapeProbe{cluster: c, group: g, rules: c.rulesOf(pod.Spec)}
+	p := &shapeProbe{cluster: c, group: g, rules: c.rulesOf(pod.Spec), devices: c.demandOf(pod.Spec)}
 	g.probe, c.probed = p, append(c.probed, g)
 
 	meetsAffinity := func(other shape.Pod) bool {
@@ -178,7 +180,7 @@ func (p *Probe) Refuses(n *NodeInfo) Rule {
 
 // Independent reports whether a node's room for the shape depends on nothing but that node.
 func (p *Probe) Independent() bool {
-	return p.alone() && p.line == nil && (p.mounts == nil || !p.mounts.coupled)
+	return p.alone() && p.line == nil && (p.mounts == nil || !p.mounts.coupled) && (p.devices == nil || !p.devices.Coupled())
 }
 
 // alone reports whether no rule ties the shape to other pods.
@@ -226,11 +228,16 @@ func (p *Probe) ownRoom(n *Node) (int64, Rule) {
 	limit(corev1.ResourceCPU, n.free.CPU, requests.CPU)
 	limit(corev1.ResourceMemory, n.free.Memory, requests.Memory)
 	for _, request := range requests.Other {
-		if free := n.freeOf(request.Name); free != nil {
+		switch free := n.freeOf(request.Name); {
+		case p.devices != nil && p.devices.Serves(request.Name, n):
+		case free != nil:
 			limit(request.Name, *free, request.Value)
-		} else {
+		default:
 			limit(request.Name, 0, request.Value)
 		}
+	}
+	if p.cluster.BlocksBind && n.Addresses > 0 && !p.group.HostNetwork {
+		limit(corev1.ResourceName(PodAddresses), n.Addresses-n.addressed, 1)
 	}
 	for _, port := range p.group.Ports {
 		if slices.ContainsFunc(n.ports, port.Conflicts) {
@@ -239,7 +246,13 @@ func (p *Probe) ownRoom(n *Node) (int64, Rule) {
 			room, rule = 1, HostPorts
 		}
 	}
-	return min(room, math.MaxInt32), rule
+	room = min(room, math.MaxInt32)
+	if p.devices != nil && room > 0 {
+		if served := p.devices.Room(n, room); served < room {
+			return served, DeviceClaims
+		}
+	}
+	return room, rule
 }
 
 // Objection returns the rule about other pods that keeps the next pod off a node, or "".
@@ -288,11 +301,4 @@ func (s spread) lowest() int32 {
 		return 0
 	}
 	return s.lowestLevel()
-}
-
-// CouldPreempt reports whether evicting pods of lower priority might make room.
-func (p *Probe) CouldPreempt() bool {
-	return p.group.Preempts && slices.ContainsFunc(p.Nodes(), func(n *Node) bool {
-		return n.lowestPriority < p.group.Priority && p.rules.on(n) == judged
-	})
 }

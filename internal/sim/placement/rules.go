@@ -17,14 +17,18 @@ type Rule string
 
 // The rules other than resources.
 const (
-	NoNodes         Rule = "NoNodes"
-	NodeAffinity    Rule = "NodeAffinity"
-	Taints          Rule = "Taints"
-	Cordoned        Rule = "Cordoned"
-	HostPorts       Rule = "HostPorts"
-	PodAffinity     Rule = "PodAffinity"
-	PodAntiAffinity Rule = "PodAntiAffinity"
-	TopologySpread  Rule = "TopologySpread"
+	NoNodes          Rule = "NoNodes"
+	NodeAffinity     Rule = "NodeAffinity"
+	Taints           Rule = "Taints"
+	Cordoned         Rule = "Cordoned"
+	HostPorts        Rule = "HostPorts"
+	PodAffinity      Rule = "PodAffinity"
+	PodAntiAffinity  Rule = "PodAntiAffinity"
+	TopologySpread   Rule = "TopologySpread"
+	DeviceClaims     Rule = "DeviceClaims"
+	DeclaredFeatures Rule = "DeclaredFeatures"
+	// PodAddresses is not the scheduler's: it binds such a pod, which then cannot start.
+	PodAddresses Rule = "PodAddresses"
 )
 
 // Explain says in words how the rule stands in a pod's way.
@@ -46,6 +50,12 @@ func (r Rule) Explain() string {
 		return "pod anti-affinity allows no other place"
 	case TopologySpread:
 		return "topology spread allows no other place"
+	case DeviceClaims:
+		return "no free device meets its claims"
+	case DeclaredFeatures:
+		return "the kubelet does not declare a feature that the pod needs"
+	case PodAddresses:
+		return "the node's pod range has no address left"
 	case Rule(corev1.ResourcePods):
 		return "there are not enough pod slots"
 	default:
@@ -73,6 +83,7 @@ const (
 	wrongLabels
 	tainted
 	cordoned
+	undeclared
 )
 
 func (v verdict) rule() Rule {
@@ -83,6 +94,8 @@ func (v verdict) rule() Rule {
 		return Cordoned
 	case v&tainted != 0:
 		return Taints
+	case v&undeclared != 0:
+		return DeclaredFeatures
 	default:
 		return ""
 	}
@@ -135,6 +148,9 @@ func (r *nodeRules) judge(n *NodeInfo) verdict {
 	}
 	if n.Unschedulable && !tolerates(&cordonTaint) {
 		v |= cordoned
+	}
+	if slices.ContainsFunc(r.Features, func(feature string) bool { return !slices.Contains(n.Features, feature) }) {
+		v |= undeclared
 	}
 	return v
 }

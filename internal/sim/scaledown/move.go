@@ -41,8 +41,8 @@ func (p *planner) empty(c *candidate, force bool, doubts ...model.Blocker) bool 
 			var noPlace model.Blocker
 			finished := p.allowance.Charge(g.Namespace, func() {
 				arrivals[i] = p.move(g, cursors)
-				if unread := p.VolumeDoubts(g.Pod); len(unread) > 0 && !force {
-					doubts = append(doubts, model.Blocker{Reason: notChecked, Pod: g.pod, Message: "where its volumes let it go depends on what could not be read: " + strings.Join(unread, "; ")})
+				if unread := slices.Concat(p.VolumeDoubts(g.Pod), p.DeviceDoubts(g.Pod)); len(unread) > 0 && !force {
+					doubts = append(doubts, model.Blocker{Reason: notChecked, Pod: g.pod, Message: "where it can go depends on what could not be read: " + strings.Join(unread, "; ")})
 				}
 				if arrivals[i] == nil && !force {
 					noPlace = p.noPlace(c, g)

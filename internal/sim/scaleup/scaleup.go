@@ -171,7 +171,7 @@ func (p *planner) try(pool *world.Pool, keep bool) expander.Option {
 			})
 			option.Pods, cpu, memory = option.Pods+placed, cpu+float64(placed)*float64(d.Requests.CPU), memory+float64(placed)*float64(d.Requests.Memory)
 			if keep && placed > 0 {
-				d.Count, doubts = d.Count-placed, slices.Concat(doubts, d.NotChecked, p.VolumeDoubts(d.Pod))
+				d.Count, doubts = d.Count-placed, slices.Concat(doubts, d.NotChecked, p.VolumeDoubts(d.Pod), p.DeviceDoubts(d.Pod))
 				if d.Pending {
 					status.PendingPods += int32(placed)
 				}

@@ -23,6 +23,8 @@ type Change struct {
 	// Namespaces holds those whose pods, quotas or limit ranges have changed, and Nodes those whose pods have.
 	Namespaces sets.Set[string]
 	Nodes      []*placement.Node
+	// Devices is set if a device or a claim has changed, which concerns the pods that may claim some.
+	Devices bool
 }
 
 // Advance brings a simulation up to a later snapshot, which costs far less than to set one up. It returns s itself where only pods
@@ -50,7 +52,11 @@ func (s *Simulation) Advance(next *Snapshot) (*Simulation, Change) {
 		return next.Simulate(), Change{Everything: true}
 	}
 	change.Everything = change.Everything || !sameRules(s.Snapshot, next)
-	s.Snapshot, s.moves = next, s.moves+len(left)+len(came)
+	change.Devices = s.Devices != next.Devices
+	s.Snapshot, s.moves, s.BlocksBind = next, s.moves+len(left)+len(came), next.Supply.InUse
+	if change.Everything || change.Devices {
+		s.stockDevices()
+	}
 	if change.Everything {
 		s.makeTemplates()
 	}
@@ -68,6 +74,7 @@ func sameRules(a, b *Snapshot) bool {
 	catalog := a.Catalog
 	catalog.Quotas, catalog.LimitRanges = b.Quotas, b.LimitRanges
 	catalog.Claims, catalog.Volumes, catalog.Capacities, catalog.Attachments = b.Claims, b.Volumes, b.Capacities, b.Attachments
+	catalog.DeviceSlices, catalog.DeviceClaims, catalog.DeviceClaimTemplates = b.DeviceSlices, b.DeviceClaims, b.DeviceClaimTemplates
 	// Only the removal of nodes depends on these, and that is always planned in full.
 	catalog.Budgets, catalog.Controllers = b.Budgets, b.Controllers
 	return catalog == b.Catalog && a.Namespaces == b.Namespaces && a.Withdrawn == b.Withdrawn && maps.Equal(a.Unread, b.Unread) &&

@@ -52,9 +52,12 @@ func (s *Snapshot) Simulate() *Simulation {
 		classes: map[string][]*class{}, byOwner: map[types.NamespacedName][]*class{}, incomplete: sets.New[string]()}
 	sim.Cluster = placement.New(func(namespace string) labels.Set { return sim.LabelsOf(namespace) })
 	sim.SetStorage(s.Storage, s.Unread)
+	sim.stockDevices()
+	sim.BlocksBind = s.Supply.InUse
 	for _, pool := range s.Pools {
 		for _, m := range pool.Members {
-			node := sim.AddNode(placement.NodeInfo{Name: m.Name, Labels: m.Labels, Taints: m.Taints, Unschedulable: m.Unschedulable, Allocatable: m.Allocatable})
+			node := sim.AddNode(placement.NodeInfo{Name: m.Name, Labels: m.Labels, Taints: m.Taints, Unschedulable: m.Unschedulable, Allocatable: m.Allocatable,
+				Features: m.Features, Addresses: m.BlockSize()})
 			sim.nodes[m.Name] = node
 			for _, pod := range m.Pods {
 				sim.Bind(pod.Pod, node, 1)

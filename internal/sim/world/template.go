@@ -68,7 +68,8 @@ func (s *Simulation) makeTemplates() {
 func (s *Simulation) makeTemplate(pool *Pool, daemons []*daemon) *Template {
 	t := &Template{}
 	for _, sample := range s.samples(pool, t) {
-		v := Variant{NodeInfo: placement.NodeInfo{Copies: sample.Name, Labels: sample.Labels, Allocatable: sample.Allocatable}, Capacity: sample.Capacity}
+		v := Variant{NodeInfo: placement.NodeInfo{Copies: sample.Name, Labels: sample.Labels, Allocatable: sample.Allocatable,
+			Features: sample.Features, Addresses: cmp.Or(s.Supply.BlockSize(pool.Name), sample.BlockSize())}, Capacity: sample.Capacity}
 		v.Taints = slices.DeleteFunc(slices.Clone(sample.Taints), passing)
 		if declared := pool.Spec.Template; declared != nil {
 			t.overlay(&v, declared)

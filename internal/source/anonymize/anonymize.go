@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	resourcev1 "k8s.io/api/resource/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -60,6 +61,8 @@ func (r *replacer) walk(v reflect.Value, field string) {
 			v.SetString(r.text(v.String(), field))
 		case reflect.TypeFor[corev1.ResourceName]():
 			v.SetString(r.resource(v.String()))
+		case reflect.TypeFor[resourcev1.QualifiedName](), reflect.TypeFor[resourcev1.FullyQualifiedName]():
+			v.SetString(r.attribute(v.String()))
 		}
 	}
 }
@@ -116,6 +119,8 @@ func (r *replacer) text(text, field string) string {
 	switch {
 	case text == "" || fixedFields.Has(field) && !strings.Contains(text, " ") || publicKey(text) || field == "apiversion" && builtInVersion.MatchString(text):
 		return text
+	case field == "expression":
+		return r.expression(text)
 	case proseFields.Has(field):
 		return "(removed)"
 	case strings.HasPrefix(strings.TrimLeft(text, "[ \t\r\n"), "{") && json.Valid([]byte(text)):

@@ -60,7 +60,7 @@ func publicLabel(key, value string) bool {
 
 // fixedFields hold one of a few words, or a time of day, although their type is a plain string.
 var fixedFields = sets.New("kind", "type", "state", "phase", "reason", "operator", "effect", "fieldstype", "subresource",
-	"kubeletversion", "start", "end", "timezone", "days")
+	"kubeletversion", "declaredfeatures", "bindmountoptions", "versionvalue", "start", "end", "timezone", "days")
 
 // proseFields hold sentences, in which a name could be anywhere.
 var proseFields = sets.New("message", "fault")

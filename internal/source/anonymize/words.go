@@ -97,8 +97,11 @@ func (r *replacer) resource(name string) string {
 	}
 	for _, prefix := range []string{corev1.DefaultResourceRequestsPrefix, "limits."} {
 		if rest, found := strings.CutPrefix(name, prefix); found {
-			return prefix + r.name(rest)
+			return prefix + r.resource(rest)
 		}
+	}
+	if replaced, is := r.quotaOnClass(name); is {
+		return replaced
 	}
 	return r.name(name)
 }

@@ -128,7 +128,7 @@
       metadata: {namespace: shop, name: lowly}
       spec: {nodeName: a, containers: [{name: app, resources: {requests: {cpu: 2}}}]}
   want:
-    'scaleintents/shop/web notChecked': "Unknown: preemption"
+    'scaleintents/shop/web fit': "3 3 Fits"
 - name: an unknown ceiling
   flags: ["--cluster-cidr=10.244.0.0/22"]
   add:

@@ -1,0 +1,96 @@
+package fit
+
+import (
+	"slices"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/headroom-dev/headroom/internal/model"
+	"github.com/headroom-dev/headroom/internal/sim/placement"
+	"github.com/headroom-dev/headroom/internal/sim/world"
+)
+
+// preemption is what a workload gains by evicting pods of lower priority.
+//
+// The scheduler evicts as few as each pod needs, and goes on for as long as that helps. So in the
+// end there is room for as many pods as there would be with all of lower priority gone.
+type preemption struct {
+	victims []victim
+	// gained counts the replicas that have room only once the victims are gone.
+	gained int64
+	// uncertain is set if the gain depends on the order of events, and could change the verdict. There are then no victims.
+	uncertain bool
+}
+
+type victim struct {
+	pod  *model.Pod
+	node *placement.Node
+}
+
+// preempt follows a count that fell short. It takes the victims off their nodes, until restore, and counts again.
+func (r *run) preempt(probe *placement.Probe, count placement.Count, want int64) (preemption, placement.Count) {
+	victims := r.victimsOf(probe)
+	if len(victims) == 0 {
+		return preemption{}, count
+	}
+	r.displace(victims, -1)
+	if !slices.ContainsFunc(victims, func(v victim) bool { return probe.Entangles(v.pod.Pod) }) {
+		after := probe.Count(want)
+		if after.AtLeast >= count.AtLeast {
+			return preemption{victims: victims, gained: after.AtLeast - count.AtLeast}, after
+		}
+	}
+	most := probe.MostRoom(want)
+	r.displace(victims, 1)
+	grows := slices.ContainsFunc(r.Pools, func(pool *world.Pool) bool { return !pool.Fixed })
+	return preemption{uncertain: most > count.AtLeast && (most == want || grows)}, count
+}
+
+// victimsOf spares the pods of the workloads that are asked about, since all of those must fit together.
+func (r *run) victimsOf(probe *placement.Probe) (victims []victim) {
+	nodes := sets.New(probe.Preemptable()...)
+	if len(nodes) == 0 {
+		return nil
+	}
+	if r.spared == nil {
+		r.spared = sets.New[*model.Pod]()
+		for _, w := range r.workloads {
+			r.spared.Insert(r.Replicas(w.Namespace, w.Target)...)
+		}
+		r.Spend(len(r.spared))
+	}
+	for _, pool := range r.Pools {
+		r.Spend(len(pool.Members))
+		for _, member := range pool.Members {
+			node := r.Node(member.Name)
+			if !nodes.Has(node) {
+				continue
+			}
+			r.Spend(len(member.Pods))
+			for _, pod := range member.Pods {
+				if probe.Outranks(pod.Pod) && !r.spared.Has(pod) {
+					victims = append(victims, victim{pod, node})
+				}
+			}
+		}
+	}
+	return victims
+}
+
+func (r *run) displace(victims []victim, count int64) {
+	for _, v := range victims {
+		r.Displace(v.pod.Pod, v.node, count)
+	}
+}
+
+// settle places a workload for those that come after, as the scheduler would: in free room first. The victims then
+// go back, even where that overfills a node. They would be made again, so what they leave is no one else's to count on.
+func (r *run) settle(p preemption, probe *placement.Probe, want int64, place placer) {
+	r.displace(p.victims, 1)
+	want -= place(probe, probe.Nodes(), want)
+	if want > 0 && len(p.victims) > 0 {
+		r.displace(p.victims, -1)
+		place(probe, probe.Nodes(), want)
+		r.displace(p.victims, 1)
+	}
+}
