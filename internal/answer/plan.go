@@ -30,7 +30,10 @@ func (p *Planner) plan(ctx context.Context, s *Snapshot, first string) (*model.P
 		p.sim, _ = p.sim.Advance(s)
 		up := scaleup.Plan(ctx, p.sim, demands(ctx, p.sim))
 		for name, verdicts := range scaledown.Plan(ctx, p.sim, up.Promised, first) {
-			pools[name] = &model.PoolPlan{ScaleUp: up.ByPool[name], ScaleDown: tally(verdicts), Nodes: verdicts}
+			pools[name] = &model.PoolPlan{
+				ScaleUp: up.ByPool[name], Additions: up.Additions[name], Unplaceable: up.Unplaceable, SizeReason: s.Pool(name).Known.Reason,
+				ScaleDown: tally(verdicts), Nodes: verdicts,
+			}
 		}
 	})
 	if err := cmp.Or(err, ctx.Err()); err != nil {

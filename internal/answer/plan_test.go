@@ -36,7 +36,8 @@ func TestPodRules(t *testing.T) {
 	}{
 		"replicated":       {nil, "true []"},
 		"bare":             {changes{bare}, "false [NotReplicated]"},
-		"bare but safe":    {changes{bare, guarded, annotated(shape.SafeToEvictKey, "true")}, "true []"},
+		"bare but safe":    {changes{bare, annotated(shape.SafeToEvictKey, "true")}, "true []"},
+		"safe but guarded": {changes{guarded, annotated(shape.SafeToEvictKey, "true")}, "false [NotEnoughPdb]"},
 		"mirror":           {changes{bare, annotated(corev1.MirrorPodAnnotationKey, "")}, "true []"},
 		"expendable":       {changes{bare, func(p *corev1.Pod) { p.Spec.Priority = new(int32(-11)) }}, "true []"},
 		"orphaned":         {changes{func(p *corev1.Pod) { p.OwnerReferences[0].Name = "gone" }}, "false [ControllerNotFound]"},
@@ -82,9 +83,9 @@ func TestPodRules(t *testing.T) {
 func TestNodesOnOrderAreNotOrderedAgain(t *testing.T) {
 	f := newFleet()
 	f.node("n", "pool=p")
-	f.SetAutoscalerStatus(nil, &model.AutoscalerStatus{Groups: []autoscaler.Group{{Name: "p", Min: new(int32(0)), Max: new(int32(4)), Target: new(int32(3))}}})
+	f.SetAutoscalerStatus(nil, &model.AutoscalerStatus{Status: autoscaler.Status{Groups: []autoscaler.Group{{Name: "p", Min: new(int32(0)), Max: new(int32(4)), Target: new(int32(3))}}}})
 	f.deployment(fixture.Deployment("ns", "web", 0, "cpu=4", ""))("", 6)
-	want := v1alpha1.ScaleUpStatus{PendingPods: 1, NodesNeeded: 1, Message: "for 2 pods that no pool can take, this one stops at its max of 4 nodes"}
+	want := v1alpha1.ScaleUpStatus{PendingPods: 1, NodesNeeded: 1, NodesStarting: 2, UnplaceablePods: 2, Message: "for 2 pods that no pool can take, this one stops at its max of 4 nodes, set in Cluster Autoscaler's node group p"}
 	if got := f.plan().Pools["p"]; got.ScaleUp != want || got.ScaleDown.RemovableNodes != 0 {
 		t.Errorf("got %+v and %+v, want %+v and no removable node", got.ScaleUp, got.ScaleDown, want)
 	}
@@ -97,7 +98,7 @@ func TestGrowthUnderRulesThatTieNodesTogether(t *testing.T) {
 		want  string
 	}{
 		"none":          {nil, "8 of 16 fit on today's nodes, and all once pool a adds 2 nodes"},
-		"anti-affinity": {[]func(*appsv1.Deployment){fixture.OnePerNode}, "5 of 16 fit: pool a stops at its max of 3 nodes; pool b stops at its max of 2 nodes"},
+		"anti-affinity": {[]func(*appsv1.Deployment){fixture.OnePerNode}, "5 of 16 fit: pool a stops at its max of 3 nodes, set in spec.maxSize; pool b stops at its max of 2 nodes, set in spec.maxSize"},
 		"zones":         {[]func(*appsv1.Deployment){zone}, "8 of 16 fit on today's nodes, and all once pool a adds 1 node, pool b adds 1 node"},
 		"hosts":         {[]func(*appsv1.Deployment){host}, "8 of 16 fit on today's nodes, and all once pool a adds 2 nodes"},
 	} {

@@ -99,7 +99,7 @@ func TestObjectPastALimitMakesOnlyItsOwnAnswerUnknown(t *testing.T) {
 			if want := (v1alpha1.ScaleUpStatus{PendingPods: 1, NodesNeeded: 1}); w.Pools["p"].ScaleUp != want {
 				t.Errorf("the plan is %+v, want %+v", w.Pools["p"].ScaleUp, want)
 			}
-			if names := len(pool.Derive(f.Cluster, "p").Status.Requested); names > 20 {
+			if names := len(pool.Derive(f.Cluster, "p", now).Status.Requested); names > 20 {
 				t.Errorf("the pool's status names %d resources", names)
 			}
 		})

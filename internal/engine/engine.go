@@ -171,9 +171,12 @@ func (e *Engine) Snapshot() (snapshot *answer.Snapshot) {
 	return snapshot
 }
 
+// snapshotLife serves what a snapshot holds by age: which nodes are starting, and whether an autoscaler's status is current.
+const snapshotLife = 10 * time.Second
+
 func (e *Engine) snapshotLocked() *answer.Snapshot {
 	now := e.Now()
-	if e.snapshot == nil || e.snapped != e.revision {
+	if e.snapshot == nil || e.snapped != e.revision || now.Sub(e.snapshot.Now).Abs() >= snapshotLife {
 		e.snapshot, e.snapped = world.Take(e.cluster, now, e.snapshot), e.revision
 	}
 	return e.snapshot.With(world.At(now))

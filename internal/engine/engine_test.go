@@ -328,7 +328,7 @@ func TestEverythingAtOnce(t *testing.T) {
 				}
 			}
 			for name := range c.PoolKeys() {
-				if got, want := r.pool(name).Status, pool.Derive(c, name).Status; !equality.Semantic.DeepEqual(got.Requested, want.Requested) || *got.ScaleDown != *want.ScaleDown {
+				if got, want := r.pool(name).Status, pool.Derive(c, name, time.Time{}).Status; !equality.Semantic.DeepEqual(got.Requested, want.Requested) || *got.ScaleDown != *want.ScaleDown {
 					t.Errorf("pool %s is published as %+v, want %+v", name, got, want)
 				}
 			}

@@ -26,9 +26,19 @@ type CloudPool struct {
 	Target int32
 	// Instances holds the IDs of those that are not being deleted.
 	Instances sets.Set[string]
-	// Template may be nil.
-	Template *Node
 	// BackedOff is set while none of the groups is to be asked for nodes.
+	BackedOff bool
+	Groups    []CloudGroup
+}
+
+// CloudGroup is one of the provider's groups. Its fields mean the same as a CloudPool's.
+type CloudGroup struct {
+	ID        string
+	Min, Max  *int32
+	Target    int32
+	Instances sets.Set[string]
+	// Template may be nil.
+	Template  *Node
 	BackedOff bool
 }
 

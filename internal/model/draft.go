@@ -24,6 +24,7 @@ func (c *Cluster) DraftFleet(types.NamespacedName) *Cluster {
 	draft.Pools.pools, draft.Pools.outbid, draft.Pools.selectors = c.Pools.pools.clone(), c.Pools.outbid.clone(), slices.Clone(c.Pools.selectors)
 	draft.Pools.declaredPools, draft.Network.declaredRanges = maps.Clone(c.Pools.declaredPools), maps.Clone(c.Network.declaredRanges)
 	draft.Autoscalers.clues, draft.Autoscalers.byMachineOwner = maps.Clone(c.Autoscalers.clues), c.Autoscalers.byMachineOwner.clone()
+	draft.Autoscalers.machineOwners = maps.Clone(c.Autoscalers.machineOwners)
 	draft.Network.blocks, draft.Network.blockSizes = c.Network.blocks.Clone(), maps.Clone(c.Network.blockSizes)
 	return &draft
 }

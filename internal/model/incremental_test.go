@@ -18,6 +18,7 @@ import (
 	"github.com/headroom-dev/headroom/internal/kinds/pool"
 	"github.com/headroom-dev/headroom/internal/model"
 	"github.com/headroom-dev/headroom/internal/model/autoscaler"
+	"github.com/headroom-dev/headroom/internal/model/karpenter"
 	"github.com/headroom-dev/headroom/internal/testing/fixture"
 	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
 )
@@ -60,7 +61,7 @@ func oneOf[T any](t *rapid.T, values ...T) T { return rapid.SampledFrom(values).
 
 func drawNode(t *rapid.T, name string) *model.Node {
 	node := fixture.Node(name, oneOf(t, "", "kops.k8s.io/instancegroup=red", "kops.k8s.io/instancegroup=blue", "karpenter.sh/nodepool=red"),
-		fixture.Annotated(oneOf(t, "", "cluster.x-k8s.io/owner-kind=MachineSet,cluster.x-k8s.io/owner-name=set-abcde")))
+		fixture.Annotated(oneOf(t, "", "cluster.x-k8s.io/owner-kind=MachineSet,cluster.x-k8s.io/owner-name=set-abcde,cluster.x-k8s.io/cluster-name=ours")))
 	node.Spec.PodCIDRs = oneOf(t, nil, []string{"10.0.0.0/24"}, []string{"10.0.1.0/24", "fd00::/64"}, []string{"10.0.0.0/23"}, []string{"10.9.0.0/24"})
 	node.Spec.Unschedulable = oneOf(t, false, true)
 	return model.NewNode(node)
@@ -88,13 +89,20 @@ func newInputs() []input {
 			return &model.ServiceCIDR{Name: name, Prefixes: []netip.Prefix{netip.MustParsePrefix(oneOf(t, "10.0.1.0/25", "10.96.0.0/16"))}}
 		}, "kubernetes"),
 		newInput((*model.Cluster).SetAutoscalerStatus, func(t *rapid.T, _ string) *model.AutoscalerStatus {
-			return &model.AutoscalerStatus{Groups: []autoscaler.Group{{Name: oneOf(t, "red.prod", "blue"), Min: new(int32(1)), Max: new(int32(5))}}}
+			group := autoscaler.Group{Name: oneOf(t, "red.prod", "blue", "green"), Min: new(int32(1)), Max: new(int32(5)), Target: new(oneOf[int32](t, 0, 2))}
+			return &model.AutoscalerStatus{Status: autoscaler.Status{Groups: []autoscaler.Group{group}}}
 		}, "status"),
-		newInput((*model.Cluster).SetKarpenterPool, func(t *rapid.T, name string) *model.KarpenterPool {
-			return &model.KarpenterPool{Name: name, MaxNodes: new(oneOf[int32](t, 4, 8))}
-		}, "red"),
+		newInput((*model.Cluster).SetKarpenterPool, func(t *rapid.T, name string) *karpenter.Pool {
+			return &karpenter.Pool{Name: name, Limits: karpenter.Amounts{karpenter.Nodes: oneOf[int64](t, 4, 8)}}
+		}, "red", "green"),
+		newInput((*model.Cluster).SetKarpenterClaim, func(t *rapid.T, name string) *karpenter.Claim {
+			return &karpenter.Claim{Name: name, Pool: oneOf(t, "red", "green")}
+		}, "claim"),
 		newInput((*model.Cluster).SetMachineGroup, func(t *rapid.T, name string) *model.MachineGroup {
-			return &model.MachineGroup{Kind: "MachineSet", NamespacedName: types.NamespacedName{Name: name}, Deployment: oneOf(t, "", "blue")}
+			return &model.MachineGroup{Kind: "MachineDeployment", NamespacedName: types.NamespacedName{Name: name}, Cluster: oneOf(t, "ours", "theirs"), Min: new(int32(0)), Max: new(int32(3))}
+		}, "set", "blue"),
+		newInput((*model.Cluster).SetMachineGroup, func(t *rapid.T, name string) *model.MachineGroup {
+			return &model.MachineGroup{Kind: "MachineSet", NamespacedName: types.NamespacedName{Name: name}, Cluster: "ours", Deployment: oneOf(t, "", "blue")}
 		}, "set-abcde"),
 	}
 }
@@ -116,7 +124,7 @@ func keep[T any, P interface {
 func (o outputs) update(c *model.Cluster) outputs {
 	changes := c.TakeChanges()
 	for name := range changes.Pools {
-		keep(o, name, pool.Derive(c, name))
+		keep(o, name, pool.Derive(c, name, time.Time{}))
 	}
 	for name := range changes.Allocations {
 		keep(o, name, ipam.Allocation(c, name))

@@ -2,6 +2,7 @@ package model
 
 import (
 	"reflect"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/types"
 
@@ -27,6 +28,12 @@ type Fit struct {
 type PoolPlan struct {
 	ScaleUp   v1alpha1.ScaleUpStatus
 	ScaleDown v1alpha1.ScaleDownStatus
+	// Additions splits the nodes that ScaleUp needs, in order of group, zone and instance type.
+	Additions []v1alpha1.PoolAddition
+	// Unplaceable holds examples of the pods that no pool can take. It is the same in every pool's part.
+	Unplaceable []v1alpha1.UnplaceablePods
+	// SizeReason is that of the pool's SizeKnown condition, which time alone can change.
+	SizeReason string
 	// Nodes is in order of name.
 	Nodes []NodeVerdict
 }
@@ -54,7 +61,8 @@ func (c *Cluster) SetPlan(plan *Plan) {
 		}
 	}
 	for name, after := range plan.Pools {
-		if before := c.poolPlans[name]; before == nil || c.planned != plan.Cloud || before.ScaleUp != after.ScaleUp || before.ScaleDown != after.ScaleDown {
+		if before := c.poolPlans[name]; before == nil || c.planned != plan.Cloud || before.ScaleUp != after.ScaleUp || before.ScaleDown != after.ScaleDown ||
+			before.SizeReason != after.SizeReason || !slices.Equal(before.Additions, after.Additions) {
 			c.changes.Pools.Insert(name)
 		}
 	}

@@ -158,8 +158,11 @@ func (p *Membership) Readable() bool {
 	return true
 }
 
-// PoolNames returns the names of the pools that have nodes, a declaration or a provider's group.
-func (c *Cluster) PoolNames() sets.Set[string] {
+// PoolNames returns the names of the pools that have nodes or a declaration, or that an autoscaler can grow.
+func (c *Cluster) PoolNames() sets.Set[string] { return c.ownPoolNames().Union(c.autoscaledPools()) }
+
+// ownPoolNames returns the names of the pools that have nodes, a declaration or a provider's group.
+func (c *Cluster) ownPoolNames() sets.Set[string] {
 	names := sets.KeySet(c.Pools.pools).Union(c.ScaledPools())
 	for name, record := range c.Pools.declaredPools {
 		if record.Value != nil {

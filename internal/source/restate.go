@@ -5,10 +5,12 @@ import (
 	"net/netip"
 	"strconv"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/headroom-dev/headroom/internal/model"
+	"github.com/headroom-dev/headroom/internal/model/autoscaler"
 )
 
 // Other products' ConfigMaps hold far more than Headroom reads, such as the control plane's
@@ -52,7 +54,22 @@ func restateKubeProxy(configMap *corev1.ConfigMap, hint *model.NetworkSettings) 
 func restateAutoscalerStatus(configMap *corev1.ConfigMap, status *model.AutoscalerStatus) {
 	groups := []document{}
 	for _, g := range status.Groups {
-		groups = append(groups, document{"name": g.Name, "health": document{"minSize": g.Min, "maxSize": g.Max, "cloudProviderTarget": g.Target}})
+		groups = append(groups, document{
+			"name": g.Name,
+			"health": document{"minSize": g.Min, "maxSize": g.Max, "cloudProviderTarget": g.Target,
+				"nodeCounts": document{"registered": document{"total": g.Registered}}},
+			"scaleUp": document{"status": g.Trouble, "backoffInfo": document{"errorCode": g.ErrorCode}},
+		})
 	}
-	document{"nodeGroups": groups}.write(configMap, "status", status.Fault)
+	whole := document{"nodeGroups": groups}
+	if !status.Time.IsZero() {
+		whole["time"] = status.Time.Format(time.RFC3339)
+	}
+	if status.Initializing {
+		whole["autoscalerStatus"] = autoscaler.Initializing
+	}
+	if status.Halted {
+		whole["clusterWide"] = document{"health": document{"status": autoscaler.Unhealthy}}
+	}
+	whole.write(configMap, "status", status.Fault)
 }

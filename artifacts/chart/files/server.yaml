@@ -125,6 +125,7 @@ rules:
   - apiGroups:
     - karpenter.sh
     resources:
+    - nodeclaims
     - nodepools
     verbs:
     - list

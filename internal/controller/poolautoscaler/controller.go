@@ -165,7 +165,7 @@ func (a *autoscaler) decide(ctx context.Context) (acted bool) {
 			if c.PoolPlan(name) == nil || pool.Autoscaled(c, name, members).Status != metav1.ConditionTrue {
 				continue
 			}
-			size, _ := pool.Size(c, name, members)
+			size := pool.BoundsOf(c, name, members, a.engine.Now()).Size
 			if supply == nil && *cmp.Or(size.Min, new(int32)) > int32(len(members)) {
 				supply = new(ipam.SupplyOf(c))
 			}

@@ -26,7 +26,6 @@ func (a *autoscaler) grow(ctx context.Context, v view) (bool, error) {
 	if short := int32(v.supply.Left(v.name, int64(max(ptr.Deref(v.size.Min, 0)-size, 0)))); short > nodes {
 		nodes, reason, why = short, "MinSize", fmt.Sprintf("to reach %d", *v.size.Min)
 	}
-	// The smallest group goes first, which evens out zones.
 	open := slices.DeleteFunc(slices.Clone(a.groups[v.name]), func(g provider.Group) bool {
 		state := v.state.Groups[g.ID]
 		return g.Target >= ptr.Deref(g.Max, g.Target+1) || a.inDoubt(g, state) || a.engine.Now().Before(state.BackoffUntil.Time)
@@ -35,8 +34,18 @@ func (a *autoscaler) grow(ctx context.Context, v view) (bool, error) {
 	if nodes <= 0 || len(open) == 0 {
 		return false, nil
 	}
-	group := slices.MinFunc(open, func(a, b provider.Group) int { return cmp.Or(cmp.Compare(a.Target, b.Target), cmp.Compare(a.ID, b.ID)) })
-	to := group.Target + (nodes+int32(len(open))-1)/int32(len(open))
+	// The smallest group goes first, which evens out zones.
+	slices.SortFunc(open, func(a, b provider.Group) int { return cmp.Or(cmp.Compare(a.Target, b.Target), cmp.Compare(a.ID, b.ID)) })
+	group, share := open[0], (nodes+int32(len(open))-1)/int32(len(open))
+	if reason != "MinSize" {
+		// Pods may need one zone, so their nodes come from the groups that the plan chose.
+		i := slices.IndexFunc(open, func(g provider.Group) bool { return v.planned(g.ID) > 0 })
+		if i < 0 {
+			return false, nil
+		}
+		group, share = open[i], min(v.planned(open[i].ID), nodes)
+	}
+	to := group.Target + share
 	to = min(to, ptr.Deref(group.Max, to))
 	message := fmt.Sprintf("group %s goes from %d to %d nodes, %s", group.ID, group.Target, to, why)
 	if a.dryRun {
@@ -60,6 +69,16 @@ func (a *autoscaler) grow(ctx context.Context, v view) (bool, error) {
 		return true, settled
 	}
 	return true, errors.Join(settled, a.record(ctx, v.name, action{"ScaleUp", reason, message}))
+}
+
+// planned returns how many nodes the plan adds to a group.
+func (v view) planned(group string) (nodes int32) {
+	for _, addition := range v.plan.Additions {
+		if addition.Group == group {
+			nodes += addition.Nodes
+		}
+	}
+	return nodes
 }
 
 // call changes something at the provider, which the fence on the host's client does not cover.

@@ -145,17 +145,21 @@ func (a *autoscaler) sum(groups []provider.Group, state model.ScalingState) *mod
 	}
 	for _, group := range groups {
 		remembered := state.Groups[group.ID]
-		sum.Target += group.Target
-		if a.inDoubt(group, remembered) {
-			sum.Target += remembered.Order - group.Target
+		part := model.CloudGroup{
+			ID: group.ID, Min: group.Min, Max: group.Max, Target: group.Target, Instances: sets.New[string](),
+			Template: a.templates[group.ID].Node, BackedOff: a.engine.Now().Before(remembered.BackoffUntil.Time),
 		}
-		sum.Min, sum.Max, sum.Template = add(sum.Min, group.Min), add(sum.Max, group.Max), cmp.Or(sum.Template, a.templates[group.ID].Node)
-		sum.BackedOff = sum.BackedOff && a.engine.Now().Before(remembered.BackoffUntil.Time)
+		if a.inDoubt(group, remembered) {
+			part.Target = remembered.Order
+		}
 		for _, instance := range group.Instances {
 			if !instance.Deleting {
+				part.Instances.Insert(instance.ID)
 				sum.Instances.Insert(instance.ID)
 			}
 		}
+		sum.Min, sum.Max, sum.Target = add(sum.Min, part.Min), add(sum.Max, part.Max), sum.Target+part.Target
+		sum.BackedOff, sum.Groups = sum.BackedOff && part.BackedOff, append(sum.Groups, part)
 	}
 	return sum
 }

@@ -1,32 +1,52 @@
 package pool
 
 import (
+	"slices"
+	"time"
+
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/headroom-dev/headroom/internal/kinds/condition"
 	"github.com/headroom-dev/headroom/internal/model"
+	"github.com/headroom-dev/headroom/internal/model/autoscaler"
+	"github.com/headroom-dev/headroom/internal/model/platform"
 	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
 )
 
-// rival returns the other autoscaler that manages a pool, or "".
+// rival says which other autoscaler manages a pool, or may. It returns "" if none does.
 func rival(c *model.Cluster, name string, namer *model.Member) string {
+	const clusterAutoscaler = "Cluster Autoscaler"
 	switch groups := c.AutoscalerGroups(); {
-	case ofKarpenter(c, name, namer):
+	case ofKarpenter(c, name, namer) || namer.Labels[platform.KarpenterPool] != "":
 		return "Karpenter"
-	case len(groups.ByPool[name]) > 0 || groups.Ambiguous.Has(name), groups.Status != nil && (groups.Status.Fault != "" || groups.Unmatched()):
-		// A group that matches no pool could be this one's.
-		return "Cluster Autoscaler"
+	case groups.Status == nil:
+		return ""
+	case len(groups.ByPool[name]) > 0, groups.Ambiguous.Has(name):
+		return clusterAutoscaler
+	case groups.Status.Fault != "", groups.Status.Initializing, len(groups.Unmatched) > 0:
+		// A group that is not listed yet, or that matches no pool, could be this one's.
+		return clusterAutoscaler
+	case namer.Name == "" && slices.ContainsFunc(groups.Status.Groups, autoscaler.Group.Empty):
+		// With no node on either side, nothing shows that they are not one group under two names.
+		return clusterAutoscaler
 	default:
 		return ""
 	}
 }
 
+// planInputs lists the inputs without which the plan is not to be acted on. Any other, if unread, puts in doubt only the pods that depend on it.
+var planInputs = slices.Concat(inputs, model.PluginInputs, []model.Input{
+	model.InputNamespaces, model.InputHPAs, model.InputDeployments, model.InputLimitRanges, model.InputQuotas, model.InputRuntimeClasses,
+	model.InputPriorityClasses, model.InputServiceCIDRs, model.InputKubeadmConfig, model.InputKubeProxyConfig, model.InputWithdrawal,
+})
+
 // Autoscaled says whether pool-autoscaler acts on a pool.
 func Autoscaled(c *model.Cluster, name string, members []*model.Member) metav1.Condition {
 	const kind = v1alpha1.ConditionAutoscaled
-	size, _ := Size(c, name, members)
-	unread := c.Unread().Except(model.InputYurtPools)
+	// Time bears only on a rival's bounds.
+	size := BoundsOf(c, name, members, time.Time{}).Size
+	unread := c.Unread().Among("", planInputs...)
 	switch other, provided := rival(c, name, namerOf(members)), c.CloudPool(name); {
 	case other != "":
 		return condition.False(kind, "AnotherAutoscaler", other+" manages the pool, or may, so Headroom stands down")

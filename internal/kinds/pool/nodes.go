@@ -12,9 +12,10 @@ import (
 
 // Members is a pool's nodes, with their verdicts from the latest plan. It stays valid when the model moves on.
 type Members struct {
-	pool     string
-	members  []*model.Member
-	verdicts []model.NodeVerdict
+	pool        string
+	members     []*model.Member
+	verdicts    []model.NodeVerdict
+	unplaceable []v1alpha1.UnplaceablePods
 	// unread is empty unless the pods are.
 	unread []string
 }
@@ -26,14 +27,14 @@ func MembersOf(c *model.Cluster, name string) *Members {
 	}
 	m := &Members{pool: name, members: c.PoolMembers(name), unread: c.Unread().Among("", model.InputPods)}
 	if plan := c.PoolPlan(name); plan != nil {
-		m.verdicts = plan.Nodes
+		m.verdicts, m.unplaceable = plan.Nodes, plan.Unplaceable
 	}
 	return m
 }
 
 // Nodes returns the pool's nodes subresource.
 func (ms *Members) Nodes() *v1alpha1.NodePoolNodes {
-	result := &v1alpha1.NodePoolNodes{ObjectMeta: metav1.ObjectMeta{Name: ms.pool}, Items: []v1alpha1.PoolNode{}}
+	result := &v1alpha1.NodePoolNodes{ObjectMeta: metav1.ObjectMeta{Name: ms.pool}, Items: []v1alpha1.PoolNode{}, Unplaceable: slices.Clone(ms.unplaceable)}
 	for _, m := range slices.SortedFunc(slices.Values(ms.members), func(a, b *model.Member) int { return cmp.Compare(a.Name, b.Name) }) {
 		verdict := ms.verdict(m.Name)
 		item := v1alpha1.PoolNode{Name: m.Name, Removable: verdict.Removable}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -21,14 +22,14 @@ import (
 
 // Derive returns the pool of that name, or nil if there is none. Unless it is declared,
 // its creation time is that of its oldest node. The work is one step for each member.
-func Derive(c *model.Cluster, name string) *v1alpha1.NodePool {
+func Derive(c *model.Cluster, name string, now time.Time) *v1alpha1.NodePool {
 	members, declaration := c.PoolMembers(name), c.Pools.Declared(types.NamespacedName{Name: name})
 	pool := &v1alpha1.NodePool{ObjectMeta: metav1.ObjectMeta{Name: name}}
 	switch {
 	case declaration.Value != nil:
 		pool = declaration.Value.Object.DeepCopy()
 		declared.Mark(pool)
-	case len(members) == 0 && !c.ScaledPools().Has(name) && declaration.Fault == "":
+	case len(members) == 0 && !c.PoolNames().Has(name) && declaration.Fault == "":
 		return nil
 	case len(members) > 0:
 		pool.CreationTimestamp = slices.MinFunc(members, func(a, b *model.Member) int { return a.Created.Compare(b.Created.Time) }).Created
@@ -47,8 +48,7 @@ func Derive(c *model.Cluster, name string) *v1alpha1.NodePool {
 	if !c.Unread().Lacks("", model.InputPods) {
 		status.Requested, status.Free = requested.Plus(zeros).ResourceList(), free.Plus(zeros).ResourceList()
 	}
-	if source := namerOf(members).Source; source != nil {
-		status.Source = &v1alpha1.PoolSource{Platform: string(source.Platform), Key: source.Key}
+	if status.Source = sourceOf(c, name, namerOf(members)); status.Source != nil {
 		metav1.SetMetaDataLabel(&pool.ObjectMeta, v1alpha1.LabelPlatform, status.Source.Platform)
 	}
 	status.Type = pool.Spec.Type
@@ -56,13 +56,14 @@ func Derive(c *model.Cluster, name string) *v1alpha1.NodePool {
 		status.Type = c.Pools.YurtType(name)
 	}
 	if plan := c.PoolPlan(name); plan != nil && !c.Unread().Lacks("", model.InputPods) {
-		status.ScaleUp, status.ScaleDown = new(plan.ScaleUp), new(plan.ScaleDown)
+		status.ScaleUp, status.Additions, status.ScaleDown = new(plan.ScaleUp), slices.Clone(plan.Additions), new(plan.ScaleDown)
 	}
-	var sizeKnown, capacityKnown metav1.Condition
-	status.Size, sizeKnown = Size(c, name, members)
+	bounds := BoundsOf(c, name, members, now)
+	status.Size, status.Limits = bounds.Size, bounds.limits()
+	var capacityKnown metav1.Condition
 	status.Nodes, capacityKnown = count(members)
-	status.Conditions = slices.Concat([]metav1.Condition{sizeKnown, capacityKnown}, rollout(c, pool, members), overlap(c, pool, members),
-		declared.Readable(cmp.Or(declaration.Fault, c.ScalingState(name).Fault)), condition.InputsRead(c.Unread().Among("", inputs...)))
+	status.Conditions = slices.Concat([]metav1.Condition{bounds.Known, capacityKnown}, rollout(c, pool, members), overlap(c, pool, members),
+		declared.Readable(cmp.Or(declaration.Fault, c.ScalingState(name).Fault)), condition.InputsRead(c.Unread().Among("", slices.Concat(inputs, podInputs)...)))
 	if c.Cloud() != nil {
 		status.Conditions = append(status.Conditions, Autoscaled(c, name, members))
 	}
@@ -72,9 +73,28 @@ func Derive(c *model.Cluster, name string) *v1alpha1.NodePool {
 	return pool
 }
 
+// sourceOf says what named a pool, or returns nil.
+func sourceOf(c *model.Cluster, name string, namer *model.Member) *v1alpha1.PoolSource {
+	switch {
+	case namer.Source != nil:
+		return &v1alpha1.PoolSource{Platform: string(namer.Source.Platform), Key: namer.Source.Key}
+	case namer.Name != "":
+		return nil
+	case c.Autoscalers.KarpenterPool(name) != nil:
+		return &v1alpha1.PoolSource{Platform: string(platform.Karpenter), Key: platform.KarpenterPool}
+	default:
+		return nil
+	}
+}
+
 // inputs lists what a pool's totals, size and plan are from.
 var inputs = slices.Concat([]model.Input{model.InputNodes, model.InputPods, model.InputDaemonSets, model.InputBudgets,
 	model.InputReplicaSets, model.InputStatefulSets, model.InputJobs, model.InputReplicationControllers}, model.SizeInputs)
+
+// podInputs lists what the plan needs for some pods only.
+var podInputs = slices.Concat(model.StorageInputs, model.DeviceInputs, []model.Input{
+	model.InputKarpenterClaims, model.InputWebhooks, model.InputPolicies, model.InputPolicyBindings,
+})
 
 // namerOf returns the member whose key takes precedence, which speaks for the pool. For an empty pool it is blank.
 func namerOf(members []*model.Member) *model.Member {

@@ -14,15 +14,17 @@ import (
 )
 
 // Warnings lists what would surprise someone who has just declared the pool.
-func Warnings(c *model.Cluster, key types.NamespacedName, _ time.Time) []string {
+func Warnings(c *model.Cluster, key types.NamespacedName, now time.Time) []string {
 	spec, members := c.Pools.Spec(key.Name), c.PoolMembers(key.Name)
 	var warnings []string
 	sized := spec.Template != nil && len(spec.Template.Allocatable)+len(spec.Template.Capacity) > 0
+	owner := ownersBounds(c, key.Name, members, now)
+	sized = sized || slices.ContainsFunc(owner.Groups, func(g Group) bool { return g.Template != nil && g.Template.Capacity.CPU > 0 })
 	if len(members) == 0 && spec.MaxSize != nil && !sized {
 		warnings = append(warnings, "the pool has no nodes to learn their size from; check its name, or set spec.template.allocatable")
 	}
-	if found, _ := autoscalerSize(c, key.Name, namerOf(members)); found != nil && found.Max != nil && spec.MaxSize != nil && *spec.MaxSize > *found.Max {
-		warnings = append(warnings, fmt.Sprintf("the pool's autoscaler stops at %d nodes, and spec.maxSize does not change that; fits will count on %d", *found.Max, *spec.MaxSize))
+	if found := owner.Size; found != nil && found.Max != nil && spec.MaxSize != nil && *spec.MaxSize > *found.Max {
+		warnings = append(warnings, fmt.Sprintf("the pool's autoscaler stops at %d nodes, and spec.maxSize does not change that; raise it in %s", *found.Max, owner.MaxIn))
 	}
 	if controllers := c.Settings().Controllers; ptr.Deref(spec.Autonomy, false) && !controllers.Has(model.PodBindingController) {
 		warnings = append(warnings, "spec.autonomy does nothing until "+model.PodBindingController+" is added to Headroom's --controllers")

@@ -131,3 +131,44 @@ func gkePoolsBySuffix(stem string, all []Group, clues map[Clue]sets.Set[string])
 	}
 	return nil
 }
+
+// Implied returns the pool that a group's nodes would be in, going by its name alone, and the label that would say so.
+// The label is empty if the name does not tell, and the pool is then only named after the group.
+func Implied(group string) (pool, label string) {
+	for _, p := range groupPatterns {
+		switch match := p.pattern.FindStringSubmatch(group); {
+		case match == nil:
+		case p.key == gkeStem, p.key == platform.ClusterAPIOwnerName, p.key == platform.KopsGroup:
+			return match[1], ""
+		default:
+			return match[1], p.key
+		}
+	}
+	return path.Base(group), ""
+}
+
+var gceZone = regexp.MustCompile(`/zones/([^/]+)/instanceGroups/`)
+
+// Zone returns the zone that a group's name tells, or "". zones holds those that its pool's nodes are in.
+func Zone(group string, zones []string) string {
+	if match := gceZone.FindStringSubmatch(group); match != nil {
+		return match[1]
+	}
+	words := func(name string) string {
+		return "-" + strings.NewReplacer("/", "-", ".", "-", "_", "-").Replace(name) + "-"
+	}
+	for _, zone := range zones {
+		// A zone such as "1" could be any part of a name.
+		if strings.Contains(zone, "-") && strings.Contains(words(group), words(zone)) {
+			return zone
+		}
+	}
+	return ""
+}
+
+// NamedAfter reports whether a node's name starts with its group's.
+func NamedAfter(node, group string) bool {
+	// Gardener puts a namespace and a dot before the group's name.
+	rest, found := strings.CutPrefix(node, group[strings.LastIndexAny(group, "./")+1:])
+	return found && strings.HasPrefix(rest, "-")
+}

@@ -132,6 +132,9 @@ var (
 	machineSuffix    = regexp.MustCompile(`-([a-z0-9]{5}|\d+)$`)
 )
 
+// DeploymentOfSet returns the name of a MachineSet's MachineDeployment, going by the set's name alone.
+func DeploymentOfSet(set string) string { return machineSetSuffix.ReplaceAllString(set, "") }
+
 func fromAnnotation(key string, annotations map[string]string, deploymentOf func(string) (string, bool)) string {
 	value := annotations[key]
 	switch {
@@ -142,7 +145,7 @@ func fromAnnotation(key string, annotations map[string]string, deploymentOf func
 		if deployment, ok := deploymentOf(value); ok {
 			return deployment
 		}
-		return machineSetSuffix.ReplaceAllString(value, "")
+		return DeploymentOfSet(value)
 	default:
 		return value
 	}

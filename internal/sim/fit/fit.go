@@ -87,7 +87,7 @@ type run struct {
 }
 
 func newRun(sim *world.Simulation, grows bool, workloads []*Workload) *run {
-	r := &run{Simulation: sim, quotas: admit.Ledger{}, allowances: allowances{sim.Supply.Clone(), map[*world.Pool]int64{}}, grows: grows, workloads: workloads}
+	r := &run{Simulation: sim, quotas: admit.Ledger{}, allowances: allowances{sim.NewStock()}, grows: grows, workloads: workloads}
 	for _, w := range workloads {
 		w.makeWay(sim, r.quotas)
 	}
@@ -106,8 +106,6 @@ type outcome struct {
 	because string
 	// faulty is set if no node, of today or new, could meet the pods' device claims.
 	faulty bool
-	// outOfRanges is set if some pool that could help has room but no pod ranges.
-	outOfRanges bool
 	// mayLower and mayRaise list what is not modelled, by which way it could move the totals. remarks cannot change the verdict.
 	mayLower, mayRaise, remarks []string
 }
@@ -137,16 +135,8 @@ func (r *run) next(w *Workload, place placer) *outcome {
 		o.remarks = append(o.remarks, cmp.Or(count.Unsure, placementOrder))
 	}
 	if count.AtLeast < want && r.grows {
-		o.growth = survey(r.Simulation, r.allowances, probe)
-		if probe.Independent() && place == nil && o.uniform(r.Simulation) {
-			gained := o.multiply(r.allowances, want-count.AtLeast)
-			count.AtLeast, count.AtMost = count.AtLeast+gained, count.AtMost+gained
-		} else if slices.ContainsFunc(o.candidates, func(c *candidate) bool { return r.limit(c.Pool) > 0 }) {
-			o.simulate(r.Simulation, r.allowances, probe, want)
-			count = probe.Count(want)
-		}
-		o.mayLower = append(o.mayLower, o.growth.doubts(r.Simulation)...)
-		o.outOfRanges = slices.ContainsFunc(o.candidates, func(c *candidate) bool { return r.added[c.Pool] < c.Room() && r.limit(c.Pool) == 0 })
+		count = o.grow(r.Simulation, r.allowances, w.pod, probe, count, want, place != nil)
+		o.mayLower, o.remarks = append(o.mayLower, o.growthDoubts...), append(o.remarks, o.aside...)
 	}
 	o.withGrowth, o.rule = max(w.running+count.AtLeast, o.now), count.LimitedBy
 	o.because = cmp.Or(count.Because, o.rule.Explain())
@@ -163,7 +153,7 @@ func (r *run) next(w *Workload, place placer) *outcome {
 			o.mayRaise = append(o.mayRaise, cmp.Or(count.Unsure, placementOrder))
 		}
 	}
-	if o.outOfRanges && o.withGrowth < o.allowed {
+	if o.boundBy(world.ByPodRanges) && o.withGrowth < o.allowed {
 		o.mayRaise = append(o.mayRaise, r.Unread.Among("", model.PluginInputs...)...)
 	}
 	if slices.Contains(w.pod.NotChecked, shape.OtherScheduler) {

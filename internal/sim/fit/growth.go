@@ -4,88 +4,74 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/headroom-dev/headroom/internal/kinds/ipam"
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/headroom-dev/headroom/internal/model"
+	"github.com/headroom-dev/headroom/internal/model/resources"
+	"github.com/headroom-dev/headroom/internal/model/shape"
 	"github.com/headroom-dev/headroom/internal/sim/placement"
 	"github.com/headroom-dev/headroom/internal/sim/world"
-	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
 )
 
 // allowances is what the pools may still add, as a run of workloads uses it up.
-type allowances struct {
-	supply ipam.Supply
-	added  map[*world.Pool]int64
-}
+type allowances struct{ stock *world.Stock }
 
-func (a allowances) limit(pool *world.Pool) int64 {
-	return a.supply.Left(pool.Name, pool.Room()-a.added[pool])
-}
-
-func (a allowances) take(pool *world.Pool, nodes int64) {
-	a.added[pool] += a.supply.Take(pool.Name, nodes)
-}
-
-// candidate is a pool whose new nodes have room for the workload.
-type candidate struct {
-	*world.Pool
-	perNode, added int64
+// prospect is one pool's part in a workload's growth.
+type prospect struct {
+	*world.Outlook
+	// most is a number of pods that its nodes to come cannot exceed.
+	most int64
+	// bounds is what stops it, if the workload falls short.
+	bounds []world.Bound
 }
 
 // growth is what the pools do for one workload.
 type growth struct {
-	candidates []*candidate
-	// useless says of each other pool why it cannot help.
-	useless []v1alpha1.PoolGrowth
-	// unknown lists what keeps the limit of growth from being known.
-	unknown []string
+	// prospects has the pools that grow first, first.
+	prospects []*prospect
+	// unknown lists what keeps the limit of growth from being known, if that could change the verdict. aside does if it could not.
+	unknown, aside []string
+	// growthDoubts lists why the nodes that were added may hold less than was counted.
+	growthDoubts []string
 }
 
-func survey(sim *world.Simulation, a allowances, probe *placement.Probe) growth {
-	var g growth
+// tiers is the order in which offers are taken up, so that a doubt arises only where the workload needs what is in doubt.
+var tiers = []func(world.Offer) bool{
+	func(o world.Offer) bool { return o.Doubt == "" && o.Arriving() },
+	func(o world.Offer) bool { return o.Doubt == "" },
+	func(world.Offer) bool { return true },
+}
+
+// grow has the pools add nodes until want pods fit, and returns how many then do. today is how many do without.
+// Unless the nodes are needed, it may leave them out of the simulation.
+func (g *growth) grow(sim *world.Simulation, a allowances, pod shape.Pod, probe *placement.Probe, today placement.Count, want int64, needed bool) placement.Count {
+	query, count := sim.Ask(pod, probe), today
 	for _, pool := range sim.Pools {
-		perNode, objection := sim.PerNode(pool, probe)
-		if perNode > 0 {
-			g.candidates = append(g.candidates, &candidate{Pool: pool, perNode: perNode})
-		} else {
-			g.useless = append(g.useless, v1alpha1.PoolGrowth{Name: pool.Name, Message: objection})
-		}
-		template, open := sim.Template(pool), pool.Size.Max == nil && !pool.Fixed
-		suits := len(template.Variants) == 0 || probe.Refuses(&template.Variants[0].NodeInfo) == ""
-		switch {
-		case a.supply.Left(pool.Name, 1) == 0 || !open && a.limit(pool) == 0:
-		case open && perNode > 0:
-			g.unknown = append(g.unknown, "the max size of pool "+pool.Name)
-		case suits && (len(template.Variants) == 0 || template.Varies):
-			g.unknown = append(g.unknown, "the node size of pool "+pool.Name)
-		}
-	}
-	if sim.HiddenGroups && a.supply.Left("", 1) > 0 {
-		g.unknown = append(g.unknown, "autoscaler groups that match no pool")
-	}
-	if a.supply.Left("", 1) > 0 {
-		g.unknown = append(g.unknown, sim.Unread.Among("", model.SizeInputs...)...)
+		outlook := query.Survey(pool)
+		g.prospects = append(g.prospects, &prospect{Outlook: outlook, most: a.stock.Most(outlook)})
 	}
 	// Pod ranges may be few, so they go to the largest nodes first.
-	slices.SortStableFunc(g.candidates, func(a, b *candidate) int { return cmp.Compare(b.perNode, a.perNode) })
-	return g
-}
-
-// uniform reports whether each candidate's new nodes all have the room of its first.
-func (g *growth) uniform(sim *world.Simulation) bool {
-	return !slices.ContainsFunc(g.candidates, func(c *candidate) bool { return !sim.Template(c.Pool).Uniform() })
-}
-
-// multiply serves a shape whose room on a node depends on no other node. It returns the room gained, and adds no nodes.
-func (g *growth) multiply(a allowances, want int64) int64 {
-	var gained int64
-	for _, c := range g.candidates {
-		if gained < want {
-			c.added = min(a.limit(c.Pool), (want-gained+c.perNode-1)/c.perNode)
-			a.take(c.Pool, c.added)
-			gained += c.added * c.perNode
+	slices.SortStableFunc(g.prospects, func(a, b *prospect) int {
+		return cmp.Or(cmp.Compare(b.Weight(), a.Weight()), cmp.Compare(b.Largest(), a.Largest()))
+	})
+	nodes := len(sim.Nodes())
+	switch {
+	case probe.Independent() && !needed && !slices.ContainsFunc(g.prospects, func(p *prospect) bool { return !p.Uniform() }):
+		for _, tier := range tiers {
+			for _, p := range g.prospects {
+				gained := a.stock.Multiply(p.Outlook, tier, want-count.AtLeast)
+				count.AtLeast, count.AtMost = count.AtLeast+gained, count.AtMost+gained
+			}
 		}
+	case slices.ContainsFunc(g.prospects, func(p *prospect) bool { return a.stock.CanTake(p.Outlook) }):
+		g.simulate(sim, a, probe, want)
+		count = probe.Count(want)
 	}
-	return min(gained, want)
+	g.listDoubts(sim)
+	if count.AtLeast < want {
+		g.explain(sim, a, query, probe, nodes, want)
+	}
+	return count
 }
 
 // simulate finds out by trial which new nodes help to place want pods, and leaves those in the cluster, empty.
@@ -93,41 +79,82 @@ func (g *growth) simulate(sim *world.Simulation, a allowances, probe *placement.
 	var grown world.Growth
 	sim.Try(func() bool {
 		placed := probe.Pack(probe.Nodes(), want)
-		// Under a spread, a pool in one zone can go on only after a pool in another has.
-		for before := int64(-1); placed > before && placed < want; {
-			before = placed
-			for _, c := range g.candidates {
-				count := len(grown.Nodes)
-				placed += sim.Grow(&grown, c.Pool, min(a.limit(c.Pool), int64(world.MaxNewNodes-count)), probe, want-placed)
-				c.added += int64(len(grown.Nodes) - count)
-				a.take(c.Pool, int64(len(grown.Nodes)-count))
+		for _, tier := range tiers {
+			// Under a spread, a pool in one zone can go on only after a pool in another has.
+			for before := int64(-1); placed > before && placed < want; {
+				before = placed
+				for _, p := range g.prospects {
+					placed += a.stock.Grow(&grown, p.Outlook, tier, want-placed)
+				}
 			}
 		}
 		return false
 	})
 	if len(grown.Nodes) == world.MaxNewNodes {
-		g.unknown = append(g.unknown, "more than 5,000 new nodes")
+		g.unknown = append(g.unknown, "pools' growth past 5,000 new nodes")
 	}
 	for _, variant := range grown.Variants {
 		sim.Open(variant)
 	}
 }
 
-// doubts lists why the nodes that were added may hold less than was counted.
-func (g *growth) doubts(sim *world.Simulation) []string {
-	var doubts []string
-	for _, c := range g.candidates {
-		if c.added > 0 && sim.Template(c.Pool).Estimate {
-			doubts = append(doubts, "the reserve on nodes of pool "+c.Name+", whose size is an estimate")
+func (g *growth) listDoubts(sim *world.Simulation) {
+	var added bool
+	for _, p := range g.prospects {
+		g.growthDoubts, added = append(g.growthDoubts, p.Doubts...), added || p.Added > 0
+		if p.Added > 0 && p.Unverified {
+			g.aside = append(g.aside, "whether the autoscaler of pool "+p.Name+" goes as far as its "+p.MaxIn)
 		}
 	}
-	if !slices.ContainsFunc(g.candidates, func(c *candidate) bool { return c.added > 0 }) {
-		return doubts
+	if !added {
+		return
 	}
 	if sim.Supply.Unknown {
-		doubts = append(doubts, unknownRanges)
+		g.growthDoubts = append(g.growthDoubts, unknownRanges)
 	}
-	return slices.Concat(doubts, sim.Supply.Unread, sim.Unread.Among("", model.InputDaemonSets, model.InputDeclarations))
+	g.growthDoubts = slices.Concat(g.growthDoubts, sim.Supply.Unread, sim.Unread.Among("", model.InputDaemonSets, model.InputDeclarations))
 }
 
 const unknownRanges = "pod ranges, as the cluster's is not known"
+
+// explain finds what stops each pool short of want pods, and what is not known that could let it go on. before counts the nodes that were there already.
+func (g *growth) explain(sim *world.Simulation, a allowances, query *world.Query, probe *placement.Probe, before int, want int64) {
+	var hopes []string
+	var most int64
+	for _, p := range g.prospects {
+		p.bounds, most = a.stock.Bounds(p.Outlook), resources.Add(most, p.most)
+		if unknown := a.stock.Unknown(p.Outlook, p.most); unknown != "" {
+			hopes = append(hopes, unknown)
+			if p.SizeUnread {
+				hopes = append(hopes, sim.Unread.Among("", model.SizeInputs...)...)
+			}
+		}
+		if len(p.bounds) > 0 {
+			g.unknown = append(g.unknown, p.ClaimsUnread...)
+		}
+	}
+	if a.stock.HasRanges() {
+		g.unknown = append(g.unknown, query.Elsewhere()...)
+	}
+	if len(hopes) == 0 {
+		return
+	}
+	added := sets.New(sim.Nodes()[before:]...)
+	for _, node := range probe.Nodes() {
+		if room, _ := probe.Room(node); !added.Has(node) {
+			most = resources.Add(most, room)
+		}
+	}
+	if most >= want {
+		g.unknown = append(g.unknown, hopes...)
+	} else {
+		g.aside = append(g.aside, hopes...)
+	}
+}
+
+// boundBy reports whether something of one kind stops a pool.
+func (g *growth) boundBy(kind string) bool {
+	return slices.ContainsFunc(g.prospects, func(p *prospect) bool {
+		return slices.ContainsFunc(p.bounds, func(b world.Bound) bool { return b.By == kind })
+	})
+}

@@ -194,4 +194,4 @@ func (r *run) fork() *run {
 	return &fork
 }
 
-func (a allowances) clone() allowances { return allowances{a.supply.Clone(), maps.Clone(a.added)} }
+func (a allowances) clone() allowances { return allowances{a.stock.Clone()} }

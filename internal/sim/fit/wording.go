@@ -39,18 +39,7 @@ func (o *outcome) answer() Answer {
 		a.ReplicasWithGrowth = new(int32(o.withGrowth))
 	}
 	var grown, stopped []string
-	for _, c := range o.candidates {
-		pool := v1alpha1.PoolGrowth{Name: c.Name, Nodes: int32(c.added)}
-		if c.added > 0 {
-			grown = append(grown, fmt.Sprintf("pool %s adds %s", c.Name, world.Count(c.added, "node")))
-		}
-		if o.withGrowth < o.allowed && (c.added >= c.Room() || o.outOfRanges) {
-			pool.Message = c.Ceiling(c.added)
-			stopped = append(stopped, "pool "+c.Name+" "+pool.Message)
-		}
-		a.Pools = append(a.Pools, pool)
-	}
-	a.Pools = append(a.Pools, o.useless...)
+	a.Pools, grown, stopped = o.pools()
 
 	switch asked := int64(o.Replicas); {
 	case o.now >= asked:
@@ -71,18 +60,49 @@ func (o *outcome) answer() Answer {
 	return a
 }
 
+// pools says what each pool does, those that could help first. grown and stopped say the same in words, for those that grow and that stop.
+func (o *outcome) pools() (pools []v1alpha1.PoolGrowth, grown, stopped []string) {
+	var useless []v1alpha1.PoolGrowth
+	var fixed []string
+	for _, p := range o.prospects {
+		if p.Started > 0 {
+			grown = append(grown, fmt.Sprintf("pool %s has started %s", p.Name, world.Count(p.Started, "node")))
+		}
+		if p.Added > 0 {
+			grown = append(grown, fmt.Sprintf("pool %s adds %s", p.Name, world.Count(p.Added, "node")))
+		}
+		var bounds []string
+		for _, bound := range p.bounds[:min(len(p.bounds), 3)] {
+			bounds = append(bounds, bound.Message)
+		}
+		pool := v1alpha1.PoolGrowth{Name: p.Name, Nodes: int32(p.Added), Message: strings.Join(bounds, ", and ")}
+		switch {
+		case len(bounds) > 0 && p.Fixed:
+			fixed = append(fixed, "pool "+p.Name+" "+pool.Message)
+		case len(bounds) > 0:
+			stopped = append(stopped, "pool "+p.Name+" "+pool.Message)
+		case len(p.Offers) == 0:
+			useless = append(useless, v1alpha1.PoolGrowth{Name: p.Name, Message: p.Objection})
+			continue
+		}
+		pools = append(pools, pool)
+	}
+	slices.SortFunc(useless, func(a, b v1alpha1.PoolGrowth) int { return cmp.Compare(a.Name, b.Name) })
+	return append(pools, useless...), grown, append(stopped, fixed...)
+}
+
 // limit says what stops the next replica, given why each useful pool stopped growing.
 func (o *outcome) limit(stopped []string) (limitedBy, because string) {
 	switch pools := strings.Join(stopped[:min(len(stopped), 3)], "; "); {
 	case o.withGrowth >= o.allowed:
 		return o.refusal.By, o.refusal.Message
-	case o.outOfRanges:
-		return "PodRanges", pools
-	case slices.ContainsFunc(o.candidates, func(c *candidate) bool { return c.Size.Max != nil && c.added >= c.Room() }):
-		return "PoolMaxSize", pools
+	case o.boundBy(world.ByPodRanges):
+		return world.ByPodRanges, pools
+	case o.boundBy(world.ByPoolMaxSize):
+		return world.ByPoolMaxSize, pools
 	case len(stopped) > 0:
 		return string(o.rule), o.because + ", and " + pools
-	case o.rule == placement.NoNodes, o.faulty:
+	case o.rule == placement.NoNodes, o.faulty, len(o.unknown) > 0:
 		return string(o.rule), o.because
 	default:
 		return string(o.rule), o.because + ", and no pool's new nodes would help"

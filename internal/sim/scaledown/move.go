@@ -17,7 +17,7 @@ import (
 func (p *planner) empty(c *candidate, force bool, doubts ...model.Blocker) bool {
 	movers := slices.Clone(c.guests)
 	for _, pod := range c.Pods {
-		if p.rule(pod.Pod).moves {
+		if p.moves(c, pod.Pod) {
 			movers = append(movers, guest{Pod: pod.Pod, pod: pod})
 		}
 	}

@@ -2,9 +2,13 @@ package scaledown
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/headroom-dev/headroom/internal/kinds/condition"
@@ -41,7 +45,8 @@ func utilization(m *model.Member) float64 {
 }
 
 // nodeBlockers applies the rules about the node itself.
-func (p *planner) nodeBlockers(m *model.Member, pool *world.Pool, utilization float64) []model.Blocker {
+func (p *planner) nodeBlockers(c *candidate) []model.Blocker {
+	m, pool, utilization := c.Member, c.pool, c.utilization
 	var blockers []model.Blocker
 	block := func(reason, message string) {
 		blockers = append(blockers, model.Blocker{Reason: reason, Message: message})
@@ -52,11 +57,14 @@ func (p *planner) nodeBlockers(m *model.Member, pool *world.Pool, utilization fl
 	if _, controlPlane := m.Labels["node-role.kubernetes.io/control-plane"]; controlPlane {
 		block("NotAutoscaled", "it is a control plane node, which is never removed")
 	}
-	if m.Annotations[model.ScaleDownDisabled] == "true" {
+	if m.Annotations[model.ScaleDownDisabled] == "true" && c.karpenter == nil {
 		block("ScaleDownDisabledAnnotation", "remove the node's annotation "+model.ScaleDownDisabled)
 	}
-	if p.Starting(m) {
+	if p.IsStarting(m) {
 		block("NotUnreadyLongEnough", "the node has only just joined; wait until it is ready")
+	}
+	if c.karpenter != nil {
+		return append(blockers, p.karpenterBlockers(c)...)
 	}
 	// A pool that is held at a size shrinks to it if its pods can move at all.
 	if utilization > maxUtilization && pool.Spec.Replicas == nil {
@@ -68,14 +76,12 @@ func (p *planner) nodeBlockers(m *model.Member, pool *world.Pool, utilization fl
 
 // ruling is how the pod rules judge one shape.
 type ruling struct {
-	// moves is set if the pods need a new place.
-	moves bool
-	// budgets are those that cover the pods, and heedsBudgets is unset if a rule lets the pods go whatever those say.
-	budgets      []*model.Budget
-	heedsBudgets bool
+	// budgets are those that cover the pods. They hold under any autoscaler, and whatever the pods are annotated with.
+	budgets []*model.Budget
 	// untilOld is set for system pods, which block only while they are young.
 	untilOld bool
-	blocker  model.Blocker
+	// blocker is Cluster Autoscaler's.
+	blocker model.Blocker
 	// doubt says what keeps the pods from being known to be movable, or is empty.
 	doubt string
 }
@@ -91,26 +97,20 @@ func (p *planner) rule(pod shape.Pod) *ruling {
 	block := func(reason, format string, args ...any) {
 		r.blocker = model.Blocker{Reason: reason, Message: fmt.Sprintf(format, args...)}
 	}
-	if pod.Mirror || pod.Terminating || world.Expendable(pod) {
+	if pod.Mirror || pod.Terminating {
 		return r
 	}
-	r.moves = !pod.Daemon
 	if !p.allowance.Charge(pod.Namespace, func() { r.budgets = p.budgetsOf(pod) }) {
 		r.doubt = "no budget was sought for " + world.OverAllowance
 		return r
 	}
-	var names []string
-	for _, budget := range r.budgets {
-		names = append(names, budget.Name)
-	}
 	r.doubt = p.doubtAbout(pod)
 	replicated, exists := p.owner(pod)
 	switch {
+	case world.Expendable(pod):
 	case !exists:
 		block("ControllerNotFound", "its %s %s no longer exists, so nothing would replace it; delete the pod", pod.Owner.Kind, pod.Owner.Name)
 	case pod.Daemon:
-	case len(r.budgets) > 1:
-		block("MultiplePdbs", "the PodDisruptionBudgets %s all cover it, so the eviction API refuses it; narrow their selectors", condition.List(names))
 	case pod.SafeToEvict == "true", pod.Excess != "":
 	case pod.SafeToEvict == "on-completion":
 		block("BlockedByOnCompletionPod", "it is annotated to run to its end; wait for that")
@@ -124,10 +124,13 @@ func (p *planner) rule(pod shape.Pod) *ruling {
 	case len(pod.LocalVolumes) > 0:
 		block("LocalStorageRequested", "the data in %s would be lost; if that is fine, list them in the pod's annotation %s",
 			condition.List(pod.LocalVolumes), shape.SafeVolumesKey)
-	default:
-		r.heedsBudgets = true
 	}
 	return r
+}
+
+// moves reports whether a pod needs a new place for a node to go.
+func (p *planner) moves(c *candidate, pod shape.Pod) bool {
+	return reschedules(pod) && (c.karpenter != nil || !world.Expendable(pod))
 }
 
 func (p *planner) budgetsOf(pod shape.Pod) (budgets []*model.Budget) {
@@ -151,7 +154,7 @@ func (p *planner) doubtAbout(pod shape.Pod) string {
 	if pod.Daemon {
 		return ""
 	}
-	if unread := p.Unread.Among(pod.Namespace, model.InputBudgets, model.OwnerInputs[pod.Owner.Kind]); len(unread) > 0 {
+	if unread := p.Unread.Among(pod.Namespace, model.InputBudgets, ownerInput(pod)); len(unread) > 0 {
 		return "whether it may be evicted depends on what could not be read: " + strings.Join(unread, "; ")
 	}
 	if len(pod.NotChecked) > 0 {
@@ -160,10 +163,19 @@ func (p *planner) doubtAbout(pod shape.Pod) string {
 	return ""
 }
 
+// ownerInput returns the input that holds a pod's controller, or "". Other products have kinds of the same names, such as OpenKruise's StatefulSet.
+func ownerInput(pod shape.Pod) model.Input {
+	if !slices.Contains([]string{corev1.GroupName, appsv1.GroupName, batchv1.GroupName}, pod.Owner.Group) {
+		return ""
+	}
+	return model.OwnerInputs[pod.Owner.Kind]
+}
+
 // owner reports whether a built-in controller would replace a pod, and whether its owner, if built in, exists.
 func (p *planner) owner(pod shape.Pod) (replicated, exists bool) {
-	if p.Unread.Lacks(pod.Namespace, model.OwnerInputs[pod.Owner.Kind]) {
-		return pod.Owner.Kind != "DaemonSet", true
+	// Cluster Autoscaler goes by the kind alone, and looks up only its own.
+	if input := ownerInput(pod); input == "" || p.Unread.Lacks(pod.Namespace, input) {
+		return model.OwnerInputs[pod.Owner.Kind] != "" && pod.Owner.Kind != "DaemonSet", true
 	}
 	switch owner := pod.Owner; owner.Kind {
 	case "ReplicaSet", "ReplicationController", "Job":
@@ -177,21 +189,36 @@ func (p *planner) owner(pod shape.Pod) (replicated, exists bool) {
 	}
 }
 
-// podBlocker returns what keeps one pod from being evicted, given the budget that earlier nodes have used.
-func (p *planner) podBlocker(pod *model.Pod, r *ruling) (model.Blocker, bool) {
+// podBlocker returns what keeps one pod from being evicted. budgeted counts its node's pods under each budget.
+func (p *planner) podBlocker(c *candidate, pod *model.Pod, r *ruling, budgeted map[*model.Budget]int32) (model.Blocker, bool) {
 	blocker := r.blocker
 	blocker.Pod = pod
-	if r.untilOld && p.Now.Sub(time.Unix(pod.Created, 0)) >= systemPodGrace {
+	blocks := blocker.Reason != "" && (!r.untilOld || p.Now.Sub(time.Unix(pod.Created, 0)) < systemPodGrace)
+	if c.karpenter != nil {
+		blocker, blocks = p.protection(pod)
+	}
+	if len(r.budgets) > 1 {
+		var names []string
+		for _, budget := range r.budgets {
+			names = append(names, budget.Name)
+		}
+		return model.Blocker{Reason: "MultiplePdbs", Pod: pod,
+			Message: "the PodDisruptionBudgets " + condition.List(names) + " all cover it, so the eviction API refuses it; narrow their selectors"}, true
+	}
+	if blocks || len(r.budgets) == 0 {
+		return blocker, blocks
+	}
+	// One node's pods can be evicted in turn, as the budget refills. Those of several nodes must be within it together.
+	budget := r.budgets[0]
+	switch used := p.spent[budget]; {
+	case budget.Allowed <= 0:
+		blocker.Message = "PodDisruptionBudget " + budget.Name + " allows no disruption; add replicas or loosen it"
+	case used.pods > 0 && used.pods+budgeted[budget] > budget.Allowed:
+		blocker.Message = fmt.Sprintf("PodDisruptionBudget %s allows %s, and removing %s used that budget; wait until those pods have moved",
+			budget.Name, world.Count(int64(budget.Allowed), "disruption"), condition.List(used.nodes))
+	default:
 		return blocker, false
 	}
-	for _, budget := range r.budgets {
-		if used := p.spent[budget]; r.heedsBudgets && used.pods >= budget.Allowed {
-			blocker.Reason, blocker.Message = "NotEnoughPdb", "PodDisruptionBudget "+budget.Name+" allows no disruption; add replicas or loosen it"
-			if budget.Allowed > 0 {
-				blocker.Message = fmt.Sprintf("PodDisruptionBudget %s allows %s, and removing %s used that budget; wait until those pods have moved",
-					budget.Name, world.Count(int64(budget.Allowed), "disruption"), condition.List(used.nodes))
-			}
-		}
-	}
-	return blocker, blocker.Reason != ""
+	blocker.Reason = "NotEnoughPdb"
+	return blocker, true
 }

@@ -1,15 +1,17 @@
-// Package scaledown works out which nodes could be removed, all together, by Cluster Autoscaler's rules.
+// Package scaledown works out which nodes could be removed, all together: by Karpenter's rules for its nodes, and by Cluster Autoscaler's for the rest.
 package scaledown
 
 import (
 	"cmp"
 	"context"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
 	"k8s.io/utils/ptr"
 
+	"github.com/headroom-dev/headroom/internal/kinds/pool"
 	"github.com/headroom-dev/headroom/internal/model"
 	"github.com/headroom-dev/headroom/internal/model/shape"
 	"github.com/headroom-dev/headroom/internal/sim/placement"
@@ -23,6 +25,9 @@ type candidate struct {
 	node        *placement.Node
 	pool        *world.Pool
 	utilization float64
+	// karpenter is nil unless Karpenter made the node, and group unless an autoscaler's group has it.
+	karpenter *consolidation
+	group     *pool.Group
 	// rank orders the candidates, and turn is the result.
 	rank float64
 	turn int
@@ -54,6 +59,9 @@ type planner struct {
 	spent      map[*model.Budget]spending
 	left       map[*world.Pool]int32
 	candidates map[*placement.Node]*candidate
+	// leftInGroup is as left, and consolidations is by the name of Karpenter's NodePool.
+	leftInGroup    map[*pool.Group]int32
+	consolidations map[string]*consolidation
 	// destinations holds the nodes that each set of node rules selects, fullest first.
 	// cursors says how many of them are known to be full, for each shape.
 	destinations map[string][]*candidate
@@ -69,6 +77,7 @@ type planner struct {
 func Plan(ctx context.Context, sim *world.Simulation, promised map[*placement.Node][]world.Demand, first string) map[string][]model.NodeVerdict {
 	p := &planner{Simulation: sim, allowance: sim.NewAllowance(ctx), rulings: map[shape.Pod]*ruling{}, spent: map[*model.Budget]spending{}, left: map[*world.Pool]int32{},
 		candidates: map[*placement.Node]*candidate{}, destinations: map[string][]*candidate{}, cursors: map[placement.ProbeKey]int{}, limits: map[placement.ProbeKey]string{}}
+	p.leftInGroup, p.consolidations = map[*pool.Group]int32{}, map[string]*consolidation{}
 	p.findNotable()
 	verdicts := map[string][]model.NodeVerdict{}
 	var candidates []*candidate
@@ -76,7 +85,9 @@ func Plan(ctx context.Context, sim *world.Simulation, promised map[*placement.No
 		verdicts[pool.Name], p.left[pool] = make([]model.NodeVerdict, len(pool.Members)), int32(len(pool.Members))
 		for i, m := range pool.Members {
 			c := &candidate{NodeVerdict: &verdicts[pool.Name][i], node: sim.Node(m.Name), pool: pool, utilization: utilization(m)}
-			c.Member, c.Blockers = m, p.nodeBlockers(m, pool, c.utilization)
+			c.Member, c.karpenter, c.group = m, p.consolidationOf(m), pool.GroupOf(m)
+			c.Blockers = p.nodeBlockers(c)
+			p.leftInGroup[c.group]++
 			c.rank = rankOf(c, first)
 			candidates = append(candidates, c)
 		}
@@ -120,7 +131,7 @@ func rankOf(c *candidate, first string) float64 {
 func (p *planner) findNotable() {
 	p.notable = map[string][]*model.Pod{}
 	for class, pods := range p.Classes() {
-		if r := p.rule(class); r.blocker.Reason == "" && r.doubt == "" && len(r.budgets) == 0 && !p.picksOrdinals(class.Namespace) {
+		if r := p.rule(class); r.blocker.Reason == "" && r.doubt == "" && len(r.budgets) == 0 && class.DoNotDisrupt == "" && !p.picksOrdinals(class.Namespace) {
 			continue
 		}
 		for _, pod := range pods {
@@ -132,25 +143,22 @@ func (p *planner) findNotable() {
 func (p *planner) judge(c *candidate) {
 	c.Removable = new(false)
 	if world.Leaving(c.Member) {
-		p.left[c.pool]--
 		p.empty(c, true)
+		p.remove(c)
 		return
 	}
-	if least := ptr.Deref(c.pool.Size.Min, 0); p.left[c.pool] <= least {
-		c.Blockers = append(c.Blockers, model.Blocker{Reason: "NodeGroupMinSizeReached",
-			Message: fmt.Sprintf("without it the pool would be below its min of %s; lower that", world.Count(int64(least), "node"))})
-	}
-	var doubts []model.Blocker
-	if c.pool.SizeUnread {
-		doubts = append(doubts, model.Blocker{Reason: notChecked, Message: "the pool's min size could not be read; see its condition " + v1alpha1.ConditionSizeKnown})
-	}
+	doubts := p.keepMin(c)
+	budgeted := p.budgeted(c)
 	for _, pod := range p.notable[c.Name] {
 		r := p.rule(pod.Pod)
-		if blocker, blocks := p.podBlocker(pod, r); blocks {
+		if blocker, blocks := p.podBlocker(c, pod, r, budgeted); blocks {
 			c.Blockers = append(c.Blockers, blocker)
-		} else if r.doubt != "" {
+		} else if r.doubt != "" && (p.moves(c, pod.Pod) || p.Unread.Lacks(pod.Namespace, model.InputBudgets)) {
 			doubts = append(doubts, model.Blocker{Reason: notChecked, Pod: pod, Message: r.doubt})
 		}
+	}
+	if c.karpenter != nil {
+		doubts = append(doubts, p.karpenterVerdict(c)...)
 	}
 	slices.SortStableFunc(c.Blockers, byPod)
 	slices.SortStableFunc(doubts, byPod)
@@ -158,18 +166,61 @@ func (p *planner) judge(c *candidate) {
 		return
 	}
 	c.Removable = new(true)
-	p.left[c.pool]--
-	for _, pod := range c.Pods {
+	if c.karpenter != nil && c.Ready {
+		c.karpenter.going = append(c.karpenter.going, c.Name)
+	}
+	p.remove(c)
+}
+
+// keepMin blocks a node without which its pool or its group would be too small, and returns what is in doubt.
+func (p *planner) keepMin(c *candidate) (doubts []model.Blocker) {
+	block := func(format string, args ...any) {
+		c.Blockers = append(c.Blockers, model.Blocker{Reason: "NodeGroupMinSizeReached", Message: fmt.Sprintf(format, args...)})
+	}
+	switch least := ptr.Deref(c.pool.Size.Min, 0); {
+	case p.left[c.pool] <= least:
+		block("without it the pool would be below its min of %s; lower that", world.Count(int64(least), "node"))
+	case c.group != nil && p.leftInGroup[c.group] <= ptr.Deref(c.group.Min, 0):
+		block("without it the node group %s would be below its min of %s; lower that", path.Base(c.group.Name), world.Count(int64(*c.group.Min), "node"))
+	}
+	// Karpenter has no min.
+	if c.pool.SizeUnread || c.pool.StatusLapsed() && c.karpenter == nil {
+		doubts = append(doubts, model.Blocker{Reason: notChecked, Message: "the pool's min size could not be read; see its condition " + v1alpha1.ConditionSizeKnown})
+	}
+	return doubts
+}
+
+// budgeted counts a node's pods under each disruption budget.
+func (p *planner) budgeted(c *candidate) (pods map[*model.Budget]int32) {
+	for _, pod := range p.notable[c.Name] {
 		for _, budget := range p.rule(pod.Pod).budgets {
-			used := p.spent[budget]
-			p.spent[budget] = spending{used.pods + 1, slices.Compact(append(used.nodes, c.Name))}
+			if pods == nil {
+				pods = map[*model.Budget]int32{}
+			}
+			pods[budget]++
 		}
+	}
+	return pods
+}
+
+// remove takes a node out of its pool and its group, and its pods out of their budgets.
+func (p *planner) remove(c *candidate) {
+	p.left[c.pool]--
+	p.leftInGroup[c.group]--
+	for budget, pods := range p.budgeted(c) {
+		used := p.spent[budget]
+		p.spent[budget] = spending{used.pods + pods, append(used.nodes, c.Name)}
 	}
 }
 
 func byPod(a, b model.Blocker) int {
-	if a.Pod == nil || b.Pod == nil {
-		return 0 // The node's own come first already.
+	switch { // The node's own come first.
+	case a.Pod == b.Pod:
+		return 0
+	case a.Pod == nil:
+		return -1
+	case b.Pod == nil:
+		return 1
 	}
 	return cmp.Or(cmp.Compare(a.Pod.Namespace, b.Pod.Namespace), cmp.Compare(a.Pod.Name, b.Pod.Name))
 }

@@ -78,9 +78,9 @@ func sameRules(a, b *Snapshot) bool {
 	// Only the removal of nodes depends on these, and that is always planned in full.
 	catalog.Budgets, catalog.Controllers = b.Budgets, b.Controllers
 	return catalog == b.Catalog && a.Namespaces == b.Namespaces && a.Withdrawn == b.Withdrawn && maps.Equal(a.Unread, b.Unread) &&
-		a.ranges == b.ranges && a.HiddenGroups == b.HiddenGroups && a.Cloud == b.Cloud &&
+		a.ranges == b.ranges && slices.Equal(a.Unmatched, b.Unmatched) && maps.Equal(a.KarpenterPools, b.KarpenterPools) && a.Cloud == b.Cloud &&
 		slices.EqualFunc(a.Pools, b.Pools, func(a, b *Pool) bool {
-			return a.Spec == b.Spec && a.Fixed == b.Fixed && a.SizeUnread == b.SizeUnread && reflect.DeepEqual(a.Size, b.Size)
+			return a.Spec == b.Spec && a.young == b.young && reflect.DeepEqual(a.Bounds, b.Bounds)
 		})
 }
 
@@ -94,6 +94,8 @@ func (s *Simulation) reseat(next *Snapshot, change *Change) (left, came []*model
 				continue
 			}
 			node := s.nodes[after.Name]
+			// The room that a starting node will have is part of its pool's template.
+			change.Everything = change.Everything || s.IsStarting(after)
 			s.Reseat(node, shapesOf(gone), shapesOf(arrived), shapesOf(after.Pods))
 			left, came, change.Nodes = append(left, gone...), append(came, arrived...), append(change.Nodes, node)
 		}

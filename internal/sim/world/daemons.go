@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"slices"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/headroom-dev/headroom/internal/model"
@@ -66,8 +67,18 @@ func (s *Simulation) admitDaemon(set *model.DaemonSet) *corev1.Pod {
 	return admitted.Pod
 }
 
-// settle gives a new node the static pods of the member that it copies, and the daemons that suit it and find room there.
-func (s *Simulation) settle(v *Variant, sample *model.Member, daemons []*daemon) {
+// fixtures returns the pods of a member that every node like it has, other than those of DaemonSets: static pods, and other products' daemons.
+func fixtures(m *model.Member) (pods []shape.Pod) {
+	for _, pod := range m.Pods {
+		if pod.Mirror || pod.Daemon && pod.Owner.Kind == "DaemonSet" && pod.Owner.Group != appsv1.GroupName && !pod.Terminating {
+			pods = append(pods, pod.Pod)
+		}
+	}
+	return pods
+}
+
+// settle gives a new node the fixtures of the member that it copies, and the daemons that suit it and find room there.
+func (s *Simulation) settle(v *Variant) {
 	free := v.Allocatable
 	takes := func(pod shape.Pod) bool {
 		if !free.Holds(pod.Requests) {
@@ -76,12 +87,14 @@ func (s *Simulation) settle(v *Variant, sample *model.Member, daemons []*daemon)
 		free = free.Minus(pod.Requests)
 		return true
 	}
-	for _, pod := range sample.Pods {
-		if pod.Mirror && takes(pod.Pod) {
-			v.overhead = append(v.overhead, pod.Pod)
+	v.overhead, v.rationed = nil, nil
+	for _, pod := range v.fixtures {
+		if takes(pod) {
+			v.overhead = append(v.overhead, pod)
 		}
 	}
-	for _, d := range daemons {
+	v.free = free
+	for _, d := range s.daemonPods {
 		switch {
 		case free.Pods == 0:
 			return
@@ -89,7 +102,8 @@ func (s *Simulation) settle(v *Variant, sample *model.Member, daemons []*daemon)
 		case d.rationed:
 			v.rationed = append(v.rationed, d)
 		default:
-			v.overhead = append(v.overhead, d.Pod)
+			// The rationed ones come last.
+			v.overhead, v.free = append(v.overhead, d.Pod), free
 		}
 	}
 }

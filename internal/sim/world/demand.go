@@ -16,7 +16,7 @@ type Demand struct {
 	Pending bool
 }
 
-// Expendable reports whether a pod's priority is too low to add or keep a node for.
+// Expendable reports whether a pod's priority is too low for Cluster Autoscaler to add or keep a node for it. Karpenter has no such cutoff.
 func Expendable(pod shape.Pod) bool { return pod.Priority < -10 }
 
 // Waiting returns the unschedulable pods that a new node could help, grouped by shape. Of one that is past a limit, there is no telling.
@@ -24,7 +24,7 @@ func (s *Snapshot) Waiting() []Demand {
 	byShape := map[shape.Pod]*Demand{}
 	var d *Demand
 	for _, pod := range s.Unbound {
-		if !pod.Unschedulable || pod.Daemon || pod.Excess != "" || Expendable(pod.Pod) {
+		if !pod.Unschedulable || pod.Daemon || pod.Excess != "" || Expendable(pod.Pod) && len(s.KarpenterPools) == 0 {
 			continue
 		}
 		if d == nil || d.Pod != pod.Pod {

@@ -1,13 +1,14 @@
 package world
 
 import (
-	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strconv"
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/headroom-dev/headroom/internal/model/resources"
 	"github.com/headroom-dev/headroom/internal/sim/placement"
 )
 
@@ -26,7 +27,9 @@ func (s *Simulation) openBare(v *Variant) *placement.Node {
 	info := v.NodeInfo
 	// The space keeps the name from matching a real node's.
 	info.Name, info.Labels = "new "+strconv.Itoa(len(s.Nodes())), maps.Clone(info.Labels)
-	info.Labels[corev1.LabelHostname] = info.Name
+	if v.arrival == nil || v.arrival.member == "" {
+		info.Labels[corev1.LabelHostname] = info.Name
+	}
 	node := s.AddNode(info)
 	for _, pod := range v.overhead {
 		s.Bind(pod, node, 1)
@@ -51,27 +54,57 @@ func (s *Simulation) openFor(v *Variant, limit int64, probe *placement.Probe, wa
 	return nodes, placed
 }
 
+// OpenArrivals adds a pool's nodes that are on their way, but for those that are only on order. One that has joined stands in for the real node.
+func (s *Simulation) OpenArrivals(pool *Pool) (nodes []*placement.Node) {
+	for _, v := range s.Template(pool).arrivals {
+		if v.arrival.member != "" {
+			s.Drain(s.Node(v.arrival.member))
+		}
+		if !v.arrival.ordered {
+			nodes = append(nodes, s.Open(v))
+		}
+	}
+	return nodes
+}
+
 // Growth is a set of new nodes.
 type Growth struct {
 	Nodes    []*placement.Node
 	Variants []*Variant
+	// Ahead is what the pods that come next ask for. Where there is a choice of sizes, a node is picked to hold those too.
+	Ahead resources.List
 }
 
-// Grow adds up to limit nodes of a pool to g, as long as each takes some of want pods, and
+// Grow adds nodes of the offers that use accepts to g, zone by zone, as long as each takes some of want pods, and
 // returns how many pods it placed. A new node can unblock others, which are tried again.
-func (s *Simulation) Grow(g *Growth, pool *Pool, limit int64, probe *placement.Probe, want int64) int64 {
-	variants := s.Template(pool).Variants
+func (st *Stock) Grow(g *Growth, o *Outlook, use func(Offer) bool, want int64) int64 {
+	var lanes [][]Offer
+	laneOf, probe := map[string]int{}, o.query.probe
+	for _, offer := range o.Offers {
+		if !use(offer) {
+			continue
+		}
+		if _, known := laneOf[offer.lane]; !known {
+			laneOf[offer.lane], lanes = len(lanes), append(lanes, nil)
+		}
+		lanes[laneOf[offer.lane]] = append(lanes[laneOf[offer.lane]], offer)
+	}
 	var placed int64
 	var others []*placement.Node
-	for next, refused := len(g.Nodes), 0; placed < want && limit > 0 && refused < len(variants); next++ {
-		v := &variants[next%len(variants)]
-		nodes, took := s.openFor(v, limit, probe, want-placed)
+	for next, refused := len(g.Nodes), 0; placed < want && len(g.Nodes) < MaxNewNodes && refused < len(lanes); next++ {
+		offer, left := st.pick(o, lanes[next%len(lanes)], want-placed, g.Ahead)
+		var nodes []*placement.Node
+		var took int64
+		if left > 0 {
+			nodes, took = st.sim.openFor(offer.Variant, min(left, int64(MaxNewNodes-len(g.Nodes))), probe, want-placed)
+		}
 		if took == 0 {
 			refused++
 			continue
 		}
-		g.Nodes, g.Variants = append(g.Nodes, nodes...), append(g.Variants, slices.Repeat([]*Variant{v}, len(nodes))...)
-		placed, limit, refused = placed+took, limit-int64(len(nodes)), 0
+		st.take(o, offer, int64(len(nodes)))
+		g.Nodes, g.Variants = append(g.Nodes, nodes...), append(g.Variants, slices.Repeat([]*Variant{offer.Variant}, len(nodes))...)
+		placed, refused = placed+took, 0
 		if !probe.Independent() {
 			others = append(others, nodes...)
 			if placed == took {
@@ -84,56 +117,52 @@ func (s *Simulation) Grow(g *Growth, pool *Pool, limit int64, probe *placement.P
 	return placed
 }
 
-// PerNode returns how many pods a new node of the pool has room for. If that is none, it says why, reading on from the pool's name.
-func (s *Simulation) PerNode(pool *Pool, probe *placement.Probe) (room int64, objection string) {
-	variants := s.Template(pool).Variants
-	if len(variants) == 0 {
-		return 0, "has nodes of unknown size; set spec.template"
-	}
-	for i := range variants {
-		rule := probe.Refuses(&variants[i].NodeInfo)
-		if rule == "" {
-			s.Try(func() bool {
-				node := s.openBare(&variants[i])
-				var here int64
-				here, rule = probe.Room(node)
-				if here > 0 {
-					rule = probe.LastingObjection(node)
-				}
-				if rule == "" {
-					room = max(room, here)
-				}
-				return false
-			})
+// Multiply is Grow for a shape whose room on a node depends on no other node. It returns the room gained, and adds no nodes.
+func (st *Stock) Multiply(o *Outlook, use func(Offer) bool, want int64) (gained int64) {
+	offers := slices.DeleteFunc(slices.Clone(o.Offers), func(offer Offer) bool { return !use(offer) })
+	for gained < want && !st.sim.Exhausted() {
+		offer, left := st.pick(o, offers, want-gained, resources.List{})
+		if left == 0 {
+			break
 		}
-		if objection == "" && rule != "" {
-			objection = "cannot help: on a new node, " + rule.Explain()
-		}
+		nodes := min(left, max((want-gained)/offer.Room, 1))
+		st.take(o, offer, nodes)
+		gained += nodes * offer.Room
 	}
-	if room > 0 {
-		return room, ""
-	}
-	return 0, objection
+	return min(gained, want)
 }
 
-// Ceiling says why a pool that has added all the nodes it can adds no more. It reads on from the pool's name.
-func (p *Pool) Ceiling(added int64) string {
-	switch {
-	case p.Fixed:
-		return "has no autoscaler and no maxSize"
-	case p.Size.Max == nil:
-		return "has a max size that is not known; set spec.maxSize"
-	case added < p.Room():
-		return fmt.Sprintf("could add %s, but pod ranges remain for %d", Count(p.Room(), "node"), added)
-	default:
-		return fmt.Sprintf("stops at its max of %s", Count(int64(*p.Size.Max), "node"))
+// pick chooses the next node, and says how many like it there can be. As Karpenter would, it takes
+// the smallest that holds all the pods, or else the one with which the pool's bounds hold the most.
+func (st *Stock) pick(o *Outlook, offers []Offer, want int64, ahead resources.List) (best Offer, bestLeft int64) {
+	requests := o.query.pod.Requests
+	var bestRank [4]int64
+	st.sim.Spend(len(offers))
+	for _, offer := range offers {
+		left := st.left(o.Pool, offer.Variant, st.hopeful)
+		if left <= 0 {
+			continue
+		}
+		if offer.Arriving() {
+			return offer, left
+		}
+		// The lowest rank wins.
+		rank := [4]int64{0, 0, -offer.Room, 0}
+		if o.Elastic() {
+			rank = [4]int64{0, -min(left*offer.Room, resources.Add(want, plenty*min(ahead.CPU, 1))), -offer.Room, offer.Capacity.CPU}
+			if offer.Allocatable.Of(gpu) > 0 && requests.Of(gpu) == 0 {
+				rank[0] = 1
+			}
+			if offer.Room >= want && offer.free.CPU-want*requests.CPU >= ahead.CPU && offer.free.Memory-want*requests.Memory >= ahead.Memory {
+				rank[1], rank[2], rank[3] = math.MinInt64, offer.Capacity.CPU, offer.Capacity.Memory
+			}
+		}
+		if bestLeft == 0 || slices.Compare(rank[:], bestRank[:]) < 0 {
+			best, bestLeft, bestRank = offer, left, rank
+		}
 	}
+	return best, bestLeft
 }
 
-// Count writes a number of things.
-func Count(n int64, thing string) string {
-	if n == 1 {
-		return "1 " + thing
-	}
-	return fmt.Sprintf("%d %ss", n, thing)
-}
+// gpu makes a node too dear to be launched for pods that do not use it.
+const gpu corev1.ResourceName = "nvidia.com/gpu"

@@ -12,7 +12,10 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/headroom-dev/headroom/internal/kinds/ipam"
 	"github.com/headroom-dev/headroom/internal/model"
+	"github.com/headroom-dev/headroom/internal/model/constraint"
+	"github.com/headroom-dev/headroom/internal/model/platform"
 	"github.com/headroom-dev/headroom/internal/model/shape"
 	"github.com/headroom-dev/headroom/internal/sim/admit"
 	"github.com/headroom-dev/headroom/internal/sim/placement"
@@ -36,6 +39,12 @@ type Simulation struct {
 	// templates is by the name of the pool, and daemonQuotas what the DaemonSets have spent on new nodes.
 	templates    map[string]*Template
 	daemonQuotas admit.Ledger
+	// daemonPods holds a pod of each DaemonSet, and supply the pod ranges that the nodes on their way leave.
+	daemonPods []*daemon
+	supply     ipam.Supply
+	// poolKeys are the labels that name a node's pool, and strangers is what those can be on a node of none of the pools.
+	poolKeys  platform.Sources
+	strangers constraint.Values
 	// moves counts the pods that have come and gone since it was set up.
 	moves int
 }
@@ -56,8 +65,7 @@ func (s *Snapshot) Simulate() *Simulation {
 	sim.BlocksBind = s.Supply.InUse
 	for _, pool := range s.Pools {
 		for _, m := range pool.Members {
-			node := sim.AddNode(placement.NodeInfo{Name: m.Name, Labels: m.Labels, Taints: m.Taints, Unschedulable: m.Unschedulable, Allocatable: m.Allocatable,
-				Features: m.Features, Addresses: m.BlockSize()})
+			node := sim.AddNode(sim.infoOf(m))
 			sim.nodes[m.Name] = node
 			for _, pod := range m.Pods {
 				sim.Bind(pod.Pod, node, 1)
@@ -70,6 +78,12 @@ func (s *Snapshot) Simulate() *Simulation {
 	}
 	sim.makeTemplates()
 	return sim
+}
+
+// infoOf describes a member to the simulator. New nodes start from this too.
+func (s *Simulation) infoOf(m *model.Member) placement.NodeInfo {
+	return placement.NodeInfo{Name: m.Name, Labels: m.Labels, Taints: m.Taints, Unschedulable: m.Unschedulable, Allocatable: m.Allocatable,
+		Features: m.Features, Addresses: m.BlockSize()}
 }
 
 func (s *Simulation) file(pod *model.Pod) {

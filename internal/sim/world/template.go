@@ -4,51 +4,97 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"strings"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/headroom-dev/headroom/internal/kinds/pool"
 	"github.com/headroom-dev/headroom/internal/model"
+	"github.com/headroom-dev/headroom/internal/model/constraint"
 	"github.com/headroom-dev/headroom/internal/model/noderecord"
+	"github.com/headroom-dev/headroom/internal/model/platform"
 	"github.com/headroom-dev/headroom/internal/model/resources"
 	"github.com/headroom-dev/headroom/internal/model/shape"
 	"github.com/headroom-dev/headroom/internal/sim/admit"
 	"github.com/headroom-dev/headroom/internal/sim/placement"
-	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
 )
 
-const (
-	defaultPodSlots = 110
-	// ProvisionTime is how long a new node may take to become ready.
-	ProvisionTime = 15 * time.Minute
-	// DeletionTaint marks a node that an autoscaler is removing.
-	DeletionTaint = "ToBeDeletedByClusterAutoscaler"
-)
+// newHost is the hostname of a variant. The space keeps it from matching a real node's.
+const newHost = "new node"
 
 // Template is what a pool's new nodes would be like.
+//
+// Variants are the nodes that are known well enough to be promised. Outlines say what else the pool may
+// launch. Nothing is promised on those, but a pod that could run on one is not refused either.
 type Template struct {
-	// Variants has one node for each zone that the pool is in, the emptiest zone first. It is empty if nothing is known.
-	Variants []Variant
-	// Estimate is set if the nodes' reserve is not known, so that they may hold less.
-	Estimate bool
-	// Varies is set if the members differ in size. The smallest is used, so new nodes may hold more.
-	Varies bool
+	// Variants has a node for each group, zone and size, the emptiest zone first.
+	Variants []*Variant
+	// arrivals are the nodes that are on their way.
+	arrivals []*Variant
+	outlines []outline
+	// types holds the instance types of which nothing more is to be learned.
+	types sets.Set[string]
+	// starting holds the members that cannot take all their pods yet.
+	starting sets.Set[string]
+	// awaited counts the nodes that have not joined. Of those, unsized are of no known size, and unranged will get no pod range.
+	awaited, unsized, unranged int64
+}
+
+// Coming returns how many nodes are on order or starting.
+func (t *Template) Coming() int64 { return t.awaited + int64(len(t.starting)) }
+
+// outline is what is known of a node whose size is not.
+type outline struct {
+	// label says what a label may be.
+	label  func(key string) constraint.Values
+	taints []corev1.Taint
 }
 
 // Variant is a new node, with the pods that run on every node like it.
 type Variant struct {
 	placement.NodeInfo
 	Capacity resources.List
-	// overhead runs on every such node, and rationed for as long as its quota lasts.
-	overhead []shape.Pod
-	rationed []*daemon
+	// Group is nil if the pool has none.
+	Group *pool.Group
+	// estimate is set if the reserve is not known, and anyDisk if the size of the disk is not.
+	estimate, anyDisk bool
+	// lane is the same for variants that differ only in size.
+	lane string
+	// open says what a label may be instead, if that is not known. It is nil if all are.
+	open func(key string) (constraint.Values, bool)
+	// arrival is nil unless the node is on its way.
+	arrival *arrival
+	// overhead runs on every such node and leaves free. rationed runs there for as long as its quota lasts.
+	fixtures, overhead []shape.Pod
+	free               resources.List
+	rationed           []*daemon
 }
 
-// Uniform reports whether all new nodes of a zone have the same room.
-func (t *Template) Uniform() bool {
-	return !slices.ContainsFunc(t.Variants, func(v Variant) bool { return len(v.rationed) > 0 })
+// label says what a label is on the variant.
+func (v *Variant) label(key string) constraint.Values {
+	if value, found := v.Labels[key]; found {
+		return constraint.Exactly(value)
+	}
+	return constraint.Absent()
+}
+
+// possibleLabel says what a label may turn out to be.
+func (v *Variant) possibleLabel(key string) constraint.Values {
+	if v.open != nil {
+		if values, open := v.open(key); open {
+			return values
+		}
+	}
+	return v.label(key)
+}
+
+func (v *Variant) isOpen(key string) bool {
+	if v.open == nil {
+		return false
+	}
+	_, open := v.open(key)
+	return open
 }
 
 // Template returns what a pool's new nodes would be like.
@@ -56,113 +102,57 @@ func (s *Simulation) Template(pool *Pool) *Template { return s.templates[pool.Na
 
 // makeTemplates is done ahead of any question, so that no one's budget pays for others' DaemonSets.
 func (s *Simulation) makeTemplates() {
-	s.templates, s.daemonQuotas = map[string]*Template{}, admit.Ledger{}
-	daemons := s.daemons()
+	s.templates, s.daemonQuotas, s.supply = map[string]*Template{}, admit.Ledger{}, s.Supply.Clone()
+	s.daemonPods, s.poolKeys, s.strangers = s.daemons(), platform.NewSources(s.Settings.PoolLabels), s.noPoolBut("")
+	fleet := s.surveyFleet()
 	s.Aside(func() {
 		for _, pool := range s.Pools {
-			s.templates[pool.Name] = s.makeTemplate(pool, daemons)
+			t := &Template{}
+			s.templates[pool.Name] = t
+			members := s.findStarting(pool, t)
+			if declared := pool.Spec.Template; pool.Karpenter != nil && (declared == nil || len(declared.Allocatable)+len(declared.Capacity) == 0) {
+				s.launchable(pool, t, fleet)
+			} else {
+				s.copyMembers(pool, t, members)
+			}
+			s.await(pool, t)
+			for _, v := range slices.Concat(t.Variants, t.arrivals) {
+				v.Addresses = cmp.Or(s.Supply.BlockSize(pool.Name), v.Addresses)
+			}
 		}
 	})
 }
 
-func (s *Simulation) makeTemplate(pool *Pool, daemons []*daemon) *Template {
-	t := &Template{}
-	for _, sample := range s.samples(pool, t) {
-		v := Variant{NodeInfo: placement.NodeInfo{Copies: sample.Name, Labels: sample.Labels, Allocatable: sample.Allocatable,
-			Features: sample.Features, Addresses: cmp.Or(s.Supply.BlockSize(pool.Name), sample.BlockSize())}, Capacity: sample.Capacity}
-		v.Taints = slices.DeleteFunc(slices.Clone(sample.Taints), passing)
-		if declared := pool.Spec.Template; declared != nil {
-			t.overlay(&v, declared)
+// noPoolBut returns what a label that names pools may be on a node that is in none of them, other than one.
+func (s *Simulation) noPoolBut(name string) constraint.Values {
+	var others []string
+	for _, pool := range s.Pools {
+		if pool.Name != name {
+			others = append(others, pool.Name)
 		}
-		marks := sample.Record.Apply(noderecord.Marks{Labels: v.Labels, Taints: v.Taints}, pool.Name, noderecord.Wanted(pool.Spec))
-		v.Labels, v.Taints = marks.Labels, marks.Taints
-		if v.Allocatable.CPU == 0 {
-			continue
-		}
-		if v.Capacity.CPU == 0 {
-			v.Capacity = v.Allocatable
-		}
-		v.Labels = labels.Merge(v.Labels, labels.Set{corev1.LabelHostname: "new"})
-		s.settle(&v, sample, daemons)
-		t.Variants = append(t.Variants, v)
 	}
-	return t
+	return constraint.Parse(corev1.NodeSelectorOpNotIn, others)
 }
 
-// samples picks a member from each zone to copy: a healthy one if it can, and the smallest. An empty pool gets a blank one.
-func (s *Simulation) samples(pool *Pool, t *Template) []*model.Member {
-	if len(pool.Members) == 0 {
-		blank := &model.Node{Labels: map[string]string{corev1.LabelOSStable: "linux"}}
-		if pool.Provided != nil && pool.Provided.Template != nil {
-			*blank = *pool.Provided.Template
-			blank.Labels = labels.Merge(blank.Labels, nil)
-			if blank.Allocatable.CPU == 0 {
-				blank.Allocatable, t.Estimate = blank.Capacity, true
-			}
+// variantOf starts a variant as a copy of a member, which may be blank. It has labels and taints of its own.
+func (s *Simulation) variantOf(m *model.Member) *Variant {
+	v := &Variant{NodeInfo: s.infoOf(m), Capacity: m.Capacity, fixtures: fixtures(m)}
+	v.Name, v.Copies, v.Unschedulable = "", m.Name, false
+	v.Labels, v.Taints = labels.Merge(m.Labels, labels.Set{corev1.LabelHostname: newHost}), nil
+	for _, taint := range m.Taints {
+		if !passing(taint) && !s.startupTaint(m, taint) {
+			v.Taints = append(v.Taints, taint)
 		}
-		for _, key := range s.Settings.PoolLabels[:min(len(s.Settings.PoolLabels), 1)] {
-			blank.Labels[key] = pool.Name
-		}
-		if selector := pool.Spec.NodeSelector; selector != nil {
-			maps.Copy(blank.Labels, selector.MatchLabels)
-		}
-		return []*model.Member{{Node: blank}}
 	}
-	byZone := map[string][]*model.Member{}
-	for _, m := range pool.Members {
-		zone := m.Labels[corev1.LabelTopologyZone]
-		byZone[zone], t.Varies = append(byZone[zone], m), t.Varies || m.Allocatable.CPU != pool.Members[0].Allocatable.CPU
-	}
-	unhealthy := func(m *model.Member) int {
-		if m.Ready && !m.Unschedulable {
-			return 0
-		}
-		return 1
-	}
-	var samples []*model.Member
-	for _, zone := range slices.SortedFunc(maps.Keys(byZone), func(a, b string) int {
-		return cmp.Or(cmp.Compare(len(byZone[a]), len(byZone[b])), cmp.Compare(a, b))
-	}) {
-		samples = append(samples, slices.MinFunc(byZone[zone], func(a, b *model.Member) int {
-			return cmp.Or(unhealthy(a)-unhealthy(b), cmp.Compare(a.Allocatable.CPU, b.Allocatable.CPU), cmp.Compare(a.Allocatable.Memory, b.Allocatable.Memory))
-		}))
-	}
-	return samples
+	return v
 }
 
-// overlay lays a declared template over a copy of a member.
-func (t *Template) overlay(v *Variant, declared *v1alpha1.NodeTemplate) {
-	v.Labels, v.Taints = labels.Merge(v.Labels, declared.Labels), append(v.Taints, declared.Taints...)
-	slots := cmp.Or(v.Allocatable.Pods, defaultPodSlots)
-	switch capacity := resources.From(declared.Capacity); {
-	case len(declared.Allocatable) > 0:
-		v.Capacity, v.Allocatable, t.Estimate = capacity, resources.From(declared.Allocatable), false
-	case len(declared.Reserved) > 0:
-		v.Capacity, v.Allocatable, t.Estimate = capacity, capacity.Minus(resources.From(declared.Reserved)), false
-	case len(declared.Capacity) > 0:
-		t.Estimate = t.Estimate || v.Capacity.CPU == 0
-		v.Capacity, v.Allocatable = capacity, capacity.Minus(v.Capacity.Minus(v.Allocatable))
-	default:
-		return
+// mark gives a variant the labels and taints that its pool declares. record is that of the member which it copies.
+func (v *Variant) mark(pool *Pool, record noderecord.Record) {
+	if declared := pool.Spec.Template; declared != nil {
+		maps.Copy(v.Labels, declared.Labels)
+		v.Taints = append(v.Taints, declared.Taints...)
 	}
-	v.Allocatable.Pods, t.Varies = cmp.Or(v.Allocatable.Pods, slots), false
-}
-
-// passing reports whether a taint is about one node's present state, so that a new node would not keep it.
-func passing(taint corev1.Taint) bool {
-	domain, _, _ := strings.Cut(taint.Key, "/")
-	return domain == "node.kubernetes.io" || domain == "node.cloudprovider.kubernetes.io" || strings.HasSuffix(domain, "-taint.cluster-autoscaler.kubernetes.io") ||
-		slices.Contains([]string{DeletionTaint, "DeletionCandidateOfClusterAutoscaler", "karpenter.sh/disrupted", "karpenter.sh/unregistered",
-			"node.cluster.x-k8s.io/uninitialized", "node.cilium.io/agent-not-ready"}, taint.Key)
-}
-
-// Starting reports whether a member has only just joined and cannot take pods yet, or lacks its pool's labels.
-func (s *Snapshot) Starting(m *model.Member) bool {
-	return s.Now.Sub(m.Created.Time) < ProvisionTime && !m.Unschedulable && !Leaving(m) && (m.Outdated && m.Record.Format == 0 && s.Cloud != nil ||
-		slices.ContainsFunc(m.Taints, func(t corev1.Taint) bool { return passing(t) && t.Effect != corev1.TaintEffectPreferNoSchedule }))
-}
-
-// Leaving reports whether a member is being removed.
-func Leaving(m *model.Member) bool {
-	return m.Terminating || slices.ContainsFunc(m.Taints, func(t corev1.Taint) bool { return t.Key == DeletionTaint })
+	marks := record.Apply(noderecord.Marks{Labels: v.Labels, Taints: v.Taints}, pool.Name, noderecord.Wanted(pool.Spec))
+	v.Labels, v.Taints = marks.Labels, marks.Taints
 }

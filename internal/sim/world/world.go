@@ -14,6 +14,7 @@ import (
 	"github.com/headroom-dev/headroom/internal/kinds/ipam"
 	"github.com/headroom-dev/headroom/internal/kinds/pool"
 	"github.com/headroom-dev/headroom/internal/model"
+	"github.com/headroom-dev/headroom/internal/model/karpenter"
 	"github.com/headroom-dev/headroom/internal/sim/admit"
 	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
 )
@@ -27,9 +28,11 @@ type Snapshot struct {
 	Pools   []*Pool
 	Unbound []*model.Pod
 	Supply  ipam.Supply
-	// HiddenGroups is set if an autoscaler can add nodes to something that is not a pool yet.
-	HiddenGroups bool
-	Cloud        *model.Cloud
+	// Unmatched names Cluster Autoscaler's groups that can grow, but whose pool is not known.
+	Unmatched []string
+	// KarpenterPools is by name. A node is its NodePool's whichever pool it is in.
+	KarpenterPools map[string]*karpenter.Pool
+	Cloud          *model.Cloud
 
 	// ranges is the model's RangesVersion that Supply is from.
 	ranges uint64
@@ -41,13 +44,15 @@ type Pool struct {
 	Spec *v1alpha1.NodePoolSpec
 	// Members is in order of name.
 	Members []*model.Member
-	Size    v1alpha1.PoolSize
-	// Fixed is set if nothing grows the pool. If it is not, and Size has no max, the ceiling is unknown.
-	Fixed bool
+	pool.Bounds
+	// Size is that of the Bounds, or blank.
+	Size v1alpha1.PoolSize
 	// SizeUnread is set if its bounds may be in an input that was not read.
 	SizeUnread bool
 	// Provided is nil unless pool-autoscaler's provider has groups for the pool.
 	Provided *model.CloudPool
+	// young counts the members that may still be starting.
+	young int
 }
 
 // Take takes a snapshot. The work is one step for each node and each pod without one.
@@ -62,16 +67,19 @@ func Take(c *model.Cluster, now time.Time, earlier *Snapshot) *Snapshot {
 	} else {
 		s.Supply = ipam.SupplyOf(c)
 	}
-	names := c.PoolNames()
-	for _, name := range sets.List(names) {
+	s.Unmatched, s.KarpenterPools = c.AutoscalerGroups().Unmatched, c.Autoscalers.KarpenterPools()
+	for _, name := range sets.List(c.PoolNames()) {
 		p := &Pool{Name: name, Spec: c.Pools.Spec(name), Members: c.PoolMembers(name), Provided: c.CloudPool(name)}
 		slices.SortFunc(p.Members, func(a, b *model.Member) int { return strings.Compare(a.Name, b.Name) })
-		size, known := pool.Size(c, name, p.Members)
-		p.Size = ptr.Deref(size, p.Size)
-		p.Fixed, p.SizeUnread = p.Size.Max == nil && pool.Fixed(c, known), known.Reason == condition.ReasonUnread
+		p.Bounds = pool.BoundsOf(c, name, p.Members, now)
+		p.Size, p.SizeUnread = ptr.Deref(p.Bounds.Size, p.Size), p.Known.Reason == condition.ReasonUnread
+		for _, m := range p.Members {
+			if s.young(m) {
+				p.young++
+			}
+		}
 		s.Pools = append(s.Pools, p)
 	}
-	s.HiddenGroups = c.AutoscalerGroups().Unmatched() || !names.HasAll(c.Autoscalers.KarpenterPools()...)
 	return s
 }
 
@@ -101,14 +109,36 @@ func (s *Snapshot) Workload(namespace string, target v1alpha1.TargetRef) *model.
 	return nil
 }
 
-// Room returns how many nodes the pool is known to be allowed to add.
-func (p *Pool) Room() int64 { return max(int64(ptr.Deref(p.Size.Max, 0))-int64(len(p.Members)), 0) }
+// MaxUnknown reports whether something may grow the pool, but there is no telling how far.
+func (p *Pool) MaxUnknown() bool { return p.Size.Max == nil && !p.Fixed && !p.Endless }
 
-// Ordered returns how many nodes the pool has asked for that have not joined.
-func (p *Pool) Ordered() int64 {
+// Elastic reports whether Karpenter launches the pool's nodes to suit the pods that wait.
+func (p *Pool) Elastic() bool { return p.Karpenter != nil && p.Karpenter.Replicas == nil }
+
+// Weight is the pool's rank among Karpenter's. The highest grows first.
+func (p *Pool) Weight() int32 {
+	if p.Karpenter == nil {
+		return 0
+	}
+	return p.Karpenter.Weight
+}
+
+// stopped says why the pool's autoscaler adds nothing to it, whatever its bounds, or returns "".
+func (p *Pool) stopped() string {
+	if p.Karpenter == nil {
+		return ""
+	}
+	return p.Karpenter.Stopped
+}
+
+// ordered returns how many nodes the pool has asked for that have not joined.
+func (p *Pool) ordered() int64 {
 	joined := int32(len(p.Members))
 	if p.Provided != nil {
 		joined -= p.Provided.Outside(p.Members)
+	}
+	if p.stopped() != "" {
+		return 0
 	}
 	return int64(max(ptr.Deref(p.Size.Target, 0)-joined, 0))
 }

@@ -22,7 +22,7 @@ import (
 
 // Names changes what the pointers point at. No two parts of that may share memory.
 func Names(pointers ...any) {
-	r := &replacer{public: publicNames(), words: map[string]string{}, collecting: true}
+	r := &replacer{public: publicNames().Insert(autoscalerNames()...), words: map[string]string{}, collecting: true}
 	r.walk(reflect.ValueOf(pointers), "")
 	r.choose()
 	r.walk(reflect.ValueOf(pointers), "")
@@ -87,7 +87,9 @@ func (r *replacer) walkMap(v reflect.Value, field string) {
 		if field != "data" {
 			r.walk(key, "")
 		}
-		r.walk(value, "")
+		if value.Kind() != reflect.String || !keepsValue(field, oldKey.String(), value.String()) {
+			r.walk(value, "")
+		}
 		if key.String() == noderecord.Key {
 			value.SetString(asHeadroomWrites(value.String()))
 		}
@@ -145,10 +147,15 @@ func (r *replacer) json(value any, field string) any {
 			value[i] = r.json(item, field)
 		}
 	case map[string]any:
+		if plainCategories(value) {
+			return value
+		}
 		replaced := make(map[string]any, len(value))
 		for key, item := range value {
-			switch {
-			case field == "limits":
+			switch _, nested := item.(map[string]any); {
+			case keepsValue(field, key, item):
+				replaced[key] = item
+			case amountFields.Has(field) && !nested:
 				replaced[r.resource(key)] = item
 			case keyedByUsers.Has(field) || !fieldName.MatchString(key):
 				replaced[r.text(key, "")] = r.json(item, "")

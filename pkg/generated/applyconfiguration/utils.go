@@ -43,6 +43,10 @@ func ForKind(kind schema.GroupVersionKind) interface{} {
 		return &headroomv1alpha1.NodeTemplateApplyConfiguration{}
 	case v1alpha1.SchemeGroupVersion.WithKind("PoolAction"):
 		return &headroomv1alpha1.PoolActionApplyConfiguration{}
+	case v1alpha1.SchemeGroupVersion.WithKind("PoolAddition"):
+		return &headroomv1alpha1.PoolAdditionApplyConfiguration{}
+	case v1alpha1.SchemeGroupVersion.WithKind("PoolLimit"):
+		return &headroomv1alpha1.PoolLimitApplyConfiguration{}
 	case v1alpha1.SchemeGroupVersion.WithKind("PoolSize"):
 		return &headroomv1alpha1.PoolSizeApplyConfiguration{}
 	case v1alpha1.SchemeGroupVersion.WithKind("PoolSource"):

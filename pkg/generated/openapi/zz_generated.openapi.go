@@ -49,7 +49,9 @@ func GetOpenAPIDefinitions(ref common.ReferenceCallback) map[string]common.OpenA
 		v1alpha1.NodeReport{}.OpenAPIModelName():                       schema_pkg_apis_headroom_v1alpha1_NodeReport(ref),
 		v1alpha1.NodeTemplate{}.OpenAPIModelName():                     schema_pkg_apis_headroom_v1alpha1_NodeTemplate(ref),
 		v1alpha1.PoolAction{}.OpenAPIModelName():                       schema_pkg_apis_headroom_v1alpha1_PoolAction(ref),
+		v1alpha1.PoolAddition{}.OpenAPIModelName():                     schema_pkg_apis_headroom_v1alpha1_PoolAddition(ref),
 		v1alpha1.PoolGrowth{}.OpenAPIModelName():                       schema_pkg_apis_headroom_v1alpha1_PoolGrowth(ref),
+		v1alpha1.PoolLimit{}.OpenAPIModelName():                        schema_pkg_apis_headroom_v1alpha1_PoolLimit(ref),
 		v1alpha1.PoolNode{}.OpenAPIModelName():                         schema_pkg_apis_headroom_v1alpha1_PoolNode(ref),
 		v1alpha1.PoolSize{}.OpenAPIModelName():                         schema_pkg_apis_headroom_v1alpha1_PoolSize(ref),
 		v1alpha1.PoolSource{}.OpenAPIModelName():                       schema_pkg_apis_headroom_v1alpha1_PoolSource(ref),
@@ -69,6 +71,7 @@ func GetOpenAPIDefinitions(ref common.ReferenceCallback) map[string]common.OpenA
 		v1alpha1.Spare{}.OpenAPIModelName():                            schema_pkg_apis_headroom_v1alpha1_Spare(ref),
 		v1alpha1.StatefulClaims{}.OpenAPIModelName():                   schema_pkg_apis_headroom_v1alpha1_StatefulClaims(ref),
 		v1alpha1.TargetRef{}.OpenAPIModelName():                        schema_pkg_apis_headroom_v1alpha1_TargetRef(ref),
+		v1alpha1.UnplaceablePods{}.OpenAPIModelName():                  schema_pkg_apis_headroom_v1alpha1_UnplaceablePods(ref),
 		v1alpha1.WorkloadFit{}.OpenAPIModelName():                      schema_pkg_apis_headroom_v1alpha1_WorkloadFit(ref),
 		v1.ContainerResourceMetricSource{}.OpenAPIModelName():          schema_k8sio_api_autoscaling_v1_ContainerResourceMetricSource(ref),
 		v1.ContainerResourceMetricStatus{}.OpenAPIModelName():          schema_k8sio_api_autoscaling_v1_ContainerResourceMetricStatus(ref),
@@ -457,7 +460,7 @@ func schema_pkg_apis_headroom_v1alpha1_Blocker(ref common.ReferenceCallback) com
 				Properties: map[string]spec.Schema{
 					"reason": {
 						SchemaProps: spec.SchemaProps{
-							Description: "reason is Cluster Autoscaler's name for it, or else MultiplePdbs or NotChecked.",
+							Description: "reason is Cluster Autoscaler's name for it, or else MultiplePdbs or NotChecked. Karpenter's own rules are DoNotDisrupt, ConsolidationDisabled, NotEmpty and DisruptionBudget.",
 							Default:     "",
 							Type:        []string{"string"},
 							Format:      "",
@@ -1384,7 +1387,7 @@ func schema_pkg_apis_headroom_v1alpha1_NodePool(ref common.ReferenceCallback) co
 	return common.OpenAPIDefinition{
 		Schema: spec.Schema{
 			SchemaProps: spec.SchemaProps{
-				Description: "NodePool is a group of nodes and the room left on them. There is one for each pool found on nodes, named exactly as the label spells it. Every node is in exactly one; nodes that name no pool are in \"_unassigned\". Writing to a pool declares it. A pool that is declared, or that the provider has a group for, may be empty.",
+				Description: "NodePool is a group of nodes and the room left on them. There is one for each pool found on nodes, named exactly as the label spells it. Every node is in exactly one; nodes that name no pool are in \"_unassigned\". Writing to a pool declares it. A pool that is declared, or that an autoscaler can grow from zero, may be empty.",
 				Type:        []string{"object"},
 				Properties: map[string]spec.Schema{
 					"kind": {
@@ -1526,12 +1529,30 @@ func schema_pkg_apis_headroom_v1alpha1_NodePoolNodes(ref common.ReferenceCallbac
 							},
 						},
 					},
+					"unplaceable": {
+						VendorExtensible: spec.VendorExtensible{
+							Extensions: spec.Extensions{
+								"x-kubernetes-list-type": "atomic",
+							},
+						},
+						SchemaProps: spec.SchemaProps{
+							Description: "unplaceable holds the five largest sets of like pods that no pool can take. It is the same for every pool.",
+							Type:        []string{"array"},
+							Items: &spec.SchemaOrArray{
+								Schema: &spec.Schema{
+									SchemaProps: spec.SchemaProps{
+										Ref: ref(v1alpha1.UnplaceablePods{}.OpenAPIModelName()),
+									},
+								},
+							},
+						},
+					},
 				},
 				Required: []string{"items"},
 			},
 		},
 		Dependencies: []string{
-			v1alpha1.PoolNode{}.OpenAPIModelName(), metav1.ObjectMeta{}.OpenAPIModelName()},
+			v1alpha1.PoolNode{}.OpenAPIModelName(), v1alpha1.UnplaceablePods{}.OpenAPIModelName(), metav1.ObjectMeta{}.OpenAPIModelName()},
 	}
 }
 
@@ -1620,7 +1641,7 @@ func schema_pkg_apis_headroom_v1alpha1_NodePoolSpec(ref common.ReferenceCallback
 					},
 					"maxSize": {
 						SchemaProps: spec.SchemaProps{
-							Description: "maxSize is the most nodes to grow to. A pool with no maxSize and no autoscaler is fixed.",
+							Description: "maxSize is the most nodes to grow to. It can lower an autoscaler's own bound in Headroom's answers, but never lifts it. A pool with no maxSize and no autoscaler is fixed.",
 							Type:        []string{"integer"},
 							Format:      "int32",
 						},
@@ -1735,10 +1756,46 @@ func schema_pkg_apis_headroom_v1alpha1_NodePoolStatus(ref common.ReferenceCallba
 							Ref:         ref(v1alpha1.PoolSize{}.OpenAPIModelName()),
 						},
 					},
+					"limits": {
+						VendorExtensible: spec.VendorExtensible{
+							Extensions: spec.Extensions{
+								"x-kubernetes-list-type": "atomic",
+							},
+						},
+						SchemaProps: spec.SchemaProps{
+							Description: "limits holds the bounds that Karpenter's NodePool sets, in order of resource. Each of them stops growth.",
+							Type:        []string{"array"},
+							Items: &spec.SchemaOrArray{
+								Schema: &spec.Schema{
+									SchemaProps: spec.SchemaProps{
+										Ref: ref(v1alpha1.PoolLimit{}.OpenAPIModelName()),
+									},
+								},
+							},
+						},
+					},
 					"scaleUp": {
 						SchemaProps: spec.SchemaProps{
 							Description: "scaleUp is the pool's part in the plan for pending pods. It is absent until there is a plan.",
 							Ref:         ref(v1alpha1.ScaleUpStatus{}.OpenAPIModelName()),
+						},
+					},
+					"additions": {
+						VendorExtensible: spec.VendorExtensible{
+							Extensions: spec.Extensions{
+								"x-kubernetes-list-type": "atomic",
+							},
+						},
+						SchemaProps: spec.SchemaProps{
+							Description: "additions splits scaleUp.nodesNeeded by group, zone and instance type.",
+							Type:        []string{"array"},
+							Items: &spec.SchemaOrArray{
+								Schema: &spec.Schema{
+									SchemaProps: spec.SchemaProps{
+										Ref: ref(v1alpha1.PoolAddition{}.OpenAPIModelName()),
+									},
+								},
+							},
 						},
 					},
 					"scaleDown": {
@@ -1792,7 +1849,57 @@ func schema_pkg_apis_headroom_v1alpha1_NodePoolStatus(ref common.ReferenceCallba
 			},
 		},
 		Dependencies: []string{
-			v1alpha1.NodeCounts{}.OpenAPIModelName(), v1alpha1.PoolAction{}.OpenAPIModelName(), v1alpha1.PoolSize{}.OpenAPIModelName(), v1alpha1.PoolSource{}.OpenAPIModelName(), v1alpha1.ScaleDownStatus{}.OpenAPIModelName(), v1alpha1.ScaleUpStatus{}.OpenAPIModelName(), resource.Quantity{}.OpenAPIModelName(), metav1.Condition{}.OpenAPIModelName()},
+			v1alpha1.NodeCounts{}.OpenAPIModelName(), v1alpha1.PoolAction{}.OpenAPIModelName(), v1alpha1.PoolAddition{}.OpenAPIModelName(), v1alpha1.PoolLimit{}.OpenAPIModelName(), v1alpha1.PoolSize{}.OpenAPIModelName(), v1alpha1.PoolSource{}.OpenAPIModelName(), v1alpha1.ScaleDownStatus{}.OpenAPIModelName(), v1alpha1.ScaleUpStatus{}.OpenAPIModelName(), resource.Quantity{}.OpenAPIModelName(), metav1.Condition{}.OpenAPIModelName()},
+	}
+}
+
+func schema_pkg_apis_headroom_v1alpha1_NodeReport(ref common.ReferenceCallback) common.OpenAPIDefinition {
+	return common.OpenAPIDefinition{
+		Schema: spec.Schema{
+			SchemaProps: spec.SchemaProps{
+				Description: "NodeReport says what keeps a pending pod off today's nodes. It names no other pod.",
+				Type:        []string{"object"},
+				Properties: map[string]spec.Schema{
+					"total": {
+						SchemaProps: spec.SchemaProps{
+							Description: "total is the number of nodes.",
+							Default:     0,
+							Type:        []string{"integer"},
+							Format:      "int32",
+						},
+					},
+					"available": {
+						SchemaProps: spec.SchemaProps{
+							Description: "available is how many of them could take the pod now.",
+							Default:     0,
+							Type:        []string{"integer"},
+							Format:      "int32",
+						},
+					},
+					"causes": {
+						VendorExtensible: spec.VendorExtensible{
+							Extensions: spec.Extensions{
+								"x-kubernetes-list-type": "atomic",
+							},
+						},
+						SchemaProps: spec.SchemaProps{
+							Description: "causes accounts for the others, the commonest first. As in the scheduler's own message, a node counts under the first filter that it fails, and under each resource that it lacks.",
+							Type:        []string{"array"},
+							Items: &spec.SchemaOrArray{
+								Schema: &spec.Schema{
+									SchemaProps: spec.SchemaProps{
+										Ref: ref(v1alpha1.NodeCause{}.OpenAPIModelName()),
+									},
+								},
+							},
+						},
+					},
+				},
+				Required: []string{"total", "available"},
+			},
+		},
+		Dependencies: []string{
+			v1alpha1.NodeCause{}.OpenAPIModelName()},
 	}
 }
 
@@ -1995,6 +2102,49 @@ func schema_pkg_apis_headroom_v1alpha1_PoolAction(ref common.ReferenceCallback) 
 	}
 }
 
+func schema_pkg_apis_headroom_v1alpha1_PoolAddition(ref common.ReferenceCallback) common.OpenAPIDefinition {
+	return common.OpenAPIDefinition{
+		Schema: spec.Schema{
+			SchemaProps: spec.SchemaProps{
+				Description: "PoolAddition is some like nodes that the plan would add.",
+				Type:        []string{"object"},
+				Properties: map[string]spec.Schema{
+					"group": {
+						SchemaProps: spec.SchemaProps{
+							Description: "group is the autoscaler's name for the group that grows. It is absent if the pool has no groups.",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+					"zone": {
+						SchemaProps: spec.SchemaProps{
+							Description: "zone is absent if the nodes have none, or if it is not known.",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+					"instanceType": {
+						SchemaProps: spec.SchemaProps{
+							Description: "instanceType is absent if it is not known.",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+					"nodes": {
+						SchemaProps: spec.SchemaProps{
+							Description: "nodes is how many.",
+							Default:     0,
+							Type:        []string{"integer"},
+							Format:      "int32",
+						},
+					},
+				},
+				Required: []string{"nodes"},
+			},
+		},
+	}
+}
+
 func schema_pkg_apis_headroom_v1alpha1_PoolGrowth(ref common.ReferenceCallback) common.OpenAPIDefinition {
 	return common.OpenAPIDefinition{
 		Schema: spec.Schema{
@@ -2029,6 +2179,42 @@ func schema_pkg_apis_headroom_v1alpha1_PoolGrowth(ref common.ReferenceCallback) 
 				Required: []string{"name", "nodes"},
 			},
 		},
+	}
+}
+
+func schema_pkg_apis_headroom_v1alpha1_PoolLimit(ref common.ReferenceCallback) common.OpenAPIDefinition {
+	return common.OpenAPIDefinition{
+		Schema: spec.Schema{
+			SchemaProps: spec.SchemaProps{
+				Description: "PoolLimit bounds the sum of one resource over a pool's machines.",
+				Type:        []string{"object"},
+				Properties: map[string]spec.Schema{
+					"resource": {
+						SchemaProps: spec.SchemaProps{
+							Description: "resource is the name of a resource, or \"nodes\".",
+							Default:     "",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+					"limit": {
+						SchemaProps: spec.SchemaProps{
+							Description: "limit is the most that the machines may have.",
+							Ref:         ref(resource.Quantity{}.OpenAPIModelName()),
+						},
+					},
+					"used": {
+						SchemaProps: spec.SchemaProps{
+							Description: "used is the capacity of the machines that there are, and of those on their way.",
+							Ref:         ref(resource.Quantity{}.OpenAPIModelName()),
+						},
+					},
+				},
+				Required: []string{"resource", "limit", "used"},
+			},
+		},
+		Dependencies: []string{
+			resource.Quantity{}.OpenAPIModelName()},
 	}
 }
 
@@ -2873,6 +3059,27 @@ func schema_pkg_apis_headroom_v1alpha1_ScaleUpStatus(ref common.ReferenceCallbac
 							Format:      "int32",
 						},
 					},
+					"nodesStarting": {
+						SchemaProps: spec.SchemaProps{
+							Description: "nodesStarting is the number of nodes that are on order, or have joined but cannot take all their pods yet.",
+							Type:        []string{"integer"},
+							Format:      "int32",
+						},
+					},
+					"unplaceablePods": {
+						SchemaProps: spec.SchemaProps{
+							Description: "unplaceablePods is the number of unschedulable pods in the whole cluster that no pool can take. It is the same in every pool. The nodes subresource has examples.",
+							Type:        []string{"integer"},
+							Format:      "int32",
+						},
+					},
+					"undecidedPods": {
+						SchemaProps: spec.SchemaProps{
+							Description: "undecidedPods is the number of unschedulable pods in the whole cluster that only a pool whose nodes are not known might take. It is the same in every pool.",
+							Type:        []string{"integer"},
+							Format:      "int32",
+						},
+					},
 					"estimate": {
 						SchemaProps: spec.SchemaProps{
 							Description: "estimate is true if the numbers rest on something that is not known; message says what.",
@@ -3095,6 +3302,44 @@ func schema_pkg_apis_headroom_v1alpha1_TargetRef(ref common.ReferenceCallback) c
 				Extensions: spec.Extensions{
 					"x-kubernetes-map-type": "atomic",
 				},
+			},
+		},
+	}
+}
+
+func schema_pkg_apis_headroom_v1alpha1_UnplaceablePods(ref common.ReferenceCallback) common.OpenAPIDefinition {
+	return common.OpenAPIDefinition{
+		Schema: spec.Schema{
+			SchemaProps: spec.SchemaProps{
+				Description: "UnplaceablePods is some like pods that are pending, and that no pool can take.",
+				Type:        []string{"object"},
+				Properties: map[string]spec.Schema{
+					"pod": {
+						SchemaProps: spec.SchemaProps{
+							Description: "pod is the first of them, as NAMESPACE/NAME.",
+							Default:     "",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+					"count": {
+						SchemaProps: spec.SchemaProps{
+							Description: "count is how many there are.",
+							Default:     0,
+							Type:        []string{"integer"},
+							Format:      "int32",
+						},
+					},
+					"message": {
+						SchemaProps: spec.SchemaProps{
+							Description: "message says what stands in their way.",
+							Default:     "",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+				},
+				Required: []string{"pod", "count", "message"},
 			},
 		},
 	}

@@ -6,13 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/dynamic"
@@ -132,33 +129,8 @@ func newGroup(o *handle, machines []*handle) *group {
 
 // templateFrom reads the annotations by which a group tells Cluster Autoscaler the size of its nodes.
 func templateFrom(annotations map[string]string) (*corev1.Node, error) {
-	const prefix = "capacity.cluster-autoscaler.kubernetes.io/"
-	if annotations[prefix+"cpu"] == "" || annotations[prefix+"memory"] == "" {
+	if annotations[autoscaler.CapacityPrefix+"cpu"] == "" || annotations[autoscaler.CapacityPrefix+"memory"] == "" {
 		return nil, nil
 	}
-	node := &corev1.Node{Status: corev1.NodeStatus{Capacity: corev1.ResourceList{corev1.ResourcePods: resource.MustParse("110")}}}
-	for key, name := range map[string]corev1.ResourceName{"cpu": corev1.ResourceCPU, "memory": corev1.ResourceMemory, "maxPods": corev1.ResourcePods,
-		"ephemeral-disk": corev1.ResourceEphemeralStorage, "gpu-count": corev1.ResourceName(cmp.Or(annotations[prefix+"gpu-type"], "nvidia.com/gpu"))} {
-		if text := strings.TrimSpace(annotations[prefix+key]); text != "" {
-			quantity, err := resource.ParseQuantity(text)
-			if err != nil {
-				return nil, fmt.Errorf("the annotation %s: %w", prefix+key, err)
-			}
-			node.Status.Capacity[name] = quantity
-		}
-	}
-	own, err := labels.ConvertSelectorToLabelsMap(annotations[prefix+"labels"])
-	if err != nil {
-		return nil, fmt.Errorf("the annotation %slabels: %w", prefix, err)
-	}
-	node.Labels = labels.Merge(labels.Set{corev1.LabelOSStable: "linux"}, own)
-	for text := range strings.FieldsFuncSeq(annotations[prefix+"taints"], func(r rune) bool { return r == ',' || r == ' ' }) {
-		pair, effect, complete := strings.Cut(text, ":")
-		if !complete {
-			return nil, fmt.Errorf("the annotation %staints: write %q as KEY=VALUE:EFFECT", prefix, text)
-		}
-		key, value, _ := strings.Cut(pair, "=")
-		node.Spec.Taints = append(node.Spec.Taints, corev1.Taint{Key: key, Value: value, Effect: corev1.TaintEffect(effect)})
-	}
-	return node, nil
+	return autoscaler.Template(annotations)
 }

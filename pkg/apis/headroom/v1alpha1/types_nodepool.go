@@ -15,7 +15,7 @@ import (
 // NodePool is a group of nodes and the room left on them. There is one for
 // each pool found on nodes, named exactly as the label spells it. Every node is
 // in exactly one; nodes that name no pool are in "_unassigned". Writing to a
-// pool declares it. A pool that is declared, or that the provider has a group for, may be empty.
+// pool declares it. A pool that is declared, or that an autoscaler can grow from zero, may be empty.
 type NodePool struct {
 	metav1.TypeMeta `json:",inline"`
 	// metadata is the standard object metadata.
@@ -65,7 +65,8 @@ type NodePoolSpec struct {
 	// +optional
 	MinSize *int32 `json:"minSize,omitempty"`
 
-	// maxSize is the most nodes to grow to. A pool with no maxSize and no autoscaler is fixed.
+	// maxSize is the most nodes to grow to. It can lower an autoscaler's own bound in Headroom's answers,
+	// but never lifts it. A pool with no maxSize and no autoscaler is fixed.
 	// +optional
 	MaxSize *int32 `json:"maxSize,omitempty"`
 
@@ -190,9 +191,19 @@ type NodePoolStatus struct {
 	// +optional
 	Size *PoolSize `json:"size,omitempty"`
 
+	// limits holds the bounds that Karpenter's NodePool sets, in order of resource. Each of them stops growth.
+	// +optional
+	// +listType=atomic
+	Limits []PoolLimit `json:"limits,omitempty"`
+
 	// scaleUp is the pool's part in the plan for pending pods. It is absent until there is a plan.
 	// +optional
 	ScaleUp *ScaleUpStatus `json:"scaleUp,omitempty"`
+
+	// additions splits scaleUp.nodesNeeded by group, zone and instance type.
+	// +optional
+	// +listType=atomic
+	Additions []PoolAddition `json:"additions,omitempty"`
 
 	// scaleDown counts the members that could go. The nodes subresource says why the others cannot.
 	// +optional
@@ -221,6 +232,20 @@ type ScaleUpStatus struct {
 	// nodesNeeded is the number of nodes to add, beyond those on order, for those
 	// pods, for spare room and for the replicas that schedules are about to ask for.
 	NodesNeeded int32 `json:"nodesNeeded"`
+
+	// nodesStarting is the number of nodes that are on order, or have joined but cannot take all their pods yet.
+	// +optional
+	NodesStarting int32 `json:"nodesStarting,omitempty"`
+
+	// unplaceablePods is the number of unschedulable pods in the whole cluster that no pool can take.
+	// It is the same in every pool. The nodes subresource has examples.
+	// +optional
+	UnplaceablePods int32 `json:"unplaceablePods,omitempty"`
+
+	// undecidedPods is the number of unschedulable pods in the whole cluster that only a pool
+	// whose nodes are not known might take. It is the same in every pool.
+	// +optional
+	UndecidedPods int32 `json:"undecidedPods,omitempty"`
 
 	// estimate is true if the numbers rest on something that is not known; message says what.
 	// +optional

@@ -18,6 +18,23 @@ type NodePoolNodes struct {
 	// items are the pool's members, in order of name.
 	// +listType=atomic
 	Items []PoolNode `json:"items"`
+
+	// unplaceable holds the five largest sets of like pods that no pool can take. It is the same for every pool.
+	// +optional
+	// +listType=atomic
+	Unplaceable []UnplaceablePods `json:"unplaceable,omitempty"`
+}
+
+// UnplaceablePods is some like pods that are pending, and that no pool can take.
+type UnplaceablePods struct {
+	// pod is the first of them, as NAMESPACE/NAME.
+	Pod string `json:"pod"`
+
+	// count is how many there are.
+	Count int32 `json:"count"`
+
+	// message says what stands in their way.
+	Message string `json:"message"`
 }
 
 // PoolNode is one member of a pool.
@@ -46,7 +63,8 @@ type PoolNode struct {
 
 // Blocker is one thing that keeps a node.
 type Blocker struct {
-	// reason is Cluster Autoscaler's name for it, or else MultiplePdbs or NotChecked.
+	// reason is Cluster Autoscaler's name for it, or else MultiplePdbs or NotChecked. Karpenter's own
+	// rules are DoNotDisrupt, ConsolidationDisabled, NotEmpty and DisruptionBudget.
 	Reason string `json:"reason"`
 
 	// pod is the pod in the way, as NAMESPACE/NAME. It is absent if the cause is not a pod.

@@ -139,8 +139,18 @@ func (in PoolAction) OpenAPIModelName() string {
 }
 
 // OpenAPIModelName returns the OpenAPI model name for this type.
+func (in PoolAddition) OpenAPIModelName() string {
+	return "com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.PoolAddition"
+}
+
+// OpenAPIModelName returns the OpenAPI model name for this type.
 func (in PoolGrowth) OpenAPIModelName() string {
 	return "com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.PoolGrowth"
+}
+
+// OpenAPIModelName returns the OpenAPI model name for this type.
+func (in PoolLimit) OpenAPIModelName() string {
+	return "com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.PoolLimit"
 }
 
 // OpenAPIModelName returns the OpenAPI model name for this type.
@@ -236,6 +246,11 @@ func (in StatefulClaims) OpenAPIModelName() string {
 // OpenAPIModelName returns the OpenAPI model name for this type.
 func (in TargetRef) OpenAPIModelName() string {
 	return "com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.TargetRef"
+}
+
+// OpenAPIModelName returns the OpenAPI model name for this type.
+func (in UnplaceablePods) OpenAPIModelName() string {
+	return "com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.UnplaceablePods"
 }
 
 // OpenAPIModelName returns the OpenAPI model name for this type.

@@ -259,6 +259,12 @@ var schemaYAML = typed.YAMLObject(`types:
           elementType:
             namedType: com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.PoolAction
           elementRelationship: atomic
+    - name: additions
+      type:
+        list:
+          elementType:
+            namedType: com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.PoolAddition
+          elementRelationship: atomic
     - name: allocatable
       type:
         map:
@@ -277,6 +283,12 @@ var schemaYAML = typed.YAMLObject(`types:
         map:
           elementType:
             namedType: io.k8s.apimachinery.pkg.api.resource.Quantity
+    - name: limits
+      type:
+        list:
+          elementType:
+            namedType: com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.PoolLimit
+          elementRelationship: atomic
     - name: nodes
       type:
         namedType: com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.NodeCounts
@@ -354,6 +366,35 @@ var schemaYAML = typed.YAMLObject(`types:
     - name: time
       type:
         namedType: io.k8s.apimachinery.pkg.apis.meta.v1.Time
+- name: com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.PoolAddition
+  map:
+    fields:
+    - name: group
+      type:
+        scalar: string
+    - name: instanceType
+      type:
+        scalar: string
+    - name: nodes
+      type:
+        scalar: numeric
+      default: 0
+    - name: zone
+      type:
+        scalar: string
+- name: com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.PoolLimit
+  map:
+    fields:
+    - name: limit
+      type:
+        namedType: io.k8s.apimachinery.pkg.api.resource.Quantity
+    - name: resource
+      type:
+        scalar: string
+      default: ""
+    - name: used
+      type:
+        namedType: io.k8s.apimachinery.pkg.api.resource.Quantity
 - name: com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.PoolSize
   map:
     fields:
@@ -577,10 +618,19 @@ var schemaYAML = typed.YAMLObject(`types:
       type:
         scalar: numeric
       default: 0
+    - name: nodesStarting
+      type:
+        scalar: numeric
     - name: pendingPods
       type:
         scalar: numeric
       default: 0
+    - name: undecidedPods
+      type:
+        scalar: numeric
+    - name: unplaceablePods
+      type:
+        scalar: numeric
 - name: com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.Schedule
   map:
     fields:

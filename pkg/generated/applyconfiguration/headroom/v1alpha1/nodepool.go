@@ -20,7 +20,7 @@ import (
 // NodePool is a group of nodes and the room left on them. There is one for
 // each pool found on nodes, named exactly as the label spells it. Every node is
 // in exactly one; nodes that name no pool are in "_unassigned". Writing to a
-// pool declares it. A pool that is declared, or that the provider has a group for, may be empty.
+// pool declares it. A pool that is declared, or that an autoscaler can grow from zero, may be empty.
 type NodePoolApplyConfiguration struct {
 	v1.TypeMetaApplyConfiguration `json:""`
 	// metadata is the standard object metadata.

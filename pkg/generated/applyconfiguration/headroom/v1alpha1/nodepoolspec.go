@@ -33,7 +33,8 @@ type NodePoolSpecApplyConfiguration struct {
 	// minSize is the fewest nodes to keep. It takes the place of an autoscaler's own
 	// bound in Headroom's answers, but does not change that autoscaler.
 	MinSize *int32 `json:"minSize,omitempty"`
-	// maxSize is the most nodes to grow to. A pool with no maxSize and no autoscaler is fixed.
+	// maxSize is the most nodes to grow to. It can lower an autoscaler's own bound in Headroom's answers,
+	// but never lifts it. A pool with no maxSize and no autoscaler is fixed.
 	MaxSize *int32 `json:"maxSize,omitempty"`
 	// replicas holds the pool at this many nodes, within minSize and maxSize, in place of
 	// scaling it by demand. "kubectl scale" sets it. It needs pool-autoscaler.

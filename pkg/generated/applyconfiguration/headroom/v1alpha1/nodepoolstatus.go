@@ -35,8 +35,12 @@ type NodePoolStatusApplyConfiguration struct {
 	// size holds the pool's bounds in nodes. The SizeKnown condition says where
 	// they come from, or why they are absent.
 	Size *PoolSizeApplyConfiguration `json:"size,omitempty"`
+	// limits holds the bounds that Karpenter's NodePool sets, in order of resource. Each of them stops growth.
+	Limits []PoolLimitApplyConfiguration `json:"limits,omitempty"`
 	// scaleUp is the pool's part in the plan for pending pods. It is absent until there is a plan.
 	ScaleUp *ScaleUpStatusApplyConfiguration `json:"scaleUp,omitempty"`
+	// additions splits scaleUp.nodesNeeded by group, zone and instance type.
+	Additions []PoolAdditionApplyConfiguration `json:"additions,omitempty"`
 	// scaleDown counts the members that could go. The nodes subresource says why the others cannot.
 	ScaleDown *ScaleDownStatusApplyConfiguration `json:"scaleDown,omitempty"`
 	// actions holds the last 10 things that pool-autoscaler did, oldest first.
@@ -108,11 +112,37 @@ func (b *NodePoolStatusApplyConfiguration) WithSize(value *PoolSizeApplyConfigur
 	return b
 }
 
+// WithLimits adds the given value to the Limits field in the declarative configuration
+// and returns the receiver, so that objects can be build by chaining "With" function invocations.
+// If called multiple times, values provided by each call will be appended to the Limits field.
+func (b *NodePoolStatusApplyConfiguration) WithLimits(values ...*PoolLimitApplyConfiguration) *NodePoolStatusApplyConfiguration {
+	for i := range values {
+		if values[i] == nil {
+			panic("nil value passed to WithLimits")
+		}
+		b.Limits = append(b.Limits, *values[i])
+	}
+	return b
+}
+
 // WithScaleUp sets the ScaleUp field in the declarative configuration to the given value
 // and returns the receiver, so that objects can be built by chaining "With" function invocations.
 // If called multiple times, the ScaleUp field is set to the value of the last call.
 func (b *NodePoolStatusApplyConfiguration) WithScaleUp(value *ScaleUpStatusApplyConfiguration) *NodePoolStatusApplyConfiguration {
 	b.ScaleUp = value
+	return b
+}
+
+// WithAdditions adds the given value to the Additions field in the declarative configuration
+// and returns the receiver, so that objects can be build by chaining "With" function invocations.
+// If called multiple times, values provided by each call will be appended to the Additions field.
+func (b *NodePoolStatusApplyConfiguration) WithAdditions(values ...*PoolAdditionApplyConfiguration) *NodePoolStatusApplyConfiguration {
+	for i := range values {
+		if values[i] == nil {
+			panic("nil value passed to WithAdditions")
+		}
+		b.Additions = append(b.Additions, *values[i])
+	}
 	return b
 }
 

@@ -15,6 +15,14 @@ type ScaleUpStatusApplyConfiguration struct {
 	// nodesNeeded is the number of nodes to add, beyond those on order, for those
 	// pods, for spare room and for the replicas that schedules are about to ask for.
 	NodesNeeded *int32 `json:"nodesNeeded,omitempty"`
+	// nodesStarting is the number of nodes that are on order, or have joined but cannot take all their pods yet.
+	NodesStarting *int32 `json:"nodesStarting,omitempty"`
+	// unplaceablePods is the number of unschedulable pods in the whole cluster that no pool can take.
+	// It is the same in every pool. The nodes subresource has examples.
+	UnplaceablePods *int32 `json:"unplaceablePods,omitempty"`
+	// undecidedPods is the number of unschedulable pods in the whole cluster that only a pool
+	// whose nodes are not known might take. It is the same in every pool.
+	UndecidedPods *int32 `json:"undecidedPods,omitempty"`
 	// estimate is true if the numbers rest on something that is not known; message says what.
 	Estimate *bool `json:"estimate,omitempty"`
 	// message says why the pool cannot take the pending pods that no pool can.
@@ -40,6 +48,30 @@ func (b *ScaleUpStatusApplyConfiguration) WithPendingPods(value int32) *ScaleUpS
 // If called multiple times, the NodesNeeded field is set to the value of the last call.
 func (b *ScaleUpStatusApplyConfiguration) WithNodesNeeded(value int32) *ScaleUpStatusApplyConfiguration {
 	b.NodesNeeded = &value
+	return b
+}
+
+// WithNodesStarting sets the NodesStarting field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the NodesStarting field is set to the value of the last call.
+func (b *ScaleUpStatusApplyConfiguration) WithNodesStarting(value int32) *ScaleUpStatusApplyConfiguration {
+	b.NodesStarting = &value
+	return b
+}
+
+// WithUnplaceablePods sets the UnplaceablePods field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the UnplaceablePods field is set to the value of the last call.
+func (b *ScaleUpStatusApplyConfiguration) WithUnplaceablePods(value int32) *ScaleUpStatusApplyConfiguration {
+	b.UnplaceablePods = &value
+	return b
+}
+
+// WithUndecidedPods sets the UndecidedPods field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the UndecidedPods field is set to the value of the last call.
+func (b *ScaleUpStatusApplyConfiguration) WithUndecidedPods(value int32) *ScaleUpStatusApplyConfiguration {
+	b.UndecidedPods = &value
 	return b
 }
 
