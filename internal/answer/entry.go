@@ -1,6 +1,7 @@
 package answer
 
 import (
+	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/utils/ptr"
 
 	"github.com/headroom-dev/headroom/internal/kinds"
@@ -43,6 +44,12 @@ func templateOf(w v1alpha1.ReviewWorkload) *shape.Template {
 		return nil
 	case w.OnEachNode:
 		return new(shape.NewTemplate(fit.AsDaemon(w.Template)))
+	case w.Stateful != nil:
+		spec := &appsv1.StatefulSetSpec{Template: *w.Template, VolumeClaimTemplates: w.Stateful.VolumeClaimTemplates, Ordinals: &appsv1.StatefulSetOrdinals{Start: w.Stateful.FirstOrdinal}}
+		if w.Stateful.Parallel {
+			spec.PodManagementPolicy = appsv1.ParallelPodManagement
+		}
+		return new(shape.NewSetTemplate(spec))
 	default:
 		return new(shape.NewTemplate(w.Template))
 	}

@@ -110,6 +110,9 @@ func readObjects(review *v1alpha1.FitReview) (*objects, field.ErrorList) {
 		if fault := locate(object, kind.namespaced, review.Namespace, reviewed, path.Child("metadata")); fault != nil {
 			return nil, field.ErrorList{fault}
 		}
+		if fault := checkDeviceClaim(object, path.Child("spec")); fault != nil {
+			return nil, field.ErrorList{fault}
+		}
 	}
 	return all, all.checkSizes(path)
 }

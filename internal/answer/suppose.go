@@ -1,11 +1,13 @@
 package answer
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	resourcev1 "k8s.io/api/resource/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -19,7 +21,7 @@ import (
 
 // simulate sets a snapshot up as it would be with the objects applied, and with the workloads' DaemonSets on new nodes.
 func (o *objects) simulate(s *Snapshot, workloads []v1alpha1.ReviewWorkload) *world.Simulation {
-	sim := s.With(o.applyNamespaces, o.applyLimitRanges, o.applyQuotas, o.addClasses, daemonSetsOf(workloads)).Simulate()
+	sim := s.With(o.applyNamespaces, o.applyLimitRanges, o.applyQuotas, o.applyStorage, o.applyDeviceClaims, o.addClasses, daemonSetsOf(workloads)).Simulate()
 	// New nodes have their daemons by now, so a changed class tells nothing of the DaemonSets in other namespaces that use it.
 	sim.Snapshot = sim.With(o.applyClasses)
 	return sim
@@ -37,7 +39,11 @@ func (o *objects) doubts(s *Snapshot, namespace string) []string {
 func (o *objects) applyNamespaces(s *Snapshot) {
 	for _, namespace := range o.namespaces {
 		namespace.Labels = labels.Merge(labels.Merge(s.LabelsOf(namespace.Name), namespace.Labels), labels.Set{corev1.LabelMetadataName: namespace.Name})
-		s.Namespaces.Set(nil, model.NewNamespace(&namespace))
+		record := model.NewNamespace(&namespace)
+		if live := s.Namespaces.Get("", namespace.Name); live != nil {
+			record.Terminating, record.Defaults = live.Terminating, cmp.Or(record.Defaults, live.Defaults)
+		}
+		s.Namespaces.Set(nil, record)
 	}
 }
 
@@ -61,7 +67,7 @@ func (o *objects) applyLimitRanges(s *Snapshot) {
 	}
 }
 
-// applyQuotas counts what the live pods use, as the quota controller would. What it has counted already stands.
+// applyQuotas counts what the live pods and claims use, as the quota controller would. What it has counted already stands.
 func (o *objects) applyQuotas(s *Snapshot) {
 	if len(o.quotas) == 0 {
 		return
@@ -78,6 +84,7 @@ func (o *objects) applyQuotas(s *Snapshot) {
 	pods := countPods(s, slices.Collect(maps.Keys(byNamespace)))
 	for namespace, quotas := range byNamespace {
 		admit.Recount(quotas, pods[namespace])
+		s.RecountClaims(namespace, quotas)
 		for _, quota := range quotas {
 			if live := s.Quotas.Get(namespace, quota.Name); live != nil && equality.Semantic.DeepEqual(live.Scopes, quota.Scopes) {
 				maps.Copy(quota.Used, live.Used)
@@ -98,7 +105,7 @@ func countPods(s *Snapshot, namespaces []string) map[string]map[shape.Pod]int64 
 	count := func(pods []*model.Pod) {
 		for _, pod := range pods {
 			if byShape := counts[pod.Namespace]; byShape != nil {
-				byShape[pod.Pod]++
+				byShape[pod.Alike()]++
 			}
 		}
 	}
@@ -109,6 +116,26 @@ func countPods(s *Snapshot, namespaces []string) map[string]map[shape.Pod]int64 
 		}
 	}
 	return counts
+}
+
+// applyStorage follows applyQuotas, which counts only the claims that exist.
+func (o *objects) applyStorage(s *Snapshot) {
+	s.Storage = s.Storage.Supposing(o.claims, o.volumes, o.storageClasses)
+}
+
+// applyDeviceClaims leaves those that exist alone, since their specs cannot change.
+func (o *objects) applyDeviceClaims(s *Snapshot) {
+	for _, claim := range o.deviceClaims {
+		if s.DeviceClaims.Get(claim.Namespace, claim.Name) == nil {
+			claim.Status, claim.OwnerReferences = resourcev1.ResourceClaimStatus{}, nil
+			s.DeviceClaims.Set(nil, model.NewDeviceClaim(&claim))
+		}
+	}
+	for _, template := range o.deviceTemplates {
+		if s.DeviceClaimTemplates.Get(template.Namespace, template.Name) == nil {
+			s.DeviceClaimTemplates.Set(nil, model.NewDeviceClaimTemplate(&template))
+		}
+	}
 }
 
 // addClasses adds the classes that are new, for the review's own DaemonSets to use.

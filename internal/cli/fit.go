@@ -99,7 +99,7 @@ func (s *session) fit(ctx context.Context, o *fitOptions) (err error) {
 	case o.format == markdownOutput:
 		s.printMarkdown(r)
 	case s.output.structured():
-		for _, line := range r.footnotes() {
+		for _, line := range r.footnotes(len(r.Workloads)) {
 			s.note("%s", line)
 		}
 		err = emit(s, review, nil)

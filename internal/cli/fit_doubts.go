@@ -31,7 +31,7 @@ var doubtKinds = []struct {
 	{"autoscalers", regexp.MustCompile(`^(HorizontalPodAutoscalers|Headroom's declarations) \(`)},
 	{"quotas", regexp.MustCompile(`^(ResourceQuotas|LimitRanges) \(`)},
 	{"cluster", regexp.MustCompile(`^(Nodes|Pods|Deployments|StatefulSets) \(`)},
-	{"admission", regexp.MustCompile(`(?i)^(Namespaces|RuntimeClasses|PriorityClasses) \(|^Pod Security|webhook|admission`)},
+	{"admission", regexp.MustCompile(`(?i)^(Namespaces|RuntimeClasses|PriorityClasses) \(|^Pod Security|webhook|admission|defaultTolerations`)},
 	{podRangeDoubts, regexp.MustCompile(`pod range|^(Calico|Cilium|ServiceCIDRs|kubeadm|kube-proxy)`)},
 	{growthDoubts, regexp.MustCompile(`(?i)\bpools?\b|autoscaler|karpenter|new nodes|^(Machine\w+|DaemonSets) \(`)},
 	{"devices", regexp.MustCompile(`(?i)device|^Resource(Claim|Slice)`)},

@@ -1,6 +1,9 @@
 package cli
 
 import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
@@ -130,6 +133,24 @@ func TestGateMarkdown(t *testing.T) {
 			t.Errorf("%q is written as %q, want %q", text, got, want)
 		}
 	}
+}
+
+func TestGateWorksAroundAnOlderServer(t *testing.T) {
+	host, _ := serveObjects(t)
+	older := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		switch {
+		case r.URL.Path == "/apis/headroom.dev/v1alpha1":
+		case strings.HasSuffix(r.URL.Path, "/fitreviews") && r.URL.Query().Get("fieldValidation") == "Strict":
+			w.Header().Set("Content-Type", "application/json")
+			w.WriteHeader(http.StatusBadRequest)
+			fmt.Fprint(w, `{"kind":"Status","apiVersion":"v1","status":"Failure","reason":"BadRequest","code":400,`+
+				`"message":"strict decoding error: unknown field \"spec.workloads[0].raiseTo\""}`)
+		default:
+			host.ServeHTTP(w, r)
+		}
+	}))
+	defer older.Close()
+	runAt(t, fixture.FleetTime, deploymentYAML("web", 5, "1"), "fit -f - --server="+older.URL).has(t, 2, "older than this plugin", "4 of 5 fit")
 }
 
 func TestDurationsTakeDays(t *testing.T) {

@@ -80,7 +80,7 @@ func serveObjects(t *testing.T, manifests ...string) (*fakehost.Host, string) {
 		if err := yaml.Unmarshal([]byte(manifest), object); err != nil {
 			t.Fatal(err)
 		}
-		if kind := object.GetKind(); !strings.HasSuffix(kind, "Class") && !strings.Contains("Node NodePool Namespace PersistentVolume ", kind+" ") && object.GetNamespace() == "" {
+		if kind := object.GetKind(); !strings.HasSuffix(kind, "Class") && !strings.Contains("Node NodePool Namespace PersistentVolume ResourceSlice ", kind+" ") && object.GetNamespace() == "" {
 			object.SetNamespace("default")
 		}
 		for i := range objects {

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -23,10 +24,11 @@ type report struct {
 }
 
 // footnotes says what the rows do not: which rollouts lack room, what was left out, and why the exit code is as it is.
-func (r report) footnotes() (lines []string) {
+// It tells of no more than most rollouts.
+func (r report) footnotes(most int) (lines []string) {
 	add := func(format string, args ...any) { lines = append(lines, fmt.Sprintf(format, args...)) }
 	for _, w := range r.Workloads {
-		if w.Rollout != nil {
+		if w.Rollout != nil && len(lines) < most {
 			add("Rollout of %s/%s: %s", w.Namespace, w.Name, w.Rollout.Message)
 		}
 	}
@@ -38,7 +40,7 @@ func (r report) footnotes() (lines []string) {
 		add("Not checked: %s", strings.Join(sets.List(unjudged), "; "))
 	}
 	if len(r.chart.PassedOver) > 0 {
-		add("Not judged, and taken to change no pods: %s", strings.Join(r.chart.PassedOver, ", "))
+		add("Not judged, and taken to change no pods: %s", byKind(r.chart.PassedOver))
 	}
 	if r.excused.Len() > 0 {
 		add("Unknown, but allowed: %s", strings.Join(sets.List(r.excused), ", "))
@@ -55,13 +57,30 @@ func (r report) footnotes() (lines []string) {
 	return lines
 }
 
+// byKind lists some objects, each written as Kind/name. Of many, it gives only the number of each kind.
+func byKind(objects []string) string {
+	if len(objects) <= 10 {
+		return strings.Join(objects, ", ")
+	}
+	counts := map[string]int{}
+	for _, object := range objects {
+		kind, _, _ := strings.Cut(object, "/")
+		counts[kind]++
+	}
+	var kinds []string
+	for _, kind := range slices.Sorted(maps.Keys(counts)) {
+		kinds = append(kinds, fmt.Sprintf("%s (%d)", kind, counts[kind]))
+	}
+	return strings.Join(kinds, ", ")
+}
+
 func (s *session) printReport(r report) {
 	rows := [][]string{{"NAMESPACE", "WORKLOAD", "VERDICT", "DETAIL"}}
 	for _, w := range r.Workloads {
 		rows = append(rows, []string{w.Namespace, w.Name, string(w.Verdict), w.Message})
 	}
 	s.table(rows)
-	for _, line := range r.footnotes() {
+	for _, line := range r.footnotes(len(r.Workloads)) {
 		s.say("%s", line)
 	}
 	s.say("Verdict: %s", r.Verdict)
@@ -85,7 +104,7 @@ func (s *session) printMarkdown(r report) {
 		}
 		s.say("| %s |", strings.Join(cells, " | "))
 	}
-	notes := r.footnotes()
+	notes := r.footnotes(markdownRows)
 	if more := len(workloads) - markdownRows; more > 0 {
 		notes = slices.Insert(notes, 0, fmt.Sprintf("Left out: %d more, of which none fares worse", more))
 	}

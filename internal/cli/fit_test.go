@@ -146,3 +146,39 @@ func TestGateFlagsRollouts(t *testing.T) {
 		{name: "and without", live: livePods("DaemonSet agent", "app: agent", "2", "", "a"), manifest: list(surging("3")), want: list("would hang on 1 node")},
 	})
 }
+
+func TestGateOnStorage(t *testing.T) {
+	const claim = "{accessModes: [ReadWriteOnce], storageClassName: fast, resources: {requests: {storage: 10Gi}}"
+	postgres := func(replicas, cpu string) string {
+		return workloadYAML("StatefulSet", "db", "replicas: "+replicas+", volumeClaimTemplates: [{metadata: {name: data}, spec: "+claim+"}}],", podSpec(cpu, ""))
+	}
+	class := objectYAML("storage.k8s.io/v1 StorageClass", "fast", "provisioner: disk.example.com, volumeBindingMode: WaitForFirstConsumer")
+	running := slices.Concat(livePods("StatefulSet db", "app: db", "3", "volumes: [{name: data, persistentVolumeClaim: {claimName: data-db-0}}],", "a"), list(
+		class, postgres("1", "3"), strings.Replace(nodeYAML("b", ""), "cpu: 4", "cpu: 16", 1),
+		objectYAML("v1 PersistentVolumeClaim", "data-db-0", "spec: "+claim+", volumeName: disk}, status: {phase: Bound}"),
+		objectYAML("v1 PersistentVolume", "disk", "status: {phase: Bound}, spec: {csi: {driver: disk.example.com, volumeHandle: h}, claimRef: {namespace: default, name: data-db-0},"+
+			" nodeAffinity: {required: {nodeSelectorTerms: [{matchExpressions: [{key: kubernetes.io/hostname, operator: In, values: [a]}]}]}}}")))
+	web := workloadYAML("Deployment", "web", "", podSpec("1", "volumes: [{name: data, persistentVolumeClaim: {claimName: uploads}}],"))
+	runGate(t, []gateCase{
+		{name: "a running Postgres, unchanged", live: running, manifest: list(postgres("1", "3")), want: list("statefulset:db Fits 1 of 1")},
+		{name: "larger, within its volume's node", live: running, manifest: list(postgres("1", "4")), want: list("statefulset:db Fits 1 of 1")},
+		{name: "too large for that", live: running, manifest: list(postgres("1", "5")), code: 2, want: list("0 of 1")},
+		{name: "a new quota counts the live claims", live: running, code: 2, want: list("2 of 3 fit: ResourceQuota q limits requests.storage"),
+			manifest: list(postgres("3", "3"), objectYAML("v1 ResourceQuota", "q", "spec: {hard: {requests.storage: 25Gi}}"))},
+		{name: "a claim that is missing", manifest: list(web, class), code: 2, want: list("uploads")},
+		{name: "its own claim and class", manifest: list(web, class, objectYAML("v1 PersistentVolumeClaim", "uploads", "spec: "+claim+"}")), want: list("web Fits")},
+	})
+}
+
+func TestGateOnDevicesAndPreemption(t *testing.T) {
+	gpus := list(objectYAML("resource.k8s.io/v1 DeviceClass", "gpu", "spec: {}"), objectYAML("resource.k8s.io/v1 ResourceSlice", "a",
+		"spec: {driver: gpu.example.com, nodeName: a, pool: {name: a, generation: 1, resourceSliceCount: 1}, devices: [{name: g0}, {name: g1}]}"))
+	train := workloadYAML("Deployment", "train", "replicas: 3,", podSpec("100m", "resourceClaims: [{name: gpu, resourceClaimTemplateName: one}],"))
+	agent := workloadYAML("DaemonSet", "agent", "", podSpec("1", "priorityClassName: high,"))
+	runGate(t, []gateCase{
+		{name: "its own claim template", live: gpus, code: 2, want: list("2 of 3 fit"), manifest: list(train,
+			objectYAML("resource.k8s.io/v1 ResourceClaimTemplate", "one", "spec: {spec: {devices: {requests: [{name: r, exactly: {deviceClassName: gpu}}]}}}"))},
+		{name: "a DaemonSet that may preempt", live: livePods("Job other", "", "2", "", "a", "a"), want: list("daemonset:agent Fits 1 of 1"),
+			manifest: list(agent, objectYAML("scheduling.k8s.io/v1 PriorityClass", "high", "value: 9"))},
+	})
+}

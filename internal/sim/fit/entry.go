@@ -60,7 +60,8 @@ func newMember(sim *world.Simulation, e Entry) *member {
 // They can then stay where they are, though a cordon or a full node might keep them from being placed anew.
 func (w *Workload) changesNothing(sim *world.Simulation) bool {
 	live := sim.Workload(w.Namespace, w.Target)
-	if w.Template == nil || live == nil || len(w.dropped) == 0 || !equality.Semantic.DeepEqual(defaulted(live.Template), defaulted(*w.Template)) {
+	if w.Template == nil || live == nil || len(w.dropped) == 0 || !reflect.DeepEqual(live.Template.Set, w.Template.Set) ||
+		!equality.Semantic.DeepEqual(defaulted(live.Template), defaulted(*w.Template)) {
 		return false
 	}
 	// These are the signs of an earlier rollout that has not ended.
@@ -85,6 +86,12 @@ func defaulted(template shape.Template) *corev1.Pod {
 	for _, c := range slices.Concat(spec.InitContainers, spec.Containers) {
 		for i := range c.Ports {
 			c.Ports[i].Protocol = cmp.Or(c.Ports[i].Protocol, corev1.ProtocolTCP)
+		}
+	}
+	for _, v := range spec.Volumes {
+		if v.Ephemeral != nil && v.Ephemeral.VolumeClaimTemplate != nil {
+			claim := &v.Ephemeral.VolumeClaimTemplate.Spec
+			claim.VolumeMode = cmp.Or(claim.VolumeMode, new(corev1.PersistentVolumeFilesystem))
 		}
 	}
 	affinity := cmp.Or(spec.Affinity, &corev1.Affinity{})
