@@ -41,6 +41,7 @@ func Complete(review *v1alpha1.FitReview, namespace string) error {
 // Review answers a review that Complete has passed. sees is as in a fit.Question. Its error is an API status, unless it is ErrBug.
 func Review(ctx context.Context, s *Snapshot, review *v1alpha1.FitReview, sees func(namespace string) bool) (v1alpha1.FitReviewStatus, error) {
 	var answers []fit.Reviewed
+	var nodes *v1alpha1.NodeReport
 	var err error
 	bug := Guard(func() {
 		var entries []fit.Entry
@@ -53,7 +54,11 @@ func Review(ctx context.Context, s *Snapshot, review *v1alpha1.FitReview, sees f
 			e.Doubts = append(e.Doubts, objects.doubts(s, w.Namespace)...)
 			entries = append(entries, e)
 		}
-		answers, err = fit.Together(ctx, objects.simulate(s, review.Spec.Workloads), entries)
+		sim := objects.simulate(s, review.Spec.Workloads)
+		answers, err = fit.Together(ctx, sim, entries)
+		if len(entries) == 1 {
+			nodes = fit.Causes(ctx, sim, entries[0].Question)
+		}
 	})
 	switch {
 	case bug != nil:
@@ -68,7 +73,7 @@ func Review(ctx context.Context, s *Snapshot, review *v1alpha1.FitReview, sees f
 		w := review.Spec.Workloads[i]
 		status.Verdict = fit.Worse(status.Verdict, a.Verdict)
 		status.Workloads = append(status.Workloads,
-			v1alpha1.WorkloadFit{Name: w.Name, Namespace: w.Namespace, Fit: a.Fit, Message: a.Message, Pools: a.Pools, Rollout: a.Rollout})
+			v1alpha1.WorkloadFit{Name: w.Name, Namespace: w.Namespace, Fit: a.Fit, Message: a.Message, Pools: a.Pools, Rollout: a.Rollout, Nodes: nodes})
 	}
 	return status, nil
 }

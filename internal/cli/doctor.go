@@ -66,23 +66,35 @@ func (s *session) apiService(ctx context.Context) (service conditioned, err erro
 }
 
 func (s *session) doctorCommand() *cobra.Command {
-	return &cobra.Command{
-		Use: "doctor", Short: "Check the installation; the exit code is 1 if something is broken", Args: cobra.NoArgs,
-		RunE: s.connected(func(command *cobra.Command, _ []string) error {
-			found := s.diagnose(command.Context())
-			err := emit(s, found, func() {
-				rows := [][]string{{"CHECK", "RESULT", "DETAIL"}}
-				for _, d := range found {
-					rows = append(rows, []string{d.Check, string(d.Result), d.Message})
-				}
-				s.table(rows)
-			})
-			if slices.ContainsFunc(found, func(d diagnosis) bool { return d.Result == checkFailed }) {
-				return errors.Join(err, exitCode(1))
+	var accuracy bool
+	command := &cobra.Command{
+		Use: "doctor", Short: "Check the installation, or Headroom's answers; the exit code is 1 if something is broken", Args: cobra.NoArgs,
+		Example: "  kubectl headroom doctor\n  kubectl headroom doctor --accuracy",
+		RunE: func(command *cobra.Command, args []string) error {
+			if accuracy {
+				return s.checkAccuracy(command, args)
 			}
-			return err
-		}),
+			return s.connected(s.checkInstallation)(command, args)
+		},
 	}
+	command.Flags().BoolVar(&accuracy, "accuracy", false,
+		"Compare Headroom's view with what the scheduler did: bound pods that it would refuse, and pending pods that it would place. It needs no server.")
+	return command
+}
+
+func (s *session) checkInstallation(command *cobra.Command, _ []string) error {
+	found := s.diagnose(command.Context())
+	err := emit(s, found, func() {
+		rows := [][]string{{"CHECK", "RESULT", "DETAIL"}}
+		for _, d := range found {
+			rows = append(rows, []string{d.Check, string(d.Result), d.Message})
+		}
+		s.table(rows)
+	})
+	if slices.ContainsFunc(found, func(d diagnosis) bool { return d.Result == checkFailed }) {
+		return errors.Join(err, exitCode(1))
+	}
+	return err
 }
 
 func (s *session) diagnose(ctx context.Context) (d diagnoses) {

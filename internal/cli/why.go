@@ -107,26 +107,3 @@ func (s *session) whyNode(ctx context.Context, name string) error {
 		}
 	})
 }
-
-func (s *session) whyPod(ctx context.Context, name string) error {
-	pod, err := s.answers.findPod(ctx, s.namespace, name)
-	if err != nil {
-		return err
-	}
-	review, err := s.review(ctx, v1alpha1.TargetRef{APIVersion: "v1", Kind: "Pod", Name: name})
-	if err != nil {
-		return err
-	}
-	return emit(s, review, func() {
-		if pod.node != "" {
-			s.say("Pod %s is %s on node %s, so it is not waiting for room.", name, cmp.Or(string(pod.phase), "already"), pod.node)
-			return
-		}
-		fit := review.Status.Workloads[0]
-		s.say("Pod %s %s (%s).", name, map[v1alpha1.Verdict]string{
-			v1alpha1.VerdictFits: "fits, and waits only for the scheduler", v1alpha1.VerdictFitsWithGrowth: "needs a new node",
-			v1alpha1.VerdictDoesNotFit: "fits on no node, and no pool can add one for it", v1alpha1.VerdictUnknown: "may or may not fit",
-		}[fit.Verdict], fit.Message)
-		s.printPools(fit.Pools)
-	})
-}

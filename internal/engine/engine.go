@@ -10,6 +10,7 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
@@ -70,6 +71,7 @@ type Engine struct {
 	// urgent calls for a plan without a rest.
 	urgent             signal
 	reviews, foresight *slots
+	accuracy           atomic.Pointer[Accuracy]
 
 	subscribers listeners[model.Changes]
 	joiners     listeners[string]

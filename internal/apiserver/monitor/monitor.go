@@ -11,6 +11,7 @@ import (
 	_ "k8s.io/component-base/metrics/prometheus/workqueue" // The controllers' queues.
 
 	"github.com/headroom-dev/headroom/internal/engine"
+	"github.com/headroom-dev/headroom/internal/sim/accuracy"
 	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
 )
 
@@ -36,6 +37,8 @@ var (
 	nodesPending  = describe("range_nodes_pending", "How many nodes wait for a block.", "range")
 	intents       = describe("intents", "ScaleIntents, by whether their max fits.", "verdict")
 	shortfall     = describe("intent_replicas_short", "For an intent whose max does not fit, how many replicas do not.", "namespace", "intent", "limited_by")
+	accuracyPods  = describe("accuracy_pods", "Bound and pending pods, by how Headroom's view of them compares with what the scheduler did.", "state", "outcome")
+	accuracyTime  = describe("accuracy_timestamp_seconds", "When Headroom last compared its view with the scheduler's.")
 )
 
 // Replica tells how this replica stands.
@@ -90,6 +93,7 @@ func (c *collector) CollectWithStability(out chan<- metrics.Metric) {
 		return
 	}
 	g.set(planAge, c.engine.PlanAge().Seconds())
+	g.accuracy(c.engine.Accuracy())
 	each(c.engine, "nodepools", func(p *v1alpha1.NodePool, named bool) bool {
 		if named {
 			g.pool(p)
@@ -113,6 +117,17 @@ func (c *collector) CollectWithStability(out chan<- metrics.Metric) {
 	})
 	for verdict, count := range verdicts {
 		g.set(intents, count, string(verdict))
+	}
+}
+
+func (g gauges) accuracy(latest *engine.Accuracy) {
+	if latest == nil {
+		return
+	}
+	g.set(accuracyTime, float64(latest.Time.Unix()))
+	for _, outcome := range accuracy.Outcomes {
+		g.set(accuracyPods, float64(latest.Bound[outcome]), "bound", string(outcome))
+		g.set(accuracyPods, float64(latest.Pending[outcome]), "pending", string(outcome))
 	}
 }
 

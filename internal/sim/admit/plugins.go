@@ -37,13 +37,13 @@ func (q *inquiry) weighPlugin(c change, possible *[]change, shows func(lesson) (
 // weighNamespace serves the plugins PodNodeSelector and PodTolerationRestriction, which are off by default.
 func (q *inquiry) weighNamespace(defaults *model.PodDefaults) {
 	if defaults.Broken && q.own == nil {
-		q.Doubts = append(q.Doubts, "the namespace's node-selector or defaultTolerations annotation, which does not parse")
+		q.Doubts = append(q.Doubts, "whether admission reads the namespace's node-selector or defaultTolerations annotation, which does not parse")
 	}
 	if selector := defaults.NodeSelector; len(selector) > 0 {
 		has := func(pod *corev1.Pod) bool {
 			return selector.AsSelectorPreValidated().Matches(labels.Set(pod.Spec.NodeSelector))
 		}
-		q.weighPlugin(change{"the namespace's node-selector annotation", func(r *Result) {
+		q.weighPlugin(change{"whether admission applies the namespace's node-selector annotation", func(r *Result) {
 			if labels.Conflicts(selector, r.Spec.NodeSelector) {
 				r.refuse("NodeAffinity", "the node selector conflicts with the namespace's, which is %s", selector)
 			}
@@ -51,13 +51,13 @@ func (q *inquiry) weighNamespace(defaults *model.PodDefaults) {
 		}}, &q.worse, func(l lesson) (on, tells bool) { return has(l.after), !has(l.before) })
 	}
 	if len(defaults.Tolerations) > 0 {
-		q.weighTolerations("the namespace's defaultTolerations annotation", func(*corev1.Pod) []corev1.Toleration { return defaults.Tolerations })
+		q.weighTolerations("whether admission applies the namespace's defaultTolerations annotation", func(*corev1.Pod) []corev1.Toleration { return defaults.Tolerations })
 	}
 }
 
 // weighDevices serves the plugin ExtendedResourceToleration, which GKE and EKS turn on.
 func (q *inquiry) weighDevices() {
-	q.weighTolerations("whether the API server runs ExtendedResourceToleration", func(pod *corev1.Pod) (tolerations []corev1.Toleration) {
+	q.weighTolerations("whether the admission plugin ExtendedResourceToleration is on", func(pod *corev1.Pod) (tolerations []corev1.Toleration) {
 		eachContainer(&pod.Spec, func(c *corev1.Container) {
 			for name := range c.Resources.Requests {
 				if extended(name) {

@@ -95,6 +95,9 @@ func answerAll(ctx context.Context, sim *world.Simulation, members []*member) ([
 			a.Message += "; all fit if the workloads are placed in another order"
 		}
 	}
+	if !weighAll(ctx, sim, members, answers) {
+		return nil, cmp.Or(ctx.Err(), ErrTooLarge)
+	}
 	return answers, nil
 }
 

@@ -1,6 +1,8 @@
 package fit
 
 import (
+	"context"
+	"math"
 	"slices"
 	"strings"
 
@@ -63,7 +65,7 @@ func reconsider(workloads []*Workload, answers []Answer, again func([]*Workload)
 	}
 	try(func(w *Workload) whatIf { return w.worse }, passes)
 	try(func(w *Workload) whatIf { return w.better }, func(a Answer) bool { return a.Verdict == v1alpha1.VerdictDoesNotFit })
-	for i, w := range workloads[:len(answers)] {
+	for i, w := range workloads {
 		if a := &answers[i]; len(w.unseen) > 0 && a.Verdict == v1alpha1.VerdictDoesNotFit && a.LimitedBy == string(placement.Taints) {
 			a.doubt(w.unseen)
 		}
@@ -72,7 +74,7 @@ func reconsider(workloads []*Workload, answers []Answer, again func([]*Workload)
 
 func (a *Answer) doubt(causes []string) {
 	a.Verdict, a.NotChecked = v1alpha1.VerdictUnknown, slices.Compact(slices.Sorted(slices.Values(slices.Concat(a.NotChecked, causes))))
-	a.Message += "; no live pod shows what admission will do, and the verdict depends on " + strings.Join(causes[:min(len(causes), 4)], " and on ")
+	a.Message += "; admission could change that, and no replica shows how; not checked: " + strings.Join(causes[:min(len(causes), 4)], "; ")
 }
 
 // weigh is try, with what else admission may do taken into account.
@@ -80,4 +82,24 @@ func (w *Workload) weigh(sim *world.Simulation) Answer {
 	answers := []Answer{w.try(sim)}
 	reconsider([]*Workload{w}, answers, func(others []*Workload) []Answer { return []Answer{others[0].try(sim)} })
 	return answers[0]
+}
+
+// weighAll is weigh for the answers that some members have side by side. It reports whether it ran to its end.
+func weighAll(ctx context.Context, sim *world.Simulation, members []*member, answers []Answer) (finished bool) {
+	finished = true
+	reconsider(workloadsOf(members), answers, func(others []*Workload) (again []Answer) {
+		changed := make([]*member, len(members))
+		sim.Aside(func() {
+			for i, m := range members {
+				changed[i] = &member{Workload: new(*others[i]), entry: m.entry}
+				if m.entry.OnEachNode && others[i] != m.Workload && others[i].unanswerable == nil {
+					changed[i].oneToANode(sim)
+				}
+			}
+			_, done := sim.Metered(ctx, math.MaxInt64, func() { again = attempt(sim, changed, -1, (*placement.Probe).Scatter) })
+			finished = finished && done
+		})
+		return again
+	})
+	return finished
 }

@@ -377,7 +377,7 @@
   add:
     - {apiVersion: v1, kind: Namespace, metadata: {name: shop, annotations: {scheduler.alpha.kubernetes.io/node-selector: pool=q}}}
   want:
-    'scaleintents/shop/web notChecked': "Unknown: the namespace's node-selector annotation"
+    'scaleintents/shop/web notChecked': "Unknown: whether admission applies the namespace's node-selector annotation"
 - name: one that changes nothing
   add:
     - {apiVersion: v1, kind: Namespace, metadata: {name: shop, annotations: {scheduler.alpha.kubernetes.io/node-selector: pool=p}}}
@@ -406,7 +406,7 @@
     - {apiVersion: v1, kind: Namespace, metadata: {name: shop, annotations: {scheduler.alpha.kubernetes.io/defaultTolerations: '[{"key": "nvidia.com/gpu", "operator": "Exists"}]'}}}
     - {apiVersion: headroom.dev/v1alpha1, kind: ScaleIntent, metadata: {namespace: shop, name: web}, spec: {maxReplicas: 20}}
   want:
-    'scaleintents/shop/web notChecked': "Unknown: the namespace's defaultTolerations annotation"
+    'scaleintents/shop/web notChecked': "Unknown: whether admission applies the namespace's defaultTolerations annotation"
 - name: too many even with them
   add:
     - {apiVersion: v1, kind: Namespace, metadata: {name: shop, annotations: {scheduler.alpha.kubernetes.io/defaultTolerations: '[{"key": "nvidia.com/gpu", "operator": "Exists"}]'}}}
@@ -421,7 +421,7 @@
       spec: {selector: {matchLabels: {app: web}}, template: {metadata: {labels: {app: web}}, spec: {containers: [{name: app, resources: {requests: {nvidia.com/gpu: 1}, limits: {nvidia.com/gpu: 1}}}]}}}
     - {apiVersion: headroom.dev/v1alpha1, kind: ScaleIntent, metadata: {namespace: shop, name: web}, spec: {maxReplicas: 4}}
   want:
-    'scaleintents/shop/web notChecked': "Unknown: whether the API server runs ExtendedResourceToleration"
+    'scaleintents/shop/web notChecked': "Unknown: whether the admission plugin ExtendedResourceToleration is on"
 - name: too few devices anyway
   add:
     - apiVersion: apps/v1
