@@ -20,8 +20,12 @@ import (
 type overview struct {
 	Pools []v1alpha1.NodePool `json:"pools"`
 	Risks []risk              `json:"risks"`
-	// Unknown holds the intents of which it is not known whether they fit.
-	Unknown []risk `json:"unknown,omitempty"`
+	// Unplaceable and NotReady give two of the risks in numbers.
+	Unplaceable unplaceable  `json:"unplaceable,omitzero"`
+	NotReady    []zoneHealth `json:"notReady,omitempty"`
+	// Unknown holds the intents of which it is not known whether they fit, and Unknowns sums up all such answers.
+	Unknown  []risk   `json:"unknown,omitempty"`
+	Unknowns unknowns `json:"unknowns"`
 	// Unread names the inputs that could not be read, each with its cause.
 	Unread []string `json:"unread,omitempty"`
 	// SnapshotTime is set if the answer is from a snapshot.
@@ -52,8 +56,10 @@ func (s *session) overview(ctx context.Context) error {
 			return err
 		}
 	}
-	o := overview{Pools: append([]v1alpha1.NodePool{}, pools.Items...), Risks: risksIn(pools.Items, ranges.Items, intents.Items),
-		Unknown: unknownIn(intents.Items), Unread: s.answers.unread().Except(), SnapshotTime: s.snapshotTime}
+	o := overview{Pools: append([]v1alpha1.NodePool{}, pools.Items...), NotReady: notReadyIn(pools.Items), Unread: s.answers.unread().Except(), SnapshotTime: s.snapshotTime}
+	o.Unknown, o.Unknowns = unknownIn(intents.Items)
+	o.Unplaceable, o.Unknowns.Pods = s.unplaceableIn(ctx, pools.Items)
+	o.Risks = append([]risk{}, slices.Concat(o.Unplaceable.risks(), zoneRisks(o.NotReady), risksIn(pools.Items, ranges.Items, intents.Items))...)
 	if o.Unread == nil {
 		o.Unread = s.warnUnreadByServer(pools.Items)
 	}
@@ -71,9 +77,6 @@ func (s *session) warnUnreadByServer(pools []v1alpha1.NodePool) (messages []stri
 	}
 	return messages
 }
-
-// unknownShown is how many unknown fits the overview explains.
-const unknownShown = 5
 
 func (s *session) printOverview(o overview, poolsRead, intentsRead bool) {
 	rows := [][]string{{"POOL", "NODES", "CPU", "MEMORY", "PODS"}}
@@ -93,7 +96,7 @@ func (s *session) printOverview(o overview, poolsRead, intentsRead bool) {
 		s.say("  %s: %s", r.Object, r.Message)
 	}
 
-	if len(o.Unknown) > 0 || !poolsRead || !intentsRead {
+	if len(o.Unknown) > 0 || o.Unknowns.Pods > 0 || !poolsRead || !intentsRead {
 		s.say("")
 		s.say("Unknown:")
 	}
@@ -103,21 +106,7 @@ func (s *session) printOverview(o overview, poolsRead, intentsRead bool) {
 	if !intentsRead {
 		s.say("  intents: they could not be read")
 	}
-	for _, r := range o.Unknown[:min(len(o.Unknown), unknownShown)] {
-		s.say("  %s: %s", r.Object, r.Message)
-	}
-	if more := len(o.Unknown) - unknownShown; more > 0 {
-		s.say(`  and %d more intents; see "kubectl headroom get intents -A"`, more)
-	}
-}
-
-func unknownIn(intents []v1alpha1.ScaleIntent) (unknown []risk) {
-	for _, i := range intents {
-		if c := meta.FindStatusCondition(i.Status.Conditions, v1alpha1.ConditionMaxReplicasFit); c != nil && c.Status == metav1.ConditionUnknown {
-			unknown = append(unknown, risk{"intent " + i.Namespace + "/" + i.Name, c.Message})
-		}
-	}
-	return unknown
+	s.printUnknowns(o.Unknowns)
 }
 
 func share(status v1alpha1.NodePoolStatus, name corev1.ResourceName) float64 {
@@ -145,8 +134,7 @@ func counted(n int32, noun string) string {
 	return fmt.Sprint(n, " ", noun)
 }
 
-func risksIn(pools []v1alpha1.NodePool, ranges []v1alpha1.IPAMRange, intents []v1alpha1.ScaleIntent) []risk {
-	risks := []risk{}
+func risksIn(pools []v1alpha1.NodePool, ranges []v1alpha1.IPAMRange, intents []v1alpha1.ScaleIntent) (risks []risk) {
 	add := func(object, format string, args ...any) {
 		risks = append(risks, risk{object, fmt.Sprintf(format, args...)})
 	}
@@ -162,7 +150,7 @@ func risksIn(pools []v1alpha1.NodePool, ranges []v1alpha1.IPAMRange, intents []v
 		if nodes := r.Status.Nodes; nodes.Conflict+nodes.OutOfRange > 0 {
 			add("range "+r.Name, `%d nodes have a pod range that overlaps another or is out of range; see "kubectl headroom get ipam"`, nodes.Conflict+nodes.OutOfRange)
 		}
-		if left := r.Status.NodesLeft; left != nil && *left <= int64(r.Status.Nodes.Allocated)/4 && r.Status.Nodes.External == 0 {
+		if left := r.Status.NodesLeft; left != nil && *left <= int64(r.Status.Nodes.Allocated)/4 && r.Status.Nodes.External <= r.Status.Nodes.Allocated {
 			add("range "+r.Name, "only %d more nodes can get a pod range, and %d are waiting", *left, r.Status.Nodes.Pending)
 		}
 	}

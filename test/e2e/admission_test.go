@@ -24,7 +24,7 @@ import (
 func mutatePods(t *testing.T, ns, jsonPatch string) {
 	t.Helper()
 	base := filepath.Join(t.TempDir(), "webhook")
-	check(t, fixture.WriteCertificate(base, "localhost"))
+	check(t, fixture.WriteCertificate(base))
 	pair, err := tls.LoadX509KeyPair(base+".crt", base+".key")
 	check(t, err)
 	authority, err := os.ReadFile(base + ".crt")
