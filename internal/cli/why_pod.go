@@ -37,7 +37,7 @@ func (s *session) whyPod(ctx context.Context, name string) error {
 		if slices.Contains(fit.NotChecked, shape.OtherScheduler) {
 			s.say("It names another scheduler in spec.schedulerName; check that this one runs.")
 		}
-		s.printNodeReport(fit.Nodes)
+		s.printNodeReport(fit.Nodes, fit.Verdict != v1alpha1.VerdictFits && fit.Verdict != v1alpha1.VerdictFitsWithGrowth)
 		if fit.Nodes != nil && slices.ContainsFunc(fit.Pools, func(p v1alpha1.PoolGrowth) bool { return p.Message != "" || p.Nodes > 0 }) {
 			s.say("New nodes:")
 		}
@@ -45,15 +45,15 @@ func (s *session) whyPod(ctx context.Context, name string) error {
 	})
 }
 
-// printNodeReport prints nothing for a server from before there were reports.
-func (s *session) printNodeReport(report *v1alpha1.NodeReport) {
+// printNodeReport prints nothing for a server from before there were reports. A pod that is not stuck needs no remedy.
+func (s *session) printNodeReport(report *v1alpha1.NodeReport, stuck bool) {
 	if report == nil {
 		return
 	}
 	s.say("%d/%d nodes are available%s", report.Available, report.Total, map[bool]string{true: ":", false: "."}[len(report.Causes) > 0])
 	for _, cause := range report.Causes {
 		s.say("  %s: %s.", counted(cause.Nodes, "node"), cause.Message)
-		if cause.Remedy != "" && report.Available == 0 {
+		if stuck && cause.Remedy != "" && report.Available == 0 {
 			s.say("    %s", sentence(cause.Remedy))
 		}
 	}
