@@ -71,6 +71,9 @@ func Review(ctx context.Context, s *Snapshot, review *v1alpha1.FitReview, sees f
 	status := v1alpha1.FitReviewStatus{Verdict: v1alpha1.VerdictFits}
 	for i, a := range answers {
 		w := review.Spec.Workloads[i]
+		if len(answers) > 1 {
+			a.Pools = nil // One that is apart has been answered alone.
+		}
 		status.Verdict = fit.Worse(status.Verdict, a.Verdict)
 		status.Workloads = append(status.Workloads,
 			v1alpha1.WorkloadFit{Name: w.Name, Namespace: w.Namespace, Fit: a.Fit, Message: a.Message, Pools: a.Pools, Rollout: a.Rollout, Nodes: nodes})

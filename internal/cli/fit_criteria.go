@@ -79,9 +79,8 @@ func (c criteria) judge(workloads []v1alpha1.WorkloadFit) (judgement, error) {
 // doubtsOf returns what keeps a workload from a verdict.
 func doubtsOf(w v1alpha1.WorkloadFit, rollouts bool) (doubts []string) {
 	if w.Verdict == v1alpha1.VerdictUnknown {
-		// The totals hold in every order, so once they are enough the order is only a remark.
 		enough := w.ReplicasWithGrowth != nil && *w.ReplicasWithGrowth >= w.Replicas
-		doubts = slices.DeleteFunc(slices.Clone(w.NotChecked), func(doubt string) bool { return enough && doubtName(doubt) == orderDoubts })
+		doubts = slices.DeleteFunc(slices.Clone(w.NotChecked), func(doubt string) bool { return enough && mereRemarks.MatchString(doubt) })
 		if len(doubts) == 0 {
 			doubts = append(doubts, w.Message)
 		}

@@ -11,7 +11,6 @@ import (
 const (
 	growthDoubts   = "growth"
 	podRangeDoubts = "pod-ranges"
-	orderDoubts    = "order"
 	otherDoubts    = "other"
 )
 
@@ -25,7 +24,7 @@ var doubtKinds = []struct {
 	{"limits", regexp.MustCompile(`past the limit`)},
 	{"workload", regexp.MustCompile(`^the workload's pods`)},
 	{"other-namespaces", regexp.MustCompile(`^affinity to pods in other namespaces`)},
-	{orderDoubts, regexp.MustCompile(`^the order of placement`)},
+	{"order", regexp.MustCompile(`^the order of placement`)},
 	{"preemption", regexp.MustCompile(`^preemption`)},
 	{"scheduler", regexp.MustCompile(`^(another scheduler|scheduling gates|a fixed nodeName)`)},
 	{"autoscalers", regexp.MustCompile(`^(HorizontalPodAutoscalers|Headroom's declarations) \(`)},
@@ -37,6 +36,9 @@ var doubtKinds = []struct {
 	{"devices", regexp.MustCompile(`(?i)device|^Resource(Claim|Slice)`)},
 	{"volumes", regexp.MustCompile(`(?i)volume|claim|storage|CSI`)},
 }
+
+// mereRemarks matches the entries that cannot change a verdict once the totals are enough.
+var mereRemarks = regexp.MustCompile(`^(the order of placement|which volumes its pods get|where the volumes are made|whether the autoscaler of pool \S+ goes as far)`)
 
 func doubtName(doubt string) string {
 	for _, kind := range doubtKinds {

@@ -11,6 +11,9 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/headroom-dev/headroom/internal/model"
+	"github.com/headroom-dev/headroom/internal/model/shape"
+	"github.com/headroom-dev/headroom/internal/sim/world"
 	"github.com/headroom-dev/headroom/internal/testing/fixture"
 )
 
@@ -47,13 +50,17 @@ func TestGateReadsFilesAsPeopleSaveThem(t *testing.T) {
 		code      int
 		want      []string
 	}{
-		"a chart":           {chartYAML, 0, list(fits, "!Warning")},
-		"from Windows":      {"\ufeff" + changed("\n", "\r\n"), 0, list(fits, "!Warning")},
-		"from PowerShell":   {wide, 0, list(fits, "!Warning")},
-		"with CR alone":     {changed("\n", "\r"), 0, list(fits, "its lines end in CR alone")},
-		"joined with cat":   {changed("---\n", ""), 0, list(fits, `line 13: no "---" comes before`)},
-		"from Helm":         {"Pulled: example.com/web:1\nDigest: sha256:0a\n---\n# Source: web/empty.yaml\n---\n# Source: web/all.yaml\n" + chartYAML, 0, list(fits)},
-		"not rendered":      {changed("cpu: 3", "cpu: {{ .Values.cpu }}"), 1, list("has not been rendered")},
+		"a chart":         {chartYAML, 0, list(fits, "!Warning")},
+		"from Windows":    {"\ufeff" + changed("\n", "\r\n"), 0, list(fits, "!Warning")},
+		"from PowerShell": {wide, 0, list(fits, "!Warning")},
+		"with CR alone":   {changed("\n", "\r"), 0, list(fits, "its lines end in CR alone")},
+		"joined with cat": {changed("---\n", ""), 0, list(fits, `line 13: no "---" comes before`)},
+		"from Helm":       {"Pulled: example.com/web:1\nDigest: sha256:0a\n---\n# Source: web/empty.yaml\n---\n# Source: web/all.yaml\n" + chartYAML, 0, list(fits)},
+		"not rendered":    {changed("cpu: 3", "cpu: {{ .Values.cpu }}"), 1, list("has not been rendered")},
+		"with tabs":       {changed("    spec:", "\tspec:"), 1, list("this has tabs")},
+		"from a chat":     {"```yaml\n" + chartYAML + "```\n", 1, list("Markdown fence")},
+		"from jq": {`{"apiVersion": "batch/v1", "kind": "Job", "metadata": {"name": "j"}, "spec": {"parallelism": 3.0,
+			"template": {"spec": {"restartPolicy": "Never", "containers": [{"name": "a", "image": "a"}]}}}}`, 0, list("3 of 3")},
 		"too many":          {changed("maxReplicas: 4", "maxReplicas: 40"), 2, list("DoesNotFit")},
 		"a huge exponent":   {changed("cpu: 3", "cpu: 1e1000000000"), 1, list("Deployment web: spec.template.spec.containers[0].resources.requests[cpu]")},
 		"a tiny one":        {changed("cpu: 3", `cpu: "1e-1000000000"`), 1, list("requests[cpu]")},
@@ -114,6 +121,39 @@ func TestGateCriteria(t *testing.T) {
 	gate(doubtful, "--allow-unknown=volumes").has(t, 3)
 	gate(doubtful, "--allow-unknown=sheduler").has(t, 1, "one of all, admission")
 	gate(deploymentYAML("big", 1, "999")+custom, "--allow-unknown=all").has(t, 2)
+}
+
+func TestDoubtsKeepTheirNames(t *testing.T) {
+	unread := func(inputs ...model.Input) (entries []string) {
+		for _, input := range inputs {
+			entries = append(entries, model.Unread{input: {Why: "forbidden"}}.Among("", input)...)
+		}
+		return entries
+	}
+	for name, entries := range map[string][]string{
+		"admission":   append(unread(model.InputNamespaces, model.InputPriorityClasses, model.InputWebhooks, model.InputPolicies), "the mutating webhook pool.karpenter.sh"),
+		"autoscalers": unread(model.InputHPAs, model.InputDeclarations),
+		"cluster":     unread(model.InputNodes, model.InputPods, model.InputDeployments),
+		"devices":     unread(model.DeviceInputs...),
+		"growth":      append(unread(model.InputAutoscalerStatus, model.InputKarpenterPools, model.InputMachineSets), "the reserve on nodes of pool volumes"),
+		"limits":      {world.OverAllowance},
+		"pod-ranges":  unread(model.PluginInputs...),
+		"quotas":      unread(model.InputQuotas, model.InputLimitRanges),
+		"scheduler":   {shape.OtherScheduler, shape.SchedulingGates},
+		"volumes":     unread(model.InputClaims, model.InputVolumes, model.InputStorageClasses, model.InputCSINodes, model.InputCapacities, model.InputAttachments),
+	} {
+		for _, entry := range entries {
+			if got := doubtName(entry); got != name {
+				t.Errorf("%q is allowed by the name %s, want %s", entry, got, name)
+			}
+		}
+	}
+	manual := fileText(t, "../../docs/gate.md")
+	for _, name := range doubtNames() {
+		if !strings.Contains(manual, "| `"+name+"` |") {
+			t.Errorf("docs/gate.md lacks the name %s", name)
+		}
+	}
 }
 
 func TestGateMarkdown(t *testing.T) {

@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	strictjson "sigs.k8s.io/json"
 	"sigs.k8s.io/kustomize/api/konfig"
 	"sigs.k8s.io/kustomize/api/krusty"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
@@ -54,7 +55,7 @@ func (s Source) Read() (*Chart, error) {
 		if s.Validate {
 			duplicates = d.Duplicates()
 		}
-		return b.addDocument(d, d.JSON, metav1.TypeMeta{}, duplicates)
+		return b.addDocument(d, asSent(d.JSON), metav1.TypeMeta{}, duplicates)
 	}
 	for _, path := range s.Paths {
 		if err := documents.Read(path, s.Stdin, s.Recursive, visit); err != nil {
@@ -71,6 +72,16 @@ func (s Source) Read() (*Chart, error) {
 		}
 	}
 	return b.finish()
+}
+
+// asSent returns a document as kubectl would send it, which turns a number such as 3.0 into 3.
+func asSent(document []byte) []byte {
+	var value any
+	if strictjson.UnmarshalCaseSensitivePreserveInts(document, &value) != nil {
+		return document // The checks say what is wrong with it.
+	}
+	sent, _ := json.Marshal(value) // It has just been parsed.
+	return sent
 }
 
 func kustomize(folder string) ([]byte, error) {

@@ -130,8 +130,6 @@ var (
 	// filler is a blank line, a comment, or a remark of kubectl's or Helm's that was saved with its output.
 	filler = regexp.MustCompile(`^(\s*(#|$)|%YAML|Warning: |WARNING: |Pulled: |Digest: sha256:|Cluster info dumped to |No resources found)`)
 	table  = regexp.MustCompile(`^((NAMESPACE\s+)?NAME|Name:)(\s|$)`)
-	// action is a Go template's, such as {{ .Values.replicas }}.
-	action = regexp.MustCompile(`\{\{-?\s*(\.|\$|include |if |range |with |template )`)
 )
 
 // skipFiller returns the text from the start of its first document.
@@ -173,13 +171,10 @@ func next(text []byte) (document []byte, length int, _ error) {
 	}
 	length = yamlLength(text)
 	document, err := yaml.YAMLToJSON(text[:length])
-	if err != nil && action.Match(text[:length]) {
-		return nil, 0, errors.New(`this is a template that has not been rendered; pipe the output of "helm template" in`)
-	}
 	if syntax, broken := errors.AsType[*json.SyntaxError](jsonErr); broken && err != nil {
-		return nil, 0, fmt.Errorf("it is not valid JSON: line %d: %w", 1+bytes.Count(text[:syntax.Offset], []byte("\n")), syntax)
+		return nil, 0, fmt.Errorf("it is not valid JSON: line %d: %w%s", 1+bytes.Count(text[:syntax.Offset], []byte("\n")), syntax, likelyCause(text[:length]))
 	} else if err != nil {
-		return nil, 0, fmt.Errorf("it is not valid YAML: %.300s", err.Error())
+		return nil, 0, fmt.Errorf("it is not valid YAML: %.300s%s", err.Error(), likelyCause(text[:length]))
 	}
 	return document, length, nil
 }
