@@ -70,4 +70,4 @@ verify: lint ## Lint, and check that pkg stays compatible and that generated fil
 	hack/verify-api.sh
 	hack/verify-codegen.sh
 	hack/verify-manifests.sh
-	for module in . hack/tools hack/controlplane; do go -C $$module mod tidy -diff || exit 1; done
+	for module in . $$(dirname hack/*/go.mod); do go -C $$module mod tidy -diff || exit 1; done
