@@ -1,91 +1,119 @@
 package e2e
 
 import (
-	"context"
 	"flag"
 	"fmt"
+	"maps"
+	"slices"
+	"strings"
 	"testing"
 
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/headroom-dev/headroom/internal/testing/fixture"
 	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
 )
 
 var (
-	scenarios = flag.Int("scenarios", 40, "how many random clusters to compare with the scheduler")
+	scenarios = flag.Int("scenarios", 50, "how many random clusters to compare with the scheduler")
 	firstSeed = flag.Uint64("seed", 1, "the seed of the first of them")
 )
 
-// TestAgreementWithTheScheduler predicts a fit, then scales up and counts what kube-scheduler binds.
+// agreement counts clusters.
+type agreement struct{ all, short, decided, exact, overpromised int }
+
+// comparison is what was predicted for a cluster, and how many pods the scheduler placed before and after its pools grew.
+type comparison struct {
+	v1alpha1.WorkloadFit
+	now, withGrowth int32
+}
+
+func (c comparison) promised() (now, withGrowth int32) {
+	now = ptr.Deref(c.ReplicasNow, 0)
+	return now, ptr.Deref(c.ReplicasWithGrowth, now)
+}
+
+// add reports whether the prediction holds.
+func (a *agreement) add(c comparison) bool {
+	now, withGrowth := c.promised()
+	decided, exact, over := len(c.NotChecked) == 0, now == c.now && withGrowth == c.withGrowth, now > c.now || withGrowth > c.withGrowth
+	for counter, counts := range map[*int]bool{&a.all: true, &a.short: c.now < c.Replicas, &a.decided: decided, &a.exact: decided && exact, &a.overpromised: over} {
+		if counts {
+			*counter++
+		}
+	}
+	return !over && (exact || !decided)
+}
+
+// TestAgreementWithTheScheduler predicts a fit, and counts the pods that kube-scheduler places. It then adds the nodes that the answer asks for, and counts on.
 func TestAgreementWithTheScheduler(t *testing.T) {
 	awaitNoPools(t)
-	var certain, agreed, short, overpromised int
+	stage := newStage(t)
+	var total agreement
+	byFeature := map[string]*agreement{}
 	for seed := *firstSeed; seed < *firstSeed+uint64(*scenarios); seed++ {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
-			predicted, bound := compareWithScheduler(t, seed)
-			promised := *predicted.ReplicasNow
-			if promised > bound {
-				overpromised++
+			c := fixture.NewRandomCluster(seed, stage.Setting)
+			result := compareWithScheduler(t, stage, c)
+			if !total.add(result) {
+				now, withGrowth := result.promised()
+				t.Errorf("with %v the scheduler placed %d, and %d with growth, but %d and %d were predicted: %s", c.Features, result.now, result.withGrowth, now, withGrowth, result.Message)
+			} else if len(result.NotChecked) > 0 {
+				t.Logf("undecided with %v, where the scheduler placed %d, and %d with growth: %s", c.Features, result.now, result.withGrowth, result.Message)
 			}
-			if bound < predicted.Replicas {
-				short++
+			if len(c.Nodes) > 10 {
+				c.Features = append(c.Features, "over 10 nodes")
 			}
-			if len(predicted.NotChecked) == 0 {
-				certain++
-				if promised == bound {
-					agreed++
+			for _, feature := range c.Features {
+				if byFeature[feature] == nil {
+					byFeature[feature] = &agreement{}
 				}
-			}
-			if promised > bound || len(predicted.NotChecked) == 0 && promised != bound {
-				t.Errorf("the scheduler bound %d, but the prediction was: %s", bound, predicted.Message)
+				byFeature[feature].add(result)
 			}
 		})
 	}
-	t.Logf("%d scenarios, in %d of which some pods did not fit; %d of %d with nothing unchecked agreed; %d promised too much",
-		*scenarios, short, agreed, certain, overpromised)
-	if certain*100 < *scenarios*95 {
-		t.Errorf("only %d of %d clusters were decided, and at least 95%% must be", certain, *scenarios)
+	row := func(name string, a *agreement) string {
+		return fmt.Sprintf("| %s | %d | %d | %d | %d | %d |", name, a.all, a.short, a.decided, a.exact, a.overpromised)
+	}
+	table := []string{"| | Clusters | Some pods did not fit | Decided | Of those, exact | Promised too much |", row("all", &total)}
+	for _, feature := range slices.Sorted(maps.Keys(byFeature)) {
+		table = append(table, row(feature, byFeature[feature]))
+	}
+	t.Log("\n" + strings.Join(table, "\n"))
+	if total.decided*100 < total.all*98 {
+		t.Errorf("only %d of %d clusters were decided, and at least 98%% must be", total.decided, total.all)
 	}
 }
 
-func compareWithScheduler(t *testing.T, seed uint64) (predicted v1alpha1.WorkloadFit, bound int32) {
-	ns := namespace(t)
-	s := fixture.RandomScenario(seed, ns)
-	pods := cluster.Kube.CoreV1().Pods(ns)
-	t.Cleanup(func() {
-		check(t, pods.DeleteCollection(context.Background(), *metav1.NewDeleteOptions(0), metav1.ListOptions{}))
-		expect(t, "pool/"+ns, "", gone)
-	})
-	for _, node := range s.Nodes {
-		node.Labels["kops.k8s.io/instancegroup"] = ns
-		create(t, node)
+func compareWithScheduler(t *testing.T, stage *stage, c *fixture.RandomCluster) (result comparison) {
+	stage.set(t, c)
+	workload := v1alpha1.ReviewWorkload{Name: "web", Template: &c.Template, Replicas: &c.Replicas}
+	if c.Set != nil {
+		workload.Template, workload.TargetRef = nil, &v1alpha1.TargetRef{APIVersion: "apps/v1", Kind: "StatefulSet", Name: c.Set.Name}
 	}
-	for _, pod := range s.Pods {
-		check(t, cluster.Create(t.Context(), pod))
-	}
-	expect(t, "pool/"+ns, "{.status.nodes.total} {.status.requested.pods}", fmt.Sprint(len(s.Nodes), len(s.Pods)))
-	review, err := api.FitReviews(ns).Create(t.Context(), &v1alpha1.FitReview{Spec: v1alpha1.FitReviewSpec{
-		Workloads: []v1alpha1.ReviewWorkload{{Name: "web", Template: &s.Template, Replicas: &s.Replicas}}}}, metav1.CreateOptions{})
+	review, err := api.FitReviews(c.Namespace).Create(t.Context(), &v1alpha1.FitReview{Spec: v1alpha1.FitReviewSpec{Workloads: []v1alpha1.ReviewWorkload{workload}}}, metav1.CreateOptions{})
 	check(t, err)
+	result.WorkloadFit = review.Status.Workloads[0]
+	now, withGrowth := result.promised()
 
-	// The scheduler has no signal for "done". So pods go in one at a time, each judged
-	// on all before it, until one is refused: the next, being the same, would be too.
-	for ; bound < s.Replicas; bound++ {
-		pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: ns, Name: fmt.Sprint("web-", bound), Labels: s.Template.Labels}, Spec: s.Template.Spec}
-		check(t, cluster.Create(t.Context(), pod))
-		var scheduled string
-		eventually(t, func() error {
-			scheduled = read(t, "pod/"+ns+"/"+pod.Name, conditionOf("PodScheduled"))
-			if scheduled != "True " && scheduled != "False Unschedulable" {
-				return fmt.Errorf("the scheduler has not judged %s", pod.Name)
-			}
-			return nil
-		})
-		if scheduled != "True " {
-			break
+	replicas := &scaler{stage: stage, RandomCluster: c}
+	result.now = replicas.scale(t, now)
+	result.withGrowth = result.now
+	var grown bool
+	for _, asked := range result.Pools {
+		pool := c.Pools[slices.IndexFunc(c.Pools, func(p *fixture.RandomPool) bool { return p.Name == asked.Name })]
+		for range asked.Nodes {
+			node, objects := c.Grow(pool)
+			stage.create(t, append(objects, node)...)
+			c.Nodes, grown = append(c.Nodes, node), true
+		}
+		if asked.Nodes > 0 && pool.Nodes > pool.MaxSize {
+			t.Errorf("pool %s would have %d nodes, and its max is %d", pool.Name, pool.Nodes, pool.MaxSize)
 		}
 	}
-	return review.Status.Workloads[0], bound
+	if grown {
+		result.withGrowth = replicas.scale(t, withGrowth)
+	}
+	return result
 }
