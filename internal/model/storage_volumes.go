@@ -37,8 +37,6 @@ type Claim struct {
 	// Node is the one that the scheduler has chosen for a volume that is being made.
 	Node  string
 	State ClaimState
-	// Ephemeral is set if a pod owns it.
-	Ephemeral bool
 }
 
 var (
@@ -48,8 +46,8 @@ var (
 
 // NewClaim compacts a PersistentVolumeClaim.
 func NewClaim(pvc *corev1.PersistentVolumeClaim) *Claim {
-	request, owner := volume.RequestOf(pvc.Annotations, &pvc.Spec), metav1.GetControllerOfNoCopy(pvc)
-	c := &Claim{Named: nameOf(pvc), Volume: pvc.Spec.VolumeName, Ephemeral: owner != nil && owner.Kind == "Pod",
+	request := volume.RequestOf(pvc.Annotations, &pvc.Spec)
+	c := &Claim{Named: nameOf(pvc), Volume: pvc.Spec.VolumeName,
 		Request: claimRequests.Get(fmt.Sprintf("%#v", request), func() *volume.Request { return &request })}
 	switch {
 	case pvc.Status.Phase == corev1.ClaimLost:

@@ -49,7 +49,7 @@ func newStage(t *testing.T) *stage {
 	s := &stage{Setting: fixture.Setting{Namespace: namespace(t), Other: namespace(t)}, kube: kubernetes.NewForConfigOrDie(config), changed: make(chan struct{}, 1)}
 	host, err := s.kube.Discovery().ServerVersion()
 	check(t, err)
-	s.ClassesServeResources = strings.TrimSuffix(host.Minor, "+") == "" || version.MustParseMajorMinor(host.Major+"."+strings.TrimSuffix(host.Minor, "+")).AtLeast(version.MajorMinor(1, 36))
+	s.ClassesServeResources = version.MustParseMajorMinor(host.Major + "." + strings.TrimSuffix(host.Minor, "+")).AtLeast(version.MajorMinor(1, 36))
 	for _, class := range fixture.RandomClasses(s.Setting) {
 		create(t, class)
 	}

@@ -33,7 +33,7 @@ func (p *Probe) Count(want int64) Count {
 	if p.mounts != nil || p.line != nil {
 		return p.countWithVolumes(want)
 	}
-	return p.count(want)
+	return p.settle(p.count(want), want)
 }
 
 // count heeds volumes only as far as they give each node its room.

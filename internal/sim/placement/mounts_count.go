@@ -16,7 +16,9 @@ func (p *Probe) countWithVolumes(want int64) Count {
 	}
 	s.guessed = false
 	worst := count(want)
-	if worst.AtLeast < want && s.guessed {
+	if !s.guessed {
+		return p.settle(worst, want)
+	} else if worst.AtLeast < want {
 		s.hopeful = true
 		if best := count(want); best.AtMost > worst.AtMost {
 			worst.AtMost, worst.Unsure = best.AtMost, cmp.Or(worst.Unsure, unsureOfStock)
