@@ -49,7 +49,9 @@ func (p *Probe) settle(count Count, want int64) Count {
 
 // forgetsOrder reports whether all that the pods placed so far mean to the next is in how many are on each node.
 func (p *Probe) forgetsOrder() bool {
-	if p.line == nil {
+	if p.devices != nil && p.devices.Coupled() {
+		return false
+	} else if p.line == nil {
 		return p.mounts == nil || !p.mounts.coupled
 	}
 	first := p.line.runs[0].probe.mounts

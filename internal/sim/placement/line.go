@@ -58,7 +58,8 @@ func (c *Cluster) ProbeLine(pod shape.Pod, batches []Batch, parallel bool) *Prob
 		last := l.runs[len(l.runs)-1]
 		last.batches, last.count = append(last.batches, batch), last.count+batch.Count
 	}
-	p.mounts, p.line = nil, l
+	p = p.bare()
+	p.line = l
 	return p
 }
 

@@ -26,6 +26,8 @@ type shapeProbe struct {
 	cluster *Cluster
 	group   *group
 	rules   *nodeRules
+	// plain is the one probe for the pods that have no volumes and no ordinal.
+	plain *Probe
 	// devices is nil if the pods claim none.
 	devices DeviceDemand
 	// attracted counts the pods that match every affinity term, by each term's key.
@@ -54,7 +56,14 @@ func (c *Cluster) Probe(pod shape.Pod) *Probe {
 		numbered.Ordinal = pod.Ordinal
 		g = c.group(numbered)
 	}
-	return &Probe{shapeProbe: c.shapeProbe(g), pod: pod, seat: seat, mounts: c.mountsOf(pod)}
+	shared := c.shapeProbe(g)
+	if pod != seat.Pod || pod.HasVolumes() {
+		return &Probe{shapeProbe: shared, pod: pod, seat: seat, mounts: c.mountsOf(pod)}
+	}
+	if shared.plain == nil {
+		shared.plain = &Probe{shapeProbe: shared, pod: pod, seat: seat}
+	}
+	return shared.plain
 }
 
 // bare returns a probe that heeds no volumes.
