@@ -49,7 +49,9 @@ func TestAChangeToOneVolumeRedoesOnlyItsFits(t *testing.T) {
 		{func() { f.Catalog.Volumes.Set(nil, volumeIn("b", "q", corev1.VolumeBound)) }, "b/web"},
 		{func() { f.Catalog.Claims.Set(nil, claimOn("a", "data", "")) }, "a/web"},
 		{func() { f.Catalog.Claims.Set(nil, claimOn("other", "data", "other")) }, ""},
-		{func() { f.Catalog.StorageClasses.Set(nil, &model.StorageClass{Named: model.Named{Name: "class"}, Waits: true}) }, "a/web b/web"},
+		{func() {
+			f.Catalog.StorageClasses.Set(nil, &model.StorageClass{Named: model.Named{Name: "class"}, Waits: true})
+		}, "a/web b/web"},
 		{func() { f.Catalog.Volumes.Set(nil, volumeIn("free", "p", corev1.VolumeAvailable)) }, "a/web"},
 	} {
 		step.change()
