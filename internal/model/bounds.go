@@ -107,12 +107,14 @@ func (c *Cluster) SetAutoscalerStatus(_, after *AutoscalerStatus) {
 
 // Groups says which pools the groups of Cluster Autoscaler and of Cluster API belong to.
 type Groups struct {
-	// Status is nil if Cluster Autoscaler does not run. The next three are about its groups.
+	// Status is nil if Cluster Autoscaler does not run. The next four are about its groups.
 	Status    *AutoscalerStatus
 	ByPool    map[string][]autoscaler.Group
 	Ambiguous sets.Set[string]
 	// Unmatched names those that can grow, and may have nodes, but belong to no known pool.
 	Unmatched []string
+	// Inferred is set if a group with no nodes was made a pool of its own, going by its name alone.
+	Inferred bool
 	// Idle holds the groups of Cluster API that can add nodes to this cluster and have none yet, by name.
 	Idle map[string]*MachineGroup
 }
@@ -148,7 +150,7 @@ func (c *Cluster) match(g *Groups) {
 		switch {
 		case matched.Has(group), group.Max != nil && *group.Max == 0:
 		case group.Empty() && !taken && isPoolName(name):
-			g.ByPool[name] = append(g.ByPool[name], group)
+			g.ByPool[name], g.Inferred = append(g.ByPool[name], group), true
 		case group.Max == nil || group.Target == nil || *group.Target < *group.Max:
 			g.Unmatched = append(g.Unmatched, group.Name)
 		}

@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"path/filepath"
@@ -83,7 +82,18 @@ func expectKarpentersNodes(t *testing.T, want map[string]int) {
 			}
 		}
 		if !maps.Equal(got, want) {
-			return fmt.Errorf("Karpenter's pools have the nodes %v, want %v", got, want)
+			return fmt.Errorf("the pools have the nodes %v, want %v", got, want)
+		}
+		return nil
+	})
+}
+
+// expectLog waits until a process logs a phrase past some offset.
+func expectLog(t *testing.T, process *harness.Process, offset int, phrase string) {
+	t.Helper()
+	eventually(t, func() error {
+		if !strings.Contains(process.Log()[offset:], phrase) {
+			return fmt.Errorf("%s does not say %q", process.LogFile, phrase)
 		}
 		return nil
 	})
@@ -115,7 +125,7 @@ func TestPredictionsAgreeWithKarpenter(t *testing.T) {
 
 	// The limits leave one node in the pool with the higher weight, and two in the other. The empty pool's taint keeps it out.
 	karpenter.Signal(syscall.SIGSTOP)
-	declare(t, ns, "web", "{minReplicas: 1, maxReplicas: 11}")
+	create(t, fixture.HPA(ns, "web", "Deployment/web", 1, 11))
 	expect(t, intent, fit, "2 8 DoesNotFit PoolMaxSize")
 	mentions(t, read(t, intent, messageOf("MaxReplicasFit")), "pool cheap stops at its limit of 12 cpu", "pool spare stops at its limit of 9 cpu")
 	patch(t, web, `{"spec":{"replicas":11}}`)
@@ -127,13 +137,7 @@ func TestPredictionsAgreeWithKarpenter(t *testing.T) {
 	expect(t, web, "{.status.readyReplicas}", "8")
 	expectKarpentersNodes(t, map[string]int{"cheap": 3, "spare": 2})
 	// Karpenter must try the other three once more with all five nodes there, and refuse them.
-	before := len(karpenter.Log())
-	eventually(t, func() error {
-		if !strings.Contains(karpenter.Log()[before:], "exceed limits for nodepool") {
-			return errors.New("Karpenter has not refused the remaining pods")
-		}
-		return nil
-	})
+	expectLog(t, karpenter, len(karpenter.Log()), "exceed limits for nodepool")
 	equal(t, "Karpenter's claims", len(strings.Fields(kubectl(t, "get nodeclaims -o name"))), 5)
 	expect(t, "pool/spare", plan+" {.status.limits[0].used}", "0 3 8")
 
@@ -147,6 +151,7 @@ func TestPredictionsAgreeWithKarpenter(t *testing.T) {
 	expect(t, "pool/spare", "{.status.requested.pods} {.status.scaleDown.removableNodes}", "0 0")
 	mentions(t, kubectl(t, "headroom why node "+kept), "cannot be removed", "DoNotDisrupt")
 	karpenter.Signal(syscall.SIGCONT)
+	expectLog(t, karpenter, 0, "disrupting node")
 	expectKarpentersNodes(t, map[string]int{"cheap": 2, "spare": 2})
 	equal(t, "the annotated node's deletion", read(t, "node/"+kept, "{.metadata.deletionTimestamp}"), "")
 }

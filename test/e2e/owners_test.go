@@ -17,15 +17,15 @@ func TestGrowthFollowsClusterAutoscalersStatus(t *testing.T) {
 		patch(t, "configmap/kube-system/cluster-autoscaler-status", `{"data":{"status":"`+status+`"}}`)
 	}
 	create(t, fixture.ConfigMap("cluster-autoscaler-status", "status", groups("{}")))
+	expect(t, "pool/gpu", poolSize, "0..4")
 	declare(t, ns, "web", "{maxReplicas: 50}")
 	mentions(t, apply(t, poolYAML(ns, "{maxSize: 40}")), "the pool's autoscaler stops at 3 nodes")
-	expect(t, "pool/gpu", poolSize, "0..4")
 	expect(t, intent, fit, "4 12 DoesNotFit PoolMaxSize")
 
 	declare(t, ns, "web", "{maxReplicas: 12}")
 	write(groups("{status: Backoff, backoffInfo: {errorCode: OutOfResource}}"))
-	expect(t, intent, fit, "4 12 Unknown ")
-	mentions(t, read(t, intent, messageOf("MaxReplicasFit")), "in backoff (OutOfResource)")
+	expect(t, intent, "{.status.fit.verdict}: {.status.fit.notChecked[-1:]}",
+		"Unknown: whether pool "+ns+" gets nodes, as it has its node group eks-"+ns+id+" in backoff (OutOfResource)")
 
 	write(groups("{}") + `\ntime: 2020-01-02 03:04:05.5 +0000 UTC`)
 	expect(t, "pool/gpu", conditionOf("SizeKnown"), "False StaleStatus")

@@ -9,7 +9,6 @@ import (
 
 	"github.com/headroom-dev/headroom/internal/kinds/condition"
 	"github.com/headroom-dev/headroom/internal/model"
-	"github.com/headroom-dev/headroom/internal/model/autoscaler"
 	"github.com/headroom-dev/headroom/internal/model/platform"
 	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
 )
@@ -24,11 +23,8 @@ func rival(c *model.Cluster, name string, namer *model.Member) string {
 		return ""
 	case len(groups.ByPool[name]) > 0, groups.Ambiguous.Has(name):
 		return clusterAutoscaler
-	case groups.Status.Fault != "", groups.Status.Initializing, len(groups.Unmatched) > 0:
+	case groups.Status.Fault != "", groups.Status.Initializing, len(groups.Unmatched) > 0, groups.Inferred:
 		// A group that is not listed yet, or that matches no pool, could be this one's.
-		return clusterAutoscaler
-	case namer.Name == "" && slices.ContainsFunc(groups.Status.Groups, autoscaler.Group.Empty):
-		// With no node on either side, nothing shows that they are not one group under two names.
 		return clusterAutoscaler
 	default:
 		return ""

@@ -59,7 +59,7 @@ func (b *Bounds) countMachines(c *model.Cluster, members []*model.Member) {
 	claims, byID := c.Autoscalers.KarpenterClaims(pool.Name), map[string]string{}
 	for _, m := range members {
 		if !m.Terminating {
-			sum.Add(karpenter.Capacity(m.Capacity, m.Allocatable), 1)
+			pool.Count(sum, m.Capacity, m.Allocatable)
 		}
 		if len(claims) > 0 && m.ProviderID != "" {
 			byID[m.ProviderID] = m.Name
@@ -72,7 +72,7 @@ func (b *Bounds) countMachines(c *model.Cluster, members []*model.Member) {
 			joined.Node, claim = node, &joined
 		}
 		if claim.Node == "" {
-			sum.Add(claim.Capacity, 1)
+			pool.Count(sum, claim.Capacity, claim.Allocatable)
 		}
 		b.Claims = append(b.Claims, claim)
 	}

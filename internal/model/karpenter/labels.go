@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/headroom-dev/headroom/internal/model/constraint"
+	"github.com/headroom-dev/headroom/internal/model/platform"
 	"github.com/headroom-dev/headroom/internal/model/resources"
 )
 
@@ -42,7 +43,14 @@ var PlainCategories = []string{"c", "m", "r", "t"}
 
 // OfType reports whether a label follows from a machine's instance type or image.
 func OfType(key string) bool {
-	domain, _, _ := strings.Cut(key, "/")
+	domain, name, _ := strings.Cut(key, "/")
+	switch {
+	case strings.HasSuffix(name, "nodeclass"), key == platform.AKSPool:
+		return false
+	case domain == "eks.amazonaws.com":
+		// The others are those of managed node groups.
+		return strings.HasPrefix(name, "instance-") || name == "compute-type"
+	}
 	return slices.Contains(ProviderDomains, domain) ||
 		slices.Contains([]string{corev1.LabelInstanceTypeStable, corev1.LabelArchStable, corev1.LabelOSStable, corev1.LabelWindowsBuild}, constraint.Key(key))
 }

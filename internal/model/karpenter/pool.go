@@ -168,11 +168,12 @@ func (p *Pool) MaxNodes() *int32 {
 	return nil
 }
 
-// Add counts some machines of one size.
-func (a Amounts) Add(capacity resources.List, machines int64) {
-	a[Nodes] = resources.Add(a[Nodes], machines)
-	for name, amount := range capacity.All() {
-		a[name] = resources.Add(a[name], resources.Times(amount, machines))
+// Count adds a machine to a sum: to its Nodes, and to the resources that the pool has limits on.
+func (p *Pool) Count(sum Amounts, capacity, allocatable resources.List) {
+	sum[Nodes]++
+	cores := Capacity(resources.List{CPU: capacity.CPU}, resources.List{CPU: allocatable.CPU})
+	for name := range p.Limits {
+		sum[name] = resources.Add(sum[name], max(cores.Of(name), capacity.Of(name), allocatable.Of(name)))
 	}
 }
 

@@ -340,6 +340,50 @@
       spec: {scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: web}, maxReplicas: 3}
   want:
     'scaleintents/shop/web fit': "0 3 FitsWithGrowth"
+- name: a pod of a managed node group
+  add:
+    - apiVersion: karpenter.sh/v1
+      kind: NodePool
+      metadata: {name: general}
+      spec: {}
+    - apiVersion: v1
+      kind: Node
+      metadata: {name: m, labels: {kubernetes.io/hostname: m, eks.amazonaws.com/nodegroup: core}}
+      status: {allocatable: {cpu: 4, memory: 16Gi, pods: 110}, conditions: [{type: Ready, status: "True"}]}
+    - apiVersion: apps/v1
+      kind: Deployment
+      metadata: {namespace: shop, name: web}
+      spec: {replicas: 0, selector: {matchLabels: {app: web}}, template: {metadata: {labels: {app: web}}, spec: {nodeSelector: {eks.amazonaws.com/nodegroup: core}, containers: [{name: app, resources: {requests: {cpu: 1}}}]}}}
+    - apiVersion: autoscaling/v2
+      kind: HorizontalPodAutoscaler
+      metadata: {namespace: shop, name: web}
+      spec: {scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: web}, maxReplicas: 9}
+  want:
+    'scaleintents/shop/web fit': "4 4 DoesNotFit cpu"
+- name: a type that only another node class has
+  add:
+    - apiVersion: karpenter.sh/v1
+      kind: NodePool
+      metadata: {name: general}
+      spec: {template: {spec: {nodeClassRef: {group: karpenter.k8s.aws, kind: EC2NodeClass, name: ours}, requirements: [{key: node.kubernetes.io/instance-type, operator: In, values: [m5.large, m5.4xlarge]}]}}}
+    - apiVersion: karpenter.sh/v1
+      kind: NodePool
+      metadata: {name: other}
+      spec: {limits: {cpu: 0}}
+    - apiVersion: v1
+      kind: Node
+      metadata: {name: b, labels: {kubernetes.io/hostname: b, karpenter.sh/nodepool: other, node.kubernetes.io/instance-type: m5.4xlarge, karpenter.k8s.aws/ec2nodeclass: theirs}}
+      status: {allocatable: {cpu: 16, memory: 16Gi, pods: 110}, conditions: [{type: Ready, status: "True"}]}
+    - apiVersion: apps/v1
+      kind: Deployment
+      metadata: {namespace: shop, name: web}
+      spec: {replicas: 0, selector: {matchLabels: {app: web}}, template: {metadata: {labels: {app: web}}, spec: {nodeSelector: {karpenter.sh/nodepool: general}, containers: [{name: app, resources: {requests: {cpu: 8}}}]}}}
+    - apiVersion: autoscaling/v2
+      kind: HorizontalPodAutoscaler
+      metadata: {namespace: shop, name: web}
+      spec: {scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: web}, maxReplicas: 3}
+  want:
+    'scaleintents/shop/web notChecked': "Unknown: the reserve on nodes of pool general, whose size is an estimate"
 - name: a label that they may not
   add:
     - apiVersion: karpenter.sh/v1
