@@ -87,6 +87,20 @@ rules:
     - list
     - watch
   - apiGroups:
+    - crd.projectcalico.org
+    resources:
+    - blockaffinities
+    verbs:
+    - list
+    - watch
+  - apiGroups:
+    - cilium.io
+    resources:
+    - ciliumnodes
+    verbs:
+    - list
+    - watch
+  - apiGroups:
     - storage.k8s.io
     resources:
     - csidrivers
@@ -105,20 +119,6 @@ rules:
     - resourceclaims
     - resourceclaimtemplates
     - resourceslices
-    verbs:
-    - list
-    - watch
-  - apiGroups:
-    - crd.projectcalico.org
-    resources:
-    - blockaffinities
-    verbs:
-    - list
-    - watch
-  - apiGroups:
-    - cilium.io
-    resources:
-    - ciliumnodes
     verbs:
     - list
     - watch

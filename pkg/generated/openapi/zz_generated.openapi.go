@@ -587,7 +587,7 @@ func schema_pkg_apis_headroom_v1alpha1_Fit(ref common.ReferenceCallback) common.
 					},
 					"limitedBy": {
 						SchemaProps: spec.SchemaProps{
-							Description: "limitedBy is what stops the next replica, even with growth: a resource such as cpu, or PoolMaxSize, PodRanges, ResourceQuota, LimitRange, PodSecurity, RuntimeClass, PriorityClass, NoNodes, NodeAffinity, Taints, Cordoned, HostPorts, PodAffinity, PodAntiAffinity or TopologySpread.",
+							Description: "limitedBy is what stops the next replica, even with growth: a resource such as cpu, or PoolMaxSize, PodRanges, ResourceQuota, LimitRange, PodSecurity, RuntimeClass, PriorityClass, NoNodes, NodeAffinity, Taints, Cordoned, HostPorts, PodAffinity, PodAntiAffinity, TopologySpread, VolumeClaim, VolumeAffinity, VolumeBinding, StorageCapacity, VolumeDriver, AttachLimit, VolumeInUse, DeviceClaims, DeclaredFeatures or PodAddresses. Later releases may add more.",
 							Type:        []string{"string"},
 							Format:      "",
 						},
@@ -1850,56 +1850,6 @@ func schema_pkg_apis_headroom_v1alpha1_NodePoolStatus(ref common.ReferenceCallba
 		},
 		Dependencies: []string{
 			v1alpha1.NodeCounts{}.OpenAPIModelName(), v1alpha1.PoolAction{}.OpenAPIModelName(), v1alpha1.PoolAddition{}.OpenAPIModelName(), v1alpha1.PoolLimit{}.OpenAPIModelName(), v1alpha1.PoolSize{}.OpenAPIModelName(), v1alpha1.PoolSource{}.OpenAPIModelName(), v1alpha1.ScaleDownStatus{}.OpenAPIModelName(), v1alpha1.ScaleUpStatus{}.OpenAPIModelName(), resource.Quantity{}.OpenAPIModelName(), metav1.Condition{}.OpenAPIModelName()},
-	}
-}
-
-func schema_pkg_apis_headroom_v1alpha1_NodeReport(ref common.ReferenceCallback) common.OpenAPIDefinition {
-	return common.OpenAPIDefinition{
-		Schema: spec.Schema{
-			SchemaProps: spec.SchemaProps{
-				Description: "NodeReport says what keeps a pending pod off today's nodes. It names no other pod.",
-				Type:        []string{"object"},
-				Properties: map[string]spec.Schema{
-					"total": {
-						SchemaProps: spec.SchemaProps{
-							Description: "total is the number of nodes.",
-							Default:     0,
-							Type:        []string{"integer"},
-							Format:      "int32",
-						},
-					},
-					"available": {
-						SchemaProps: spec.SchemaProps{
-							Description: "available is how many of them could take the pod now.",
-							Default:     0,
-							Type:        []string{"integer"},
-							Format:      "int32",
-						},
-					},
-					"causes": {
-						VendorExtensible: spec.VendorExtensible{
-							Extensions: spec.Extensions{
-								"x-kubernetes-list-type": "atomic",
-							},
-						},
-						SchemaProps: spec.SchemaProps{
-							Description: "causes accounts for the others, the commonest first. As in the scheduler's own message, a node counts under the first filter that it fails, and under each resource that it lacks.",
-							Type:        []string{"array"},
-							Items: &spec.SchemaOrArray{
-								Schema: &spec.Schema{
-									SchemaProps: spec.SchemaProps{
-										Ref: ref(v1alpha1.NodeCause{}.OpenAPIModelName()),
-									},
-								},
-							},
-						},
-					},
-				},
-				Required: []string{"total", "available"},
-			},
-		},
-		Dependencies: []string{
-			v1alpha1.NodeCause{}.OpenAPIModelName()},
 	}
 }
 
@@ -3401,7 +3351,7 @@ func schema_pkg_apis_headroom_v1alpha1_WorkloadFit(ref common.ReferenceCallback)
 					},
 					"limitedBy": {
 						SchemaProps: spec.SchemaProps{
-							Description: "limitedBy is what stops the next replica, even with growth: a resource such as cpu, or PoolMaxSize, PodRanges, ResourceQuota, LimitRange, PodSecurity, RuntimeClass, PriorityClass, NoNodes, NodeAffinity, Taints, Cordoned, HostPorts, PodAffinity, PodAntiAffinity or TopologySpread.",
+							Description: "limitedBy is what stops the next replica, even with growth: a resource such as cpu, or PoolMaxSize, PodRanges, ResourceQuota, LimitRange, PodSecurity, RuntimeClass, PriorityClass, NoNodes, NodeAffinity, Taints, Cordoned, HostPorts, PodAffinity, PodAntiAffinity, TopologySpread, VolumeClaim, VolumeAffinity, VolumeBinding, StorageCapacity, VolumeDriver, AttachLimit, VolumeInUse, DeviceClaims, DeclaredFeatures or PodAddresses. Later releases may add more.",
 							Type:        []string{"string"},
 							Format:      "",
 						},

@@ -173,7 +173,9 @@ type Fit struct {
 	// limitedBy is what stops the next replica, even with growth: a resource such as
 	// cpu, or PoolMaxSize, PodRanges, ResourceQuota, LimitRange, PodSecurity,
 	// RuntimeClass, PriorityClass, NoNodes, NodeAffinity, Taints, Cordoned, HostPorts,
-	// PodAffinity, PodAntiAffinity or TopologySpread.
+	// PodAffinity, PodAntiAffinity, TopologySpread, VolumeClaim, VolumeAffinity,
+	// VolumeBinding, StorageCapacity, VolumeDriver, AttachLimit, VolumeInUse, DeviceClaims,
+	// DeclaredFeatures or PodAddresses. Later releases may add more.
 	// +optional
 	LimitedBy string `json:"limitedBy,omitempty"`
 

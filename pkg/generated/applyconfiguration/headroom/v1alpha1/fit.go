@@ -30,7 +30,9 @@ type FitApplyConfiguration struct {
 	// limitedBy is what stops the next replica, even with growth: a resource such as
 	// cpu, or PoolMaxSize, PodRanges, ResourceQuota, LimitRange, PodSecurity,
 	// RuntimeClass, PriorityClass, NoNodes, NodeAffinity, Taints, Cordoned, HostPorts,
-	// PodAffinity, PodAntiAffinity or TopologySpread.
+	// PodAffinity, PodAntiAffinity, TopologySpread, VolumeClaim, VolumeAffinity,
+	// VolumeBinding, StorageCapacity, VolumeDriver, AttachLimit, VolumeInUse, DeviceClaims,
+	// DeclaredFeatures or PodAddresses. Later releases may add more.
 	LimitedBy *string `json:"limitedBy,omitempty"`
 	// notChecked lists what applies to the workload but was left out of the totals.
 	NotChecked []string `json:"notChecked,omitempty"`
