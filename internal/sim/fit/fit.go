@@ -104,6 +104,8 @@ type outcome struct {
 	rule                     placement.Rule
 	// because says rule in words.
 	because string
+	// oneNodeOnly names a claim that the replicas share, though only one node can mount it. It is empty if there is none.
+	oneNodeOnly string
 	// faulty is set if no node, of today or new, could meet the pods' device claims.
 	faulty bool
 	// mayLower and mayRaise list what is not modelled, by which way it could move the totals. remarks cannot change the verdict.
@@ -143,6 +145,11 @@ func (r *run) next(w *Workload, place placer) *outcome {
 
 	if o.preemption.uncertain {
 		o.mayRaise = append(o.mayRaise, "preemption")
+	} else if o.preemption.loose {
+		o.remarks = append(o.remarks, "preemption")
+	}
+	if w.Replicas > 1 {
+		o.oneNodeOnly = probe.SharedOnOneNode()
 	}
 	o.faulty = probe.DeviceFault() != ""
 	if o.withGrowth >= o.allowed || o.faulty {

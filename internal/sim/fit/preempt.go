@@ -6,6 +6,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/headroom-dev/headroom/internal/model"
+	"github.com/headroom-dev/headroom/internal/model/shape"
 	"github.com/headroom-dev/headroom/internal/sim/placement"
 	"github.com/headroom-dev/headroom/internal/sim/world"
 )
@@ -18,8 +19,8 @@ type preemption struct {
 	victims []victim
 	// gained counts the replicas that have room only once the victims are gone.
 	gained int64
-	// uncertain is set if the gain depends on the order of events, and could change the verdict. There are then no victims.
-	uncertain bool
+	// loose is set if the gain depends on the order of events, and uncertain if that could change the verdict. There are then no victims.
+	loose, uncertain bool
 }
 
 type victim struct {
@@ -42,8 +43,29 @@ func (r *run) preempt(probe *placement.Probe, count placement.Count, want int64)
 	}
 	most := probe.MostRoom(want)
 	r.displace(victims, 1)
-	grows := slices.ContainsFunc(r.Pools, func(pool *world.Pool) bool { return !pool.Fixed })
-	return preemption{uncertain: most > count.AtLeast && (most == want || grows)}, count
+	if most <= count.AtLeast {
+		return preemption{}, count
+	}
+	grows := slices.ContainsFunc(r.Pools, func(pool *world.Pool) bool {
+		return !pool.Fixed && (pool.Size.Max == nil || int(*pool.Size.Max) > len(pool.Members))
+	})
+	// A trial leaves no victims to make way with, so one that evicts settles only a count that nothing else builds on.
+	tried, evicts, settled := probe.CountPreempting(count, byNode(victims), want)
+	if settled && (!evicts || len(r.workloads) == 1 && (tried.AtLeast == want || !grows)) {
+		if evicts {
+			return preemption{gained: tried.AtLeast - count.AtLeast}, tried
+		}
+		return preemption{}, tried
+	}
+	return preemption{loose: true, uncertain: most == want || grows}, count
+}
+
+func byNode(victims []victim) map[*placement.Node][]shape.Pod {
+	pods := map[*placement.Node][]shape.Pod{}
+	for _, v := range victims {
+		pods[v.node] = append(pods[v.node], v.pod.Pod)
+	}
+	return pods
 }
 
 // victimsOf spares the pods of the workloads that are asked about, since all of those must fit together.

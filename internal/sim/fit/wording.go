@@ -54,6 +54,9 @@ func (o *outcome) answer() Answer {
 	if gained := o.preemption.gained; gained > 0 {
 		a.Message += fmt.Sprintf("; %d of them by preempting pods of lower priority", gained)
 	}
+	if o.oneNodeOnly != "" {
+		a.Message += "; the replicas share " + o.oneNodeOnly + ", which is ReadWriteOnce, so only those on one node can start"
+	}
 	if len(a.NotChecked) > 0 {
 		a.Message += "; not checked: " + strings.Join(a.NotChecked[:min(len(a.NotChecked), 8)], "; ")
 	}

@@ -1,14 +1,19 @@
 package placement
 
 import (
+	"cmp"
 	"math"
 	"slices"
+
+	"github.com/headroom-dev/headroom/internal/model/shape"
 )
 
 const (
 	// A count that is a range is settled by trial if no more nodes than this have room, and the trial takes no more steps.
 	exploreNodes = 32
 	exploreSteps = 300_000
+	// exploreVictims is the most pods on one node among which a trial tries every choice of victims.
+	exploreVictims = 6
 )
 
 // explorer places pods one by one in every order, to see whether all orders end at the same total.
@@ -16,13 +21,27 @@ type explorer struct {
 	*Probe
 	nodes []*Node
 	want  int64
-	// on counts the pods placed on each node, and seen holds the states that have been gone through. That is nil if the order can matter to the state.
-	on   [exploreNodes]uint8
-	seen map[[exploreNodes]uint8]bool
+	// victims holds the pods that may be evicted from each node. evicts is set once some order has evicted one.
+	victims map[*Node][]shape.Pod
+	evicts  bool
+	// state holds, for each node, the pods placed on it and then a bit for each victim that is gone.
+	// seen holds the states that have been gone through. It is nil if the order can matter to a state.
+	state []byte
+	seen  map[string]bool
 	// total is where the orders so far have ended, and negative before the first has.
 	total int64
+	// limit says what stopped the first order, if there are victims.
+	limit Count
 	// last is the step at which it gives up.
 	last int64
+}
+
+func (p *Probe) newExplorer(nodes []*Node, want int64) *explorer {
+	e := &explorer{Probe: p, nodes: nodes, want: want, state: make([]byte, 2*len(nodes)), total: -1, last: p.cluster.taken + exploreSteps}
+	if p.forgetsOrder() {
+		e.seen = map[string]bool{}
+	}
+	return e
 }
 
 // settle narrows a range down to one number, if the bounds are wider than the truth and few nodes are in play.
@@ -30,28 +49,52 @@ func (p *Probe) settle(count Count, want int64) Count {
 	if count.AtLeast == count.AtMost || count.Unsure != "" || want > math.MaxUint8 || p.cluster.Exhausted() {
 		return count
 	}
-	e := &explorer{Probe: p, nodes: p.WithRoom(p.Nodes()), want: want, total: -1, last: p.cluster.taken + exploreSteps}
-	if len(e.nodes) > exploreNodes {
+	nodes := p.WithRoom(p.Nodes())
+	if len(nodes) > exploreNodes {
 		return count
 	}
-	if p.forgetsOrder() {
-		e.seen = map[[exploreNodes]uint8]bool{}
+	if e := p.newExplorer(nodes, want); e.agrees(0) {
+		return count.exactly(e.total, want)
 	}
-	switch {
-	case !e.agrees(0):
-		return count
-	case e.total == want:
+	return count
+}
+
+func (c Count) exactly(total, want int64) Count {
+	if total == want {
 		return Count{AtLeast: want, AtMost: want}
 	}
-	count.AtLeast, count.AtMost = e.total, e.total
-	return count
+	c.AtLeast, c.AtMost = total, total
+	return c
+}
+
+// CountPreempting follows a count that fell short. It goes through all that the scheduler could do, evictions included, and reports whether
+// that is little enough and always ends at the same total. evicts is set if some pod could be evicted on the way.
+func (p *Probe) CountPreempting(count Count, victims map[*Node][]shape.Pod, want int64) (_ Count, evicts, settled bool) {
+	// Among pods that start in parallel, one may preempt while another still has a free place.
+	if count.Unsure != "" || want > math.MaxUint8 || p.line != nil && p.line.parallel {
+		return count, false, false
+	}
+	bare := p.bare()
+	nodes := slices.DeleteFunc(slices.Clone(p.Nodes()), func(n *Node) bool {
+		room, _ := bare.Room(n)
+		return room == 0 && victims[n] == nil
+	})
+	e := p.newExplorer(nodes, want)
+	if e.victims = victims; !e.agrees(0) {
+		return count, false, false
+	}
+	if e.evicts {
+		count.LimitedBy, count.Because = e.limit.LimitedBy, e.limit.Because
+	}
+	return count.exactly(e.total, want), e.evicts, true
 }
 
 // forgetsOrder reports whether all that the pods placed so far mean to the next is in how many are on each node.
 func (p *Probe) forgetsOrder() bool {
-	if p.devices != nil && p.devices.Coupled() {
+	switch {
+	case p.devices != nil && p.devices.Coupled():
 		return false
-	} else if p.line == nil {
+	case p.line == nil:
 		return p.mounts == nil || !p.mounts.coupled
 	}
 	first := p.line.runs[0].probe.mounts
@@ -60,24 +103,80 @@ func (p *Probe) forgetsOrder() bool {
 
 // agrees reports whether every way on from here ends at the total.
 func (e *explorer) agrees(placed int64) bool {
-	if e.seen[e.on] {
+	e.cluster.Spend(1 + len(e.state)/16)
+	if e.seen[string(e.state)] {
 		return true
 	} else if e.seen != nil {
-		e.seen[e.on] = true
+		e.seen[string(e.state)] = true
 	}
 	stuck, agreed := true, true
+	goOn := func(i int, evicted byte) {
+		e.with(i, evicted, func() { stuck, agreed = false, e.agrees(placed+1) })
+	}
 	for i := 0; i < len(e.nodes) && agreed && placed < e.want; i++ {
-		e.cluster.Try(func() bool {
-			if e.Place(e.nodes[i], 1) == 1 {
-				e.on[i]++
-				stuck, agreed = false, e.agrees(placed+1)
-				e.on[i]--
-			}
+		goOn(i, 0)
+	}
+	// The scheduler preempts only for a pod that fits nowhere.
+	for i, preempts := 0, stuck && placed < e.want; preempts && i < len(e.nodes) && agreed; i++ {
+		if len(e.victims[e.nodes[i]]) > exploreVictims {
 			return false
-		})
+		}
+		for _, evicted := range e.evictions(i) {
+			if e.evicts = true; agreed {
+				goOn(i, evicted)
+			}
+		}
 	}
 	if stuck && e.total < 0 {
-		e.total = placed
+		if e.total = placed; e.victims != nil && placed < e.want {
+			e.limit = e.next().Count(1)
+			e.limit.LimitedBy = cmp.Or(e.limit.LimitedBy, TopologySpread)
+		}
 	}
 	return agreed && (!stuck || placed == e.total) && e.cluster.taken < e.last && !e.cluster.Exhausted()
+}
+
+// with evicts some of a node's victims and places a pod there. If that works it calls then, which may be nil. It takes all of it back.
+func (e *explorer) with(i int, evicted byte, then func()) (fits bool) {
+	n := e.nodes[i]
+	e.cluster.Try(func() bool {
+		for bit, victim := range e.victims[n] {
+			if evicted>>bit&1 == 1 {
+				e.cluster.Displace(victim, n, -1)
+			}
+		}
+		if fits = e.Place(n, 1) == 1; fits && then != nil {
+			e.state[2*i]++
+			e.state[2*i+1] |= evicted
+			then()
+			e.state[2*i]--
+			e.state[2*i+1] &^= evicted
+		}
+		return false
+	})
+	return fits
+}
+
+// evictions returns the sets of victims that the scheduler could choose on a node. It takes all off, and if the
+// pod then fits, puts back each that it can. The order of that depends on budgets and times of start, so any counts.
+func (e *explorer) evictions(i int) (sets []byte) {
+	victims := len(e.victims[e.nodes[i]])
+	present := byte(1<<victims-1) &^ e.state[2*i+1]
+	if present == 0 || !e.with(i, present, nil) {
+		return nil
+	}
+	var enough [1 << exploreVictims]bool
+	for set := byte(1); set <= present; set++ {
+		enough[set] = set&^present == 0 && e.with(i, set, nil)
+		least := enough[set]
+		for bit := range victims {
+			if fewer := set &^ (1 << bit); fewer != set && enough[fewer] {
+				least = false
+			}
+		}
+		if least {
+			sets = append(sets, set)
+		}
+	}
+	return sets
 }

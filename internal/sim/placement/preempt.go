@@ -46,6 +46,9 @@ func (c *Cluster) Displace(pod shape.Pod, n *Node, count int64) {
 func (p *Probe) MostRoom(want int64) (total int64) {
 	for _, n := range p.Nodes() {
 		room, _ := p.ownRoom(n)
+		if p.mounts != nil && room > 0 {
+			room, _ = p.mounts.room(n, room)
+		}
 		total += room
 		if total >= want {
 			return want

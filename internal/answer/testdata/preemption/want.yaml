@@ -68,7 +68,7 @@
             containers: [{name: app, resources: {requests: {cpu: 1}}}]
   want:
     'scaleintents/shop/web fit': "4 4 Fits"
-- name: but in a zone that depends on where it is
+- name: in a zone too, if it is on the node that the pod gets
   add:
     - apiVersion: v1
       kind: Pod
@@ -85,8 +85,34 @@
             affinity: {podAntiAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [{topologyKey: zone, labelSelector: {matchLabels: {app: guard}}}]}}
             containers: [{name: app, resources: {requests: {cpu: 1}}}]
   want:
-    'scaleintents/shop/web notChecked': "Unknown: preemption"
-- name: unless there would be no room even then
+    'scaleintents/shop/web fit': "4 4 Fits"
+- name: but the scheduler never evicts from two nodes for one pod
+  add:
+    - apiVersion: v1
+      kind: Node
+      metadata: {name: b, labels: {kubernetes.io/hostname: b, pool: p, zone: z}}
+      status: {allocatable: {cpu: 4, memory: 16Gi, pods: 110}, conditions: [{type: Ready, status: "True"}]}
+    - apiVersion: v1
+      kind: Pod
+      metadata: {namespace: shop, name: second-guard, labels: {app: guard}}
+      spec: {nodeName: b, priority: -10, containers: [{name: app}]}
+    - apiVersion: v1
+      kind: Pod
+      metadata: {namespace: shop, name: guard, labels: {app: guard}}
+      spec: {nodeName: a, priority: -10, containers: [{name: app, resources: {requests: {cpu: 0}}}]}
+    - apiVersion: apps/v1
+      kind: Deployment
+      metadata: {namespace: shop, name: web}
+      spec:
+        selector: {matchLabels: {app: web}}
+        template:
+          metadata: {labels: {app: web}}
+          spec:
+            affinity: {podAntiAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [{topologyKey: zone, labelSelector: {matchLabels: {app: guard}}}]}}
+            containers: [{name: app, resources: {requests: {cpu: 1}}}]
+  want:
+    'scaleintents/shop/web fit': "0 0 DoesNotFit PodAntiAffinity"
+- name: evictions may leave too little room all the same
   add:
     - apiVersion: v1
       kind: Pod
@@ -107,4 +133,4 @@
       metadata: {namespace: shop, name: web}
       spec: {scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: web}, maxReplicas: 5}
   want:
-    'scaleintents/shop/web fit': "0 0 DoesNotFit PodAntiAffinity"
+    'scaleintents/shop/web fit': "4 4 DoesNotFit cpu"

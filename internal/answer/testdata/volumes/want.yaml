@@ -459,6 +459,7 @@
     - {apiVersion: storage.k8s.io/v1, kind: CSINode, metadata: {name: b1}, spec: {drivers: [{name: disks, topologyKeys: [topology.kubernetes.io/zone], allocatable: {count: 1}}]}}
   want:
     'scaleintents/shop/web fit': "4 4 Fits"
+    'scaleintents/shop/web message': "4 of 4 fit on today's nodes; the replicas share claim data, which is ReadWriteOnce, so only those on one node can start"
 - name: a volume that lingers counts
   add:
     - apiVersion: apps/v1
