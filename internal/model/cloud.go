@@ -40,6 +40,9 @@ type CloudGroup struct {
 	// Template may be nil.
 	Template  *Node
 	BackedOff bool
+	// Overdue counts the instances in Target that are no longer expected to join.
+	Overdue int32
+	Hold    Hold
 }
 
 // Outside counts the members that the target does not stand for: those that are going, and those that the provider did not make.
@@ -90,6 +93,8 @@ type GroupState struct {
 	Grown        metav1.Time `json:"grown,omitzero"`
 	Failures     int         `json:"failures,omitempty"`
 	BackoffUntil metav1.Time `json:"backoffUntil,omitzero"`
+	// Removals is by instance.
+	Removals map[string]Removal `json:"removals,omitempty"`
 }
 
 // SetScalingState replaces what is remembered about a pool.

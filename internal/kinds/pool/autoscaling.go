@@ -60,9 +60,7 @@ func Autoscaled(c *model.Cluster, name string, members []*model.Member) metav1.C
 		return condition.False(kind, "NoBounds", "set spec.maxSize to have the pool autoscaled")
 	case provided == nil:
 		return condition.False(kind, "NoGroup", "the provider has no group for the pool")
-	case provided.BackedOff:
-		return condition.True(kind, "BackingOff", "the pool could not get nodes, so it is not asked for a while; see status.actions")
 	default:
-		return condition.True(kind, "Autoscaled", "Headroom grows and shrinks the pool")
+		return byGroups(provided)
 	}
 }

@@ -29,6 +29,10 @@ type Group struct {
 	Template *model.Node
 	// Trouble says why it may get no nodes. It reads on from the pool's name.
 	Trouble string
+	// Kept says why none of its nodes is removed, or is empty.
+	Kept string
+	// Overdue counts the nodes in Target that are no longer expected to join.
+	Overdue int32
 
 	// Its members are all of the pool's, or those in some zones, or some instances.
 	whole     bool

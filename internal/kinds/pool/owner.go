@@ -121,6 +121,13 @@ func providerBounds(provided *model.CloudPool, members []*model.Member) Bounds {
 		if g.BackedOff {
 			group.Trouble = "is backing off after a failure"
 		}
+		if g.Hold.StopsGrowth() {
+			group.Trouble = "has its group " + g.ID + " left alone: " + g.Hold.Message
+		}
+		if g.Hold.StopsShrinking() {
+			group.Kept = g.Hold.Message
+		}
+		group.Overdue = g.Overdue
 		b.Groups, names = append(b.Groups, group), append(names, g.ID)
 	}
 	b.MaxIn = "the provider's group " + condition.List(names)

@@ -31,6 +31,16 @@ const markSafe = `annotate the pod ` + shape.SafeToEvictKey + `="true"`
 
 // utilization is the larger of a node's CPU and memory requests over allocatable, but for a GPU node only its GPUs count.
 func utilization(m *model.Member) float64 {
+	if !m.Ready {
+		// On a dead node, pods that were deleted never go.
+		dead := model.Member{Node: m.Node}
+		for _, pod := range m.Pods {
+			if !pod.Terminating {
+				dead.Requested = dead.Requested.Plus(pod.Requests)
+			}
+		}
+		m = &dead
+	}
 	for _, gpu := range m.Allocatable.Other {
 		if strings.HasSuffix(string(gpu.Name), "/gpu") && gpu.Value > 0 {
 			for _, used := range m.Requested.Other {
@@ -56,6 +66,9 @@ func (p *planner) nodeBlockers(c *candidate) []model.Blocker {
 	}
 	if _, controlPlane := m.Labels["node-role.kubernetes.io/control-plane"]; controlPlane {
 		block("NotAutoscaled", "it is a control plane node, which is never removed")
+	}
+	if c.group != nil && c.group.Kept != "" {
+		block("NotAutoscaled", "nothing is removed from its group "+c.group.Name+": "+c.group.Kept)
 	}
 	if m.Annotations[model.ScaleDownDisabled] == "true" && c.karpenter == nil {
 		block("ScaleDownDisabledAnnotation", "remove the node's annotation "+model.ScaleDownDisabled)

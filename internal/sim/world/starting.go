@@ -166,7 +166,7 @@ func (s *Simulation) await(p *Pool, t *Template) {
 	}
 	for i := range p.Groups {
 		if g := &p.Groups[i]; g.Target != nil && len(p.Groups) > 1 {
-			nodes := min(int64(max(*g.Target-g.Joined, 0)), ordered)
+			nodes := min(int64(max(*g.Target-g.Joined-g.Overdue, 0)), ordered)
 			s.awaitOrder(p, t, g, nodes)
 			ordered -= nodes
 		}

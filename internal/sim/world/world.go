@@ -136,6 +136,9 @@ func (p *Pool) ordered() int64 {
 	joined := int32(len(p.Members))
 	if p.Provided != nil {
 		joined -= p.Provided.Outside(p.Members)
+		for _, g := range p.Groups {
+			joined += g.Overdue
+		}
 	}
 	if p.stopped() != "" {
 		return 0
