@@ -20,11 +20,18 @@ var (
 	ErrTargetMoved = errors.New("the group's target size has changed")
 	// ErrUnmanaged says that a provider knows nothing of a node.
 	ErrUnmanaged = errors.New("the node is not this provider's")
+	// ErrNeverListed says that a node's group lists no instance with its ID, and was never seen to. It may be gone, or spelled differently.
+	ErrNeverListed = errors.New("no instance with the node's ID has been listed")
+	// ErrHeld says that a group's Hold or its bounds forbid a change. Nothing was changed.
+	ErrHeld = errors.New("the group is left as it is")
 )
 
 // Provider adds and removes machines. Its methods may be called concurrently.
 //
 // An error that wraps context.DeadlineExceeded means that the call may yet take effect. Any other means that it will not.
+//
+// A provider lists and changes only its own cluster's machines. It refuses a change that Group.CheckResize or
+// Group.CheckDelete refuses, since a group can change after the caller has read it.
 type Provider interface {
 	// ClusterID names the cluster that the machines are tagged for. It is empty if they are not tagged.
 	ClusterID() string
@@ -43,6 +50,18 @@ type Provider interface {
 	Exists(ctx context.Context, node *corev1.Node) (bool, error)
 }
 
+// Rereader is a Provider that can read one group afresh. A provider whose Groups answers from a cache must be one.
+type Rereader interface {
+	// Reread returns a group as the cloud has it at this moment. It is called before each removal.
+	Reread(ctx context.Context, group string) (Group, error)
+}
+
+// Locator is a Provider whose instance IDs may differ from its nodes' spec.providerID.
+type Locator interface {
+	// GroupOf returns the ID of a node's group, or ErrUnmanaged. It is called for nodes that match no instance.
+	GroupOf(ctx context.Context, node *corev1.Node) (string, error)
+}
+
 // Group is a set of like machines.
 type Group struct {
 	ID string
@@ -53,6 +72,19 @@ type Group struct {
 	// Target is the number of instances asked for. Those being deleted are not in it.
 	Target    int32
 	Instances []Instance
+	// Hold is blank unless the group must be left alone.
+	Hold Hold
+	// KeepOne says that nothing describes a new node, so that the group could not grow from zero.
+	// Its last node then stays, unless the pool's spec describes one or asks for no nodes.
+	KeepOne bool
+}
+
+// Hold says why a group must be left alone: it is paused, is rolling out, or its size is another's to set.
+type Hold struct {
+	// Reason is one word in CamelCase. It and Message show in the pool's Autoscaled condition.
+	Reason, Message string
+	// MayGrow is set if only removals must wait.
+	MayGrow bool
 }
 
 // Instance is one machine.
@@ -62,6 +94,10 @@ type Instance struct {
 	Deleting bool
 	// Error says why it will never run, or is empty.
 	Error string
+	// Name is for a provider that learns IDs late. It stays the same, and is the ID until then.
+	Name string
+	// Joined is set if the instance is known to have become a node. It is then never given up on.
+	Joined bool
 }
 
 // Config is what a provider is made from.

@@ -23,6 +23,8 @@ type Group struct {
 	Template *corev1.Node
 	// OldEncoding sends the template as servers up to 1.34 do.
 	OldEncoding bool
+	// Lingers keeps a deleted instance listed as if it ran, as AWS and Linode do for a while.
+	Lingers bool
 }
 
 // Instance is a machine. ErrorCode is set if it will never run.
@@ -96,5 +98,5 @@ func (g *Group) resize(delta int32, wantsMore bool) error {
 
 // remove lowers the target whether or not it finds the instance, as some clouds do.
 func (g *Group) remove(instance string) {
-	g.Instances, g.Target = slices.DeleteFunc(g.Instances, func(i Instance) bool { return i.ID == instance }), g.Target-1
+	g.Instances, g.Target = slices.DeleteFunc(g.Instances, func(i Instance) bool { return i.ID == instance && !g.Lingers }), g.Target-1
 }

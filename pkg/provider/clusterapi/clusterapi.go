@@ -1,4 +1,6 @@
 // Package clusterapi is a provider for Cluster API's MachineDeployments and MachinePools.
+//
+// It follows the objects with watches, and reads a group afresh before it changes it.
 package clusterapi
 
 import (
@@ -6,25 +8,24 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
+	"sync"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/dynamic"
+	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/tools/clientcmd"
+	"k8s.io/utils/clock"
 	"sigs.k8s.io/yaml"
 
 	"github.com/headroom-dev/headroom/internal/model/platform"
 	"github.com/headroom-dev/headroom/pkg/provider"
 )
 
-const deleteAnnotation = "cluster.x-k8s.io/delete-machine"
-
 // settings is the format of --cloud-config.
 type settings struct {
-	// ClusterName picks the Cluster whose groups are scaled. Without it, all are.
+	// ClusterName and Namespace name this cluster's Cluster. Its Nodes tell what is left out.
 	ClusterName string `json:"clusterName"`
 	Namespace   string `json:"namespace"`
 	// Kubeconfig reaches the management cluster, if that is another.
@@ -32,136 +33,157 @@ type settings struct {
 }
 
 type cloud struct {
-	settings
-	client    dynamic.Interface
-	discovery *discovery.DiscoveryClient
+	finder
+	deleting sync.Mutex
 }
 
-func init() {
-	provider.Register("clusterapi", func(_ context.Context, config provider.Config) (_ provider.Provider, err error) {
-		c, management := &cloud{}, config.Host
-		if err := yaml.UnmarshalStrict(config.File, &c.settings); err != nil {
-			return nil, fmt.Errorf("it takes clusterName, namespace and kubeconfig: %w", err)
-		}
-		if c.Kubeconfig != "" {
-			management, err = clientcmd.BuildConfigFromFlags("", c.Kubeconfig)
-			if err != nil {
-				return nil, err
-			}
-			management.QPS, management.Burst, management.WrapTransport = config.Host.QPS, config.Host.Burst, config.Host.WrapTransport
-		}
-		c.client, err = dynamic.NewForConfig(management)
+func init() { provider.Register("clusterapi", open) }
+
+func open(ctx context.Context, config provider.Config) (_ provider.Provider, err error) {
+	var s settings
+	if err := yaml.UnmarshalStrict(config.File, &s); err != nil {
+		return nil, fmt.Errorf("it takes clusterName, namespace and kubeconfig: %w", err)
+	}
+	reach := config.Host
+	if s.Kubeconfig != "" {
+		reach, err = clientcmd.BuildConfigFromFlags("", s.Kubeconfig)
 		if err != nil {
 			return nil, err
 		}
-		c.discovery, err = discovery.NewDiscoveryClientForConfig(management)
-		return c, err
-	})
+		reach.QPS, reach.Burst, reach.WrapTransport = config.Host.QPS, config.Host.Burst, config.Host.WrapTransport
+	}
+	objects, objectsErr := dynamic.NewForConfig(reach)
+	kinds, kindsErr := discovery.NewDiscoveryClientForConfig(reach)
+	host, hostErr := corev1client.NewForConfig(config.Host)
+	if err := errors.Join(objectsErr, kindsErr, hostErr); err != nil {
+		return nil, err
+	}
+	configured := home{s.Namespace, s.ClusterName}
+	return &cloud{finder: finder{
+		life: ctx, nodes: host.Nodes(), configured: configured,
+		view: newView(ctx, management{objects, kinds.RESTClient(), clock.RealClock{}}, configured),
+	}}, nil
 }
 
-func (c *cloud) ClusterID() string { return c.ClusterName }
+func (c *cloud) ClusterID() string { return c.configured.name }
+
+// read takes stock of this cluster's objects.
+func (c *cloud) read(ctx context.Context, list func(home) lister) (*view, inventory, error) {
+	v, ours, err := c.find(ctx)
+	if err != nil || !ours.whole() {
+		return v, inventory{}, err
+	}
+	inv, err := v.read(ours, list(ours))
+	return v, inv, err
+}
 
 func (c *cloud) Groups(ctx context.Context) ([]provider.Group, error) {
-	groups, _, err := c.read(ctx)
-	var all []provider.Group
-	for _, g := range groups {
-		all = append(all, g.Group)
+	v, inv, err := c.read(ctx, func(home) lister { return cached(ctx) })
+	var groups []provider.Group
+	for _, o := range inv.groups {
+		groups = append(groups, v.group(ctx, inv, o).Group)
 	}
-	return all, err
+	return groups, err
 }
 
-func (c *cloud) find(ctx context.Context, id string) (*group, error) {
-	groups, _, err := c.read(ctx)
-	if i := slices.IndexFunc(groups, func(g *group) bool { return g.ID == id }); i >= 0 {
-		return groups[i], nil
-	}
-	return nil, errors.Join(fmt.Errorf("the group %s was not found", id), err)
+// group completes a group with what its template tells.
+func (v *view) group(ctx context.Context, inv inventory, o *object) *group {
+	g := inv.group(o)
+	node, err := v.template(ctx, o)
+	g.KeepOne = node == nil || err != nil
+	return g
 }
 
-func (c *cloud) Resize(ctx context.Context, id string, from, to int32) error {
-	g, err := c.find(ctx, id)
-	switch {
-	case err != nil:
-		return err
-	case g.Target != from:
-		return provider.ErrTargetMoved
-	case to < from && int(to) < g.staying():
-		return fmt.Errorf("%s has %d machines, and Cluster API would choose which to delete", id, g.staying())
-	}
-	return c.scale(ctx, g, to)
-}
-
-// scale fails if the group has changed since it was read.
-func (c *cloud) scale(ctx context.Context, g *group, replicas int32) error {
-	patch := fmt.Appendf(nil, `{"metadata":{"resourceVersion":%q},"spec":{"replicas":%d}}`, g.object.ResourceVersion, replicas)
-	_, err := g.object.client.Patch(ctx, g.object.Name, types.MergePatchType, patch, metav1.PatchOptions{}, "scale")
-	switch {
-	case apierrors.IsConflict(err):
-		return provider.ErrTargetMoved
-	case apierrors.IsTimeout(err) || apierrors.IsServerTimeout(err):
-		return fmt.Errorf("%w: %w", context.DeadlineExceeded, err)
-	default:
-		return err
-	}
-}
-
-// DeleteInstance marks the machine, then lowers the replicas. Those are two writes, and it is safe to stop between them.
-func (c *cloud) DeleteInstance(ctx context.Context, id, instance string, _ *corev1.Node) error {
-	g, err := c.find(ctx, id)
+// Reread implements provider.Rereader.
+func (c *cloud) Reread(ctx context.Context, id string) (provider.Group, error) {
+	_, g, err := c.reread(ctx, id)
 	if err != nil {
-		return err
+		return provider.Group{}, err
 	}
-	i := slices.IndexFunc(g.Instances, func(i provider.Instance) bool { return i.ID == instance })
-	switch {
-	case i < 0 || g.Instances[i].Deleting:
-		return nil
-	case len(g.machines) == 0:
-		return fmt.Errorf("%s has no Machine objects, so a particular instance cannot be removed", id)
+	return g.Group, nil
+}
+
+func (c *cloud) reread(ctx context.Context, id string) (*view, *group, error) {
+	kind, _, _ := strings.Cut(id, "/")
+	name := id[strings.LastIndex(id, "/")+1:]
+	v, inv, err := c.read(ctx, func(ours home) lister { return freshGroup(ctx, ours, kind, name) })
+	if err != nil {
+		return nil, nil, err
 	}
-	mark := func(m *handle, value string) error {
-		_, err := m.client.Patch(ctx, m.Name, types.MergePatchType, fmt.Appendf(nil, `{"metadata":{"annotations":{%q:%s}}}`, deleteAnnotation, value), metav1.PatchOptions{})
-		return err
+	o, err := inv.named(id)
+	if err != nil {
+		return nil, nil, err
 	}
-	// A mark left from an earlier try would have the wrong machine go.
-	for j, other := range g.machines {
-		if other.Annotations[deleteAnnotation] == "headroom" && j != i && !g.Instances[j].Deleting {
-			err = errors.Join(err, mark(other, "null"))
-		}
+	return v, v.group(ctx, inv, o), nil
+}
+
+func (inv inventory) named(id string) (*object, error) {
+	if i := slices.IndexFunc(inv.groups, func(o *object) bool { return o.id() == id }); i >= 0 {
+		return inv.groups[i], nil
 	}
-	if err := errors.Join(err, mark(g.machines[i], `"headroom"`)); err != nil {
-		return err
-	}
-	if err = c.scale(ctx, g, g.Target-1); err != nil && !errors.Is(err, context.DeadlineExceeded) {
-		return errors.Join(err, mark(g.machines[i], "null"))
-	}
-	return err
+	return nil, fmt.Errorf("this cluster has no group %s", id)
 }
 
 func (c *cloud) Template(ctx context.Context, id string) (*corev1.Node, error) {
-	g, err := c.find(ctx, id)
+	v, inv, err := c.read(ctx, func(home) lister {
+		return func(m *mirror) ([]*object, error) {
+			if m.kind != deploymentKind && m.kind != poolKind {
+				return nil, nil
+			}
+			return m.cached(ctx)
+		}
+	})
 	if err != nil {
 		return nil, err
 	}
-	return templateFrom(g.object.Annotations)
+	o, err := inv.named(id)
+	if err != nil {
+		return nil, err
+	}
+	return v.template(ctx, o)
 }
 
+// Exists takes the watches' word for it that a machine exists, but not that it is gone.
 func (c *cloud) Exists(ctx context.Context, node *corev1.Node) (bool, error) {
-	cluster, namespace := node.Annotations[platform.ClusterAPICluster], node.Annotations[platform.ClusterAPINamespace]
-	groups, machines, err := c.read(ctx)
-	switch {
-	case err != nil:
-		return false, err
-	case slices.ContainsFunc(machines, func(m *handle) bool {
-		return m.Spec.ProviderID == node.Spec.ProviderID || m.Name == node.Annotations["cluster.x-k8s.io/machine"]
-	}),
-		slices.ContainsFunc(groups, func(g *group) bool { return slices.Contains(g.object.Spec.ProviderIDList, node.Spec.ProviderID) }):
+	for _, list := range []lister{cached(ctx), fresh(ctx)} {
+		_, inv, err := c.read(ctx, func(home) lister { return list })
+		if err != nil {
+			return false, err
+		}
+		if exists, err := inv.exists(node); exists || err != nil {
+			return exists, err
+		}
+	}
+	return false, nil
+}
+
+func (inv inventory) exists(node *corev1.Node) (bool, error) {
+	id, theirs := node.Spec.ProviderID, homeOf(node)
+	if slices.ContainsFunc(inv.machines, func(m *object) bool {
+		return m.Spec.ProviderID == id || m.home() == theirs && m.Name == node.Annotations[machineAnnotation]
+	}) || slices.ContainsFunc(inv.groups, func(g *object) bool { return slices.Contains(g.Spec.ProviderIDList, id) }) {
 		return true, nil
+	}
 	// While a cluster moves to another management cluster, its objects vanish from this one and its machines do not.
-	case !slices.ContainsFunc(groups, func(g *group) bool {
-		return g.object.Spec.ClusterName == cluster && g.object.Namespace == namespace && !g.paused()
-	}):
+	if len(inv.groups) == 0 || inv.groups[0].home() != theirs {
 		return false, provider.ErrUnmanaged
-	default:
+	}
+	owner := node.Annotations[platform.ClusterAPIOwnerName]
+	var anyPaused bool
+	for _, o := range inv.groups {
+		g := inv.group(o)
+		paused := g.pause().Reason != "" || inv.doubt != nil
+		anyPaused = anyPaused || paused
+		if owner != o.Name && !slices.ContainsFunc(g.sets, func(set *object) bool { return set.Name == owner }) {
+			continue
+		}
+		if paused || g.rollout().Reason != "" {
+			return false, provider.ErrUnmanaged
+		}
 		return false, nil
 	}
+	if anyPaused {
+		return false, provider.ErrUnmanaged
+	}
+	return false, nil
 }

@@ -1,136 +1,201 @@
 package clusterapi
 
 import (
-	"cmp"
-	"context"
-	"errors"
-	"fmt"
+	"encoding/json"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/client-go/dynamic"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
-	"github.com/headroom-dev/headroom/internal/model/autoscaler"
+	"github.com/headroom-dev/headroom/internal/model"
 	"github.com/headroom-dev/headroom/internal/model/platform"
-	"github.com/headroom-dev/headroom/pkg/provider"
 )
 
-const apiGroup = "cluster.x-k8s.io"
+const (
+	apiGroup = "cluster.x-k8s.io"
 
-// object holds the fields that are read of a Machine or a group. They are the same in v1beta1 and v1beta2.
+	deleteAnnotation   = apiGroup + "/delete-machine"
+	pausedAnnotation   = apiGroup + "/paused"
+	managedAnnotation  = apiGroup + "/replicas-managed-by"
+	machineAnnotation  = apiGroup + "/machine"
+	revisionAnnotation = "machinedeployment.clusters.x-k8s.io/revision"
+	setLabel           = apiGroup + "/set-name"
+	poolLabel          = apiGroup + "/pool-name"
+	topologyPrefix     = "topology." + apiGroup + "/"
+	// ourMark is the value that Headroom gives deleteAnnotation.
+	ourMark = "headroom"
+)
+
+var (
+	clusterKind    = schema.GroupKind{Group: apiGroup, Kind: "Cluster"}
+	deploymentKind = schema.GroupKind{Group: apiGroup, Kind: "MachineDeployment"}
+	poolKind       = schema.GroupKind{Group: apiGroup, Kind: "MachinePool"}
+	setKind        = schema.GroupKind{Group: apiGroup, Kind: "MachineSet"}
+	machineKind    = schema.GroupKind{Group: apiGroup, Kind: "Machine"}
+)
+
+// object holds the fields that are read of any kind, in v1beta1 and v1beta2. It is immutable.
 type object struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata"`
 	Spec              struct {
 		ClusterName    string   `json:"clusterName"`
 		Replicas       int32    `json:"replicas"`
+		Paused         bool     `json:"paused"`
 		ProviderID     string   `json:"providerID"`
 		ProviderIDList []string `json:"providerIDList"`
+		Template       *struct {
+			Metadata struct {
+				Labels map[string]string `json:"labels"`
+			} `json:"metadata"`
+			Spec machineSpec `json:"spec"`
+		} `json:"template"`
+		Topology *struct {
+			Workers struct {
+				MachineDeployments []worker `json:"machineDeployments"`
+				MachinePools       []worker `json:"machinePools"`
+			} `json:"workers"`
+		} `json:"topology"`
 	} `json:"spec"`
 	Status struct {
-		Phase string `json:"phase"`
+		Phase    string     `json:"phase"`
+		Replicas int32      `json:"replicas"`
+		NodeRef  *reference `json:"nodeRef"`
+		// Only the conditions that are true are kept. v1beta1 has the newer ones under V1Beta2.
+		Conditions []metav1.Condition `json:"conditions"`
+		V1Beta2    struct {
+			Conditions []metav1.Condition `json:"conditions"`
+		} `json:"v1beta2"`
+		// Capacity and NodeInfo are an infrastructure template's.
+		Capacity map[corev1.ResourceName]json.RawMessage `json:"capacity"`
+		NodeInfo struct {
+			Architecture    string `json:"architecture"`
+			OperatingSystem string `json:"operatingSystem"`
+		} `json:"nodeInfo"`
 	} `json:"status"`
+
+	// sizedByTopology is set if the topology controller has written the replicas.
+	sizedByTopology bool
 }
 
-// handle is an object with the way to write it.
-type handle struct {
-	object
-	client dynamic.ResourceInterface
+// machineSpec describes a group's machines.
+type machineSpec struct {
+	blueprint
+	Taints []struct {
+		corev1.Taint
+		Propagation string `json:"propagation"`
+	} `json:"taints"`
 }
 
-type group struct {
-	provider.Group
-	object *handle
-	// machines is in the order of Instances. It is empty for a MachinePool that has no Machines.
-	machines []*handle
+// blueprint holds the fields whose change has machines replaced.
+type blueprint struct {
+	Version           string    `json:"version"`
+	FailureDomain     string    `json:"failureDomain"`
+	InfrastructureRef reference `json:"infrastructureRef"`
+	Bootstrap         struct {
+		ConfigRef struct {
+			Name string `json:"name"`
+		} `json:"configRef"`
+	} `json:"bootstrap"`
 }
 
-func (g *group) paused() bool {
-	_, paused := g.object.Annotations["cluster.x-k8s.io/paused"]
-	return paused
+// reference has an APIVersion in v1beta1, and an APIGroup in v1beta2.
+type reference struct {
+	APIGroup   string `json:"apiGroup"`
+	APIVersion string `json:"apiVersion"`
+	Kind       string `json:"kind"`
+	Name       string `json:"name"`
 }
 
-func (g *group) staying() int {
-	return len(slices.DeleteFunc(slices.Clone(g.Instances), func(i provider.Instance) bool { return i.Deleting }))
+func (r reference) groupKind() schema.GroupKind {
+	if r.APIGroup != "" {
+		return schema.GroupKind{Group: r.APIGroup, Kind: r.Kind}
+	}
+	return schema.FromAPIVersionAndKind(r.APIVersion, r.Kind).GroupKind()
 }
 
-func (c *cloud) list(ctx context.Context, resource schema.GroupVersionResource) ([]*handle, error) {
-	list, err := c.client.Resource(resource).Namespace(c.Namespace).List(ctx, metav1.ListOptions{})
+// worker is a group as a Cluster's topology declares it.
+type worker struct {
+	Name     string `json:"name"`
+	Replicas *int32 `json:"replicas"`
+}
+
+// decode keeps what is read of an object.
+func decode(item *unstructured.Unstructured) (*object, error) {
+	if item.GroupVersionKind().Group != apiGroup {
+		// An infrastructure template's spec is its provider's own, and may use the same names for other things.
+		capacity, _, _ := unstructured.NestedFieldNoCopy(item.Object, "status", "capacity")
+		info, _, _ := unstructured.NestedFieldNoCopy(item.Object, "status", "nodeInfo")
+		item = &unstructured.Unstructured{Object: map[string]any{
+			"metadata": item.Object["metadata"], "status": map[string]any{"capacity": capacity, "nodeInfo": info},
+		}}
+	} else if item.GetKind() == machineKind.Kind {
+		// There are many, and theirs are long.
+		unstructured.RemoveNestedField(item.Object, "status", "conditions")
+		unstructured.RemoveNestedField(item.Object, "status", "v1beta2")
+		unstructured.RemoveNestedField(item.Object, "metadata", "managedFields")
+	}
+	text, err := json.Marshal(item.Object)
 	if err != nil {
 		return nil, err
 	}
-	var objects []*handle
-	for _, item := range list.Items {
-		h := &handle{client: c.client.Resource(resource).Namespace(item.GetNamespace())}
-		if err := runtime.DefaultUnstructuredConverter.FromUnstructured(item.Object, &h.object); err != nil {
-			return nil, err
-		}
-		if c.ClusterName == "" || h.Spec.ClusterName == c.ClusterName {
-			objects = append(objects, h)
-		}
+	o := &object{}
+	if err := json.Unmarshal(text, o); err != nil {
+		return nil, err
 	}
-	return objects, nil
+	o.sizedByTopology = slices.ContainsFunc(o.ManagedFields, func(e metav1.ManagedFieldsEntry) bool {
+		return e.Manager == "capi-topology" && model.FieldsOf(e).Has(fieldpath.MakePathOrDie("spec", "replicas"))
+	})
+	o.Status.Conditions = slices.DeleteFunc(slices.Concat(o.Status.Conditions, o.Status.V1Beta2.Conditions),
+		func(c metav1.Condition) bool { return c.Status != metav1.ConditionTrue })
+	o.ManagedFields, o.Finalizers, o.Status.V1Beta2.Conditions = nil, nil, nil
+	delete(o.Annotations, corev1.LastAppliedConfigAnnotation)
+	return o, nil
 }
 
-func (c *cloud) read(ctx context.Context) (groups []*group, machines []*handle, _ error) {
-	var served metav1.APIGroup
-	if err := c.discovery.RESTClient().Get().AbsPath("/apis", apiGroup).Do(ctx).Into(&served); err != nil {
-		return nil, nil, fmt.Errorf("looking for %s: %w", apiGroup, err)
-	}
-	version := schema.GroupVersion{Group: apiGroup, Version: served.PreferredVersion.Version}
-	deployments, deploymentsErr := c.list(ctx, version.WithResource("machinedeployments"))
-	pools, poolsErr := c.list(ctx, version.WithResource("machinepools"))
-	if apierrors.IsNotFound(poolsErr) {
-		poolsErr = nil // They are optional.
-	}
-	machines, err := c.list(ctx, version.WithResource("machines"))
-	if err := errors.Join(deploymentsErr, poolsErr, err); err != nil {
-		return nil, nil, err
-	}
-	for _, o := range slices.Concat(deployments, pools) {
-		groups = append(groups, newGroup(o, machines))
-	}
-	return groups, machines, nil
+func (o *object) has(annotation string) bool {
+	_, found := o.Annotations[annotation]
+	return found
 }
 
-func newGroup(o *handle, machines []*handle) *group {
-	g := &group{object: o, Group: provider.Group{ID: o.Kind + "/" + o.Namespace + "/" + o.Name, Pool: o.Name, Target: o.Spec.Replicas,
-		Min: autoscaler.ParseSize(o.Annotations[platform.ClusterAPIMinSize]), Max: autoscaler.ParseSize(o.Annotations[platform.ClusterAPIMaxSize])}}
-	owner := map[string]string{"MachineDeployment": platform.ClusterAPIDeploy, "MachinePool": "cluster.x-k8s.io/pool-name"}[o.Kind]
-	surplus := -o.Spec.Replicas
-	for _, m := range machines {
-		if m.Namespace == o.Namespace && m.Labels[owner] == o.Name {
-			g.machines = append(g.machines, m)
-			if m.DeletionTimestamp == nil {
-				surplus++
-			}
-		}
-	}
-	for _, m := range g.machines {
-		// A marked machine is going only if the replicas have been lowered too.
-		_, marked := m.Annotations[deleteAnnotation]
-		instance := provider.Instance{ID: cmp.Or(m.Spec.ProviderID, "machine://"+m.Namespace+"/"+m.Name), Deleting: m.DeletionTimestamp != nil || marked && surplus > 0}
-		if m.Status.Phase == "Failed" {
-			instance.Error = "Machine " + m.Name + " has failed"
-		}
-		g.Instances = append(g.Instances, instance)
-	}
-	for _, id := range o.Spec.ProviderIDList {
-		if len(g.machines) == 0 {
-			g.Instances = append(g.Instances, provider.Instance{ID: id})
-		}
-	}
-	return g
+func (o *object) is(condition string) bool {
+	return meta.IsStatusConditionTrue(o.Status.Conditions, condition)
 }
 
-// templateFrom reads the annotations by which a group tells Cluster Autoscaler the size of its nodes.
-func templateFrom(annotations map[string]string) (*corev1.Node, error) {
-	if annotations[autoscaler.CapacityPrefix+"cpu"] == "" || annotations[autoscaler.CapacityPrefix+"memory"] == "" {
-		return nil, nil
+func (o *object) paused() bool { return o.Spec.Paused || o.has(pausedAnnotation) || o.is("Paused") }
+
+func (o *object) joined() bool { return o.Status.NodeRef != nil && o.Status.NodeRef.Name != "" }
+
+// home returns the Cluster that the object is, or is part of.
+func (o *object) home() home {
+	if o.Kind == clusterKind.Kind {
+		return home{o.Namespace, o.Name}
 	}
-	return autoscaler.Template(annotations)
+	return home{o.Namespace, o.Spec.ClusterName}
+}
+
+func (o *object) key() types.NamespacedName {
+	return types.NamespacedName{Namespace: o.Namespace, Name: o.Name}
+}
+
+// id returns a group's ID, which is the one that Cluster Autoscaler gives it.
+func (o *object) id() string { return o.Kind + "/" + o.Namespace + "/" + o.Name }
+
+// ownerLabel returns the label by which a group's objects name it.
+func ownerLabel(kind string) string {
+	if kind == poolKind.Kind {
+		return poolLabel
+	}
+	return platform.ClusterAPIDeploy
+}
+
+// belongsTo reports whether a Machine or MachineSet is a group's.
+func (o *object) belongsTo(group *object) bool {
+	return o.home() == group.home() && (o.Labels[ownerLabel(group.Kind)] == group.Name ||
+		slices.ContainsFunc(o.OwnerReferences, func(r metav1.OwnerReference) bool { return r.Kind == group.Kind && r.Name == group.Name }))
 }

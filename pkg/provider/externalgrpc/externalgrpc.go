@@ -40,6 +40,7 @@ type settings struct {
 type cloud struct {
 	settings
 	connection *grpc.ClientConn
+	listed     sightings
 }
 
 func init() {
@@ -77,35 +78,38 @@ func (c *cloud) call(ctx context.Context, method string, request, response proto
 func (c *cloud) ClusterID() string { return c.Cluster }
 
 func (c *cloud) Groups(ctx context.Context) ([]provider.Group, error) {
-	var listed wire.GroupsResponse
-	if err := c.refresh(ctx); err != nil {
-		return nil, err
-	}
-	if err := c.call(ctx, "NodeGroups", &wire.Empty{}, &listed); err != nil {
+	listed, err := c.list(ctx)
+	if err != nil {
 		return nil, err
 	}
 	var groups []provider.Group
-	for _, g := range listed.NodeGroups {
-		group, err := c.group(ctx, g.Id)
+	for _, g := range listed {
+		group, err := c.group(ctx, g)
 		if err != nil {
 			return nil, err
 		}
-		group.Min, group.Max = &g.MinSize, &g.MaxSize
 		groups = append(groups, group)
 	}
+	c.listed.forgetOld()
 	return groups, nil
 }
 
-// refresh has the server drop what it has cached.
-func (c *cloud) refresh(ctx context.Context) error {
-	return c.call(ctx, "Refresh", &wire.Empty{}, &wire.Empty{})
+// list has the server drop what it has cached, and name its groups.
+func (c *cloud) list(ctx context.Context) ([]*wire.Group, error) {
+	if err := c.call(ctx, "Refresh", &wire.Empty{}, &wire.Empty{}); err != nil {
+		return nil, err
+	}
+	var listed wire.GroupsResponse
+	err := c.call(ctx, "NodeGroups", &wire.Empty{}, &listed)
+	return listed.NodeGroups, err
 }
 
-func (c *cloud) group(ctx context.Context, id string) (provider.Group, error) {
+func (c *cloud) group(ctx context.Context, g *wire.Group) (provider.Group, error) {
+	id := g.Id
 	var target wire.TargetResponse
 	var members wire.InstancesResponse
 	err := errors.Join(c.call(ctx, "NodeGroupTargetSize", &wire.GroupRequest{Id: id}, &target), c.call(ctx, "NodeGroupNodes", &wire.GroupRequest{Id: id}, &members))
-	group := provider.Group{ID: id, Target: target.TargetSize}
+	group := provider.Group{ID: id, Min: &g.MinSize, Max: &g.MaxSize, Target: target.TargetSize}
 	for _, member := range members.Instances {
 		instance := provider.Instance{ID: member.Id, Deleting: member.GetStatus().GetInstanceState() == wire.Instance_DELETING}
 		if fault := member.GetStatus().GetErrorInfo(); fault.GetErrorCode() != "" {
@@ -113,29 +117,33 @@ func (c *cloud) group(ctx context.Context, id string) (provider.Group, error) {
 		}
 		group.Instances = append(group.Instances, instance)
 	}
+	c.listed.note(group.Instances)
 	return group, err
 }
 
-func (c *cloud) freshGroup(ctx context.Context, id string) (provider.Group, error) {
-	if err := c.refresh(ctx); err != nil {
-		return provider.Group{}, err
+// Reread implements provider.Rereader.
+func (c *cloud) Reread(ctx context.Context, id string) (group provider.Group, _ error) {
+	listed, err := c.list(ctx)
+	if i := slices.IndexFunc(listed, func(g *wire.Group) bool { return g.Id == id }); i >= 0 {
+		group, err = c.group(ctx, listed[i])
+	} else if err == nil {
+		err = errors.New("the server has no such group")
 	}
-	return c.group(ctx, id)
+	if err != nil {
+		// Not wrapped: a read that timed out leaves no change in doubt.
+		return group, errors.New("reading group " + id + ": " + err.Error())
+	}
+	return group, nil
 }
 
 // Resize reads the target first, because the protocol takes a difference and has no request IDs.
 func (c *cloud) Resize(ctx context.Context, id string, from, to int32) error {
-	group, err := c.freshGroup(ctx, id)
-	staying := slices.DeleteFunc(group.Instances, func(i provider.Instance) bool { return i.Deleting })
-	switch {
+	group, err := c.Reread(ctx, id)
+	switch err := cmp.Or(err, group.CheckResize(from, to)); {
 	case err != nil:
 		return err
-	case group.Target != from:
-		return provider.ErrTargetMoved
 	case to >= from:
 		return c.call(ctx, "NodeGroupIncreaseSize", &wire.ResizeRequest{Id: id, Delta: to - from}, &wire.Empty{})
-	case int(to) < len(staying):
-		return fmt.Errorf("%s has %d instances", id, len(staying))
 	default:
 		return c.call(ctx, "NodeGroupDecreaseTargetSize", &wire.ResizeRequest{Id: id, Delta: to - from}, &wire.Empty{})
 	}
@@ -146,8 +154,11 @@ func onWire(node *corev1.Node) *wire.Node {
 }
 
 func (c *cloud) DeleteInstance(ctx context.Context, id, instance string, node *corev1.Node) error {
-	group, err := c.freshGroup(ctx, id)
+	group, err := c.Reread(ctx, id)
 	if err != nil || !slices.ContainsFunc(group.Instances, func(i provider.Instance) bool { return i.ID == instance && !i.Deleting }) {
+		return err
+	}
+	if err := group.CheckDelete(); err != nil {
 		return err
 	}
 	node = cmp.Or(node, &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: instance}, Spec: corev1.NodeSpec{ProviderID: instance}})
@@ -168,16 +179,4 @@ func (c *cloud) Template(ctx context.Context, id string) (*corev1.Node, error) {
 	}
 	node := &corev1.Node{}
 	return node, node.Unmarshal(encoded)
-}
-
-func (c *cloud) Exists(ctx context.Context, node *corev1.Node) (bool, error) {
-	var owner wire.GroupResponse
-	if err := c.call(ctx, "NodeGroupForNode", &wire.NodeRequest{Node: onWire(node)}, &owner); err != nil {
-		return false, err
-	}
-	if owner.GetNodeGroup().GetId() == "" {
-		return false, provider.ErrUnmanaged
-	}
-	group, err := c.freshGroup(ctx, owner.NodeGroup.Id)
-	return slices.ContainsFunc(group.Instances, func(i provider.Instance) bool { return i.ID == node.Spec.ProviderID }), err
 }

@@ -33,7 +33,27 @@ func nodeOf(instance string) *corev1.Node {
 func TestConformance(t *testing.T) {
 	cloud := fakecloud.Start(t, &fakecloud.Group{ID: "other", Max: 1}, &fakecloud.Group{ID: "web", Max: 5, Target: 1})
 	cloud.Launch("web")
-	providertest.Run(t, providertest.Subject{Provider: open(t, cloud.Config), Group: "web", Node: nodeOf, Settle: func() { cloud.Launch("web") }})
+	providertest.Run(t, providertest.Subject{Provider: open(t, cloud.Config), Group: "web", Node: nodeOf, Settle: func() { cloud.Launch("web") },
+		Cloud: providertest.Cloud{Bound: func(least, most int32) func() {
+			cloud.Edit("web", func(g *fakecloud.Group) { g.Min, g.Max = least, most })
+			return func() { cloud.Edit("web", func(g *fakecloud.Group) { g.Min, g.Max = 0, 5 }) }
+		}}})
+}
+
+func TestOnlyAnInstanceThatWasListedCanBeGone(t *testing.T) {
+	listed, respelled := nodeOf(fakecloud.ID("web", "a")), nodeOf(fakecloud.ID("web", "b"))
+	cloud := fakecloud.Start(t, &fakecloud.Group{ID: "web", Max: 5, Target: 2, Instances: []fakecloud.Instance{{ID: listed.Spec.ProviderID}, {ID: "i-0b"}}})
+	opened := open(t, cloud.Config)
+	if _, err := opened.Groups(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	cloud.Edit("web", func(g *fakecloud.Group) { g.Instances = g.Instances[1:] })
+	if exists, err := opened.Exists(t.Context(), listed); exists || err != nil {
+		t.Errorf("for an instance that is no longer listed, Exists gave %v and %v", exists, err)
+	}
+	if _, err := opened.Exists(t.Context(), respelled); !errors.Is(err, provider.ErrNeverListed) {
+		t.Errorf("for a node whose instance has another ID, Exists gave the error %v", err)
+	}
 }
 
 func TestBothTemplateEncodings(t *testing.T) {

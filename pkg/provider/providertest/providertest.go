@@ -24,7 +24,12 @@ type Subject struct {
 	Node func(instance string) *corev1.Node
 	// Settle plays the cloud's part, by making and removing instances. It is nil if that happens by itself.
 	Settle func()
+	// Cloud lets the rules for removals be checked.
+	Cloud Cloud
 }
+
+// stranger is a node that no provider has made.
+var stranger = &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "stranger"}, Spec: corev1.NodeSpec{ProviderID: "elsewhere://stranger"}}
 
 // Run grows and shrinks the subject's group. On a real cloud it makes real machines.
 func Run(t *testing.T, s Subject) {
@@ -47,14 +52,20 @@ func Run(t *testing.T, s Subject) {
 	}
 	expectTarget("an order of 2", target+2)
 
-	grown := s.await(t, "2 more instances", func(g provider.Group) bool { return len(g.Instances) == int(target)+2 })
+	// An instance whose ID is only its Name has yet to get its node's.
+	grown := s.await(t, "2 more instances", func(g provider.Group) bool {
+		return len(g.Instances) == int(target)+2 && !slices.ContainsFunc(g.Instances, func(i provider.Instance) bool { return i.ID == i.Name })
+	})
 	if template, err := s.Template(ctx, s.Group); err != nil || template != nil && template.Status.Capacity.Cpu().IsZero() {
 		t.Errorf("the template is %v, with the error %v; want nil or one with a capacity", template, err)
 	}
 	if s.Resize(ctx, s.Group, target+2, target+1) == nil {
 		t.Error("the target was lowered below the number of instances")
 	}
-	instance := grown.Instances[slices.IndexFunc(grown.Instances, func(i provider.Instance) bool { return !slices.Contains(before.Instances, i) })].ID
+	instance := grown.Instances[slices.IndexFunc(grown.Instances, func(i provider.Instance) bool {
+		return !slices.ContainsFunc(before.Instances, func(old provider.Instance) bool { return old.ID == i.ID })
+	})].ID
+	s.checkRules(t, instance)
 	node := s.Node(instance)
 	if exists, err := s.Exists(ctx, node); !exists || err != nil {
 		t.Errorf("for a running instance, Exists gave %v and %v", exists, err)
@@ -76,7 +87,6 @@ func Run(t *testing.T, s Subject) {
 		t.Error("a deleted instance exists")
 	}
 
-	stranger := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "stranger"}, Spec: corev1.NodeSpec{ProviderID: "elsewhere://stranger"}}
 	if _, err := s.Exists(ctx, stranger); !errors.Is(err, provider.ErrUnmanaged) {
 		t.Errorf("for someone else's node, Exists gave the error %v, want ErrUnmanaged", err)
 	}

@@ -99,7 +99,10 @@ func (c cloud) Resize(ctx context.Context, group string, from, to int32) error {
 	return err
 }
 
-func (c cloud) DeleteInstance(ctx context.Context, _, instance string, _ *corev1.Node) error {
+func (c cloud) DeleteInstance(ctx context.Context, group, instance string, _ *corev1.Node) error {
+	if !strings.HasPrefix(instance, scheme+group+"/") {
+		return nil
+	}
 	return kube.IgnoreNotFound(c.nodes.Delete(ctx, path.Base(instance), metav1.DeleteOptions{}))
 }
 
