@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net"
 	"strconv"
+	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -23,7 +24,9 @@ import (
 	"github.com/headroom-dev/headroom/internal/apiserver/monitor"
 	"github.com/headroom-dev/headroom/internal/apiserver/replica"
 	"github.com/headroom-dev/headroom/internal/controller/builtin"
+	"github.com/headroom-dev/headroom/internal/controller/removal"
 	"github.com/headroom-dev/headroom/internal/engine"
+	"github.com/headroom-dev/headroom/internal/model"
 	"github.com/headroom-dev/headroom/internal/source"
 )
 
@@ -162,7 +165,15 @@ func (o *Options) newLeader(ctx context.Context, p *parts, names []string, fence
 		return nil, err
 	}
 	uninstall := &withdrawal{built, p.engine, fenced.kube.CoreV1().ConfigMaps(o.namespace)}
-	return &leader{controllers: built, term: present, await: p.election.AwaitTerm, beside: uninstall.run, clock: clock.RealClock{}}, nil
+	beside := func(ctx context.Context) {
+		var sweeping sync.WaitGroup
+		defer sweeping.Wait()
+		if built[model.PoolAutoscaler].Controller == nil {
+			sweeping.Go(func() { removal.Sweep(ctx, kube.CoreV1().Nodes(), p.engine) })
+		}
+		uninstall.run(ctx)
+	}
+	return &leader{controllers: built, term: present, await: p.election.AwaitTerm, beside: beside, clock: clock.RealClock{}}, nil
 }
 
 // peerAddress returns where other replicas reach this one. A replica on loopback stays on loopback.

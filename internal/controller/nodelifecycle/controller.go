@@ -16,6 +16,7 @@ import (
 	"github.com/headroom-dev/headroom/internal/controller/builtin"
 	"github.com/headroom-dev/headroom/internal/controller/cloud"
 	"github.com/headroom-dev/headroom/internal/controller/kube"
+	"github.com/headroom-dev/headroom/internal/controller/removal"
 	"github.com/headroom-dev/headroom/internal/engine"
 	"github.com/headroom-dev/headroom/internal/model"
 	"github.com/headroom-dev/headroom/internal/sim/world"
@@ -36,26 +37,29 @@ func Definition(choice *cloud.Flags) controller.Definition {
 		Rules: []rbacv1.PolicyRule{{APIGroups: []string{""}, Resources: []string{"nodes"}, Verbs: []string{"get", "delete"}}, controller.EventsRule()},
 	}, func(ctx context.Context, shared controller.Context, e *engine.Engine) (controller.Controller, error) {
 		opened, err := choice.Open(ctx, shared)
-		return &reaper{shared, e, opened, max(period, 100*time.Millisecond)}, err
+		return &reaper{removal.Gate{Context: shared, Engine: e, Provider: opened}, max(period, 100*time.Millisecond)}, err
 	})
 }
 
+// listEvery is after how many periods the provider's instances are listed, if pool-autoscaler does not do that.
+const listEvery = 6
+
 type reaper struct {
-	controller.Context
-	engine   *engine.Engine
-	provider provider.Provider
-	period   time.Duration
+	removal.Gate
+	period time.Duration
 }
 
 // Run implements controller.Controller.
 func (r *reaper) Run(ctx context.Context) error {
-	if r.provider == nil {
+	if r.Provider == nil {
 		return nil
 	}
+	var round int
 	wait.UntilWithContext(ctx, func(ctx context.Context) {
-		// A node that is ready, and that no one is removing, has a kubelet, whatever the provider says.
 		var suspects []*model.Member
-		r.engine.Read(func(c *model.Cluster) {
+		var autoscales bool
+		r.Engine.Read(func(c *model.Cluster) {
+			autoscales = c.Autoscales()
 			if c.Unread().Lacks("", model.InputNodes) {
 				return
 			}
@@ -65,26 +69,41 @@ func (r *reaper) Run(ctx context.Context) error {
 				}
 			}
 		})
+		if !autoscales && round%listEvery == 0 {
+			r.list(ctx)
+		}
+		round++
 		for _, m := range suspects {
-			err := queue.Guard(ctx, func() error { return r.check(ctx, m) })
-			if err != nil && !errors.Is(err, provider.ErrUnmanaged) && ctx.Err() == nil {
-				klog.FromContext(ctx).Error(err, "Cannot tell whether the instance exists", "node", m.Name)
+			if err := queue.Guard(ctx, func() error { return r.check(ctx, m) }); err != nil && ctx.Err() == nil {
+				klog.FromContext(ctx).Error(err, "Cannot check or delete the node", "node", m.Name)
 			}
 		}
 	}, r.period)
 	return nil
 }
 
+// list serves a provider that can miss only an instance which it has seen.
+func (r *reaper) list(ctx context.Context) {
+	if _, needed := r.Provider.(provider.Locator); !needed {
+		return
+	}
+	calls, cancel := context.WithTimeout(ctx, removal.CallTimeout)
+	defer cancel()
+	if _, err := r.Provider.Groups(calls); err != nil && ctx.Err() == nil {
+		klog.FromContext(ctx).Error(err, "Cannot list the instances")
+	}
+}
+
 func (r *reaper) check(ctx context.Context, m *model.Member) error {
-	node, err := r.Kube.CoreV1().Nodes().Get(ctx, m.Name, metav1.GetOptions{})
-	if err != nil || node.UID != m.UID || !r.Term.Current() {
-		return kube.IgnoreNotFound(err)
+	_, err := r.Pass(ctx, removal.Request{Kind: removal.Gone, Pool: m.Pool, Node: m.Node})
+	if _, refused := errors.AsType[removal.Refusal](err); refused || errors.Is(err, provider.ErrUnmanaged) || errors.Is(err, provider.ErrNeverListed) {
+		klog.FromContext(ctx).V(2).Info("The node stays", "node", m.Name, "reason", err)
+		return nil
 	}
-	exists, err := r.provider.Exists(ctx, node)
-	if exists || err != nil {
-		return err
+	if err == nil {
+		err = r.Kube.CoreV1().Nodes().Delete(ctx, m.Name, *metav1.NewPreconditionDeleteOptions(string(m.UID)))
 	}
-	if err := r.Kube.CoreV1().Nodes().Delete(ctx, m.Name, *metav1.NewPreconditionDeleteOptions(string(m.UID))); err != nil {
+	if err != nil {
 		return kube.IgnoreNotFound(err)
 	}
 	r.Events.Event(kube.NodeRef(m.Node), corev1.EventTypeNormal, "DeletingNode", "Deleted the node, because its instance is gone")

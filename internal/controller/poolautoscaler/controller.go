@@ -2,7 +2,6 @@
 package poolautoscaler
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"sync"
@@ -10,13 +9,13 @@ import (
 
 	"github.com/spf13/pflag"
 	rbacv1 "k8s.io/api/rbac/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/klog/v2"
 	"k8s.io/utils/ptr"
 
 	"github.com/headroom-dev/headroom/internal/controller/builtin"
 	"github.com/headroom-dev/headroom/internal/controller/cloud"
+	"github.com/headroom-dev/headroom/internal/controller/removal"
 	"github.com/headroom-dev/headroom/internal/engine"
 	"github.com/headroom-dev/headroom/internal/kinds/ipam"
 	"github.com/headroom-dev/headroom/internal/kinds/pool"
@@ -67,33 +66,38 @@ func Definition(choice *cloud.Flags) controller.Definition {
 			err = errors.New("it needs --cloud-provider, and a --scan-interval above 0")
 		}
 		registerMetrics()
-		return &autoscaler{Context: shared, options: flags, engine: e, provider: opened}, err
+		return &autoscaler{Gate: removal.Gate{Context: shared, Engine: e, Provider: opened}, options: flags}, err
 	})
 }
 
-// autoscaler makes all its decisions on one goroutine. Only a drain runs beside that.
+// autoscaler makes all its decisions on one goroutine. Only the removals of nodes run beside that.
 type autoscaler struct {
-	controller.Context
+	removal.Gate
 	options
-	engine   *engine.Engine
-	provider provider.Provider
-	running  sync.WaitGroup
+	running sync.WaitGroup
+	// turns lets one change at a time be made to each group, and rechecking one second look be taken.
+	turns      turns
+	rechecking turns
 	memory
 }
 
-// memory is what the autoscaler has seen in this term.
+// memory is what the autoscaler has seen in this term. It belongs to the goroutine that decides.
 type memory struct {
 	// groups is by pool, as last read. It is nil if that failed.
 	groups    map[string][]provider.Group
 	templates map[string]template
 	// known holds the versions of the pools' specs when that was.
 	known map[string]int64
-	// unneeded holds since when each node has been removable, and shortSince since when each group has lacked nodes.
-	unneeded   map[types.UID]time.Time
-	shortSince map[string]time.Time
-	// draining names the node that is being removed, if one is. drained gets the result.
-	draining    string
-	drained     chan error
+	// places holds what is known of each node's instance, and arrivals what each group is waiting for.
+	places   map[types.UID]place
+	arrivals map[string]*arrivals
+	// unlocated is set if some node may be in any group.
+	unlocated bool
+	// unneeded holds since when each node has been removable, and resting until when it is not tried again.
+	unneeded, resting map[types.UID]time.Time
+	// removing holds the removals that are under way, by node. Each ends in removed.
+	removing    map[string]*job
+	removed     chan *job
 	lastFailure time.Time
 }
 
@@ -106,22 +110,27 @@ type view struct {
 	plan    *model.PoolPlan
 	state   model.ScalingState
 	*model.CloudPool
+	// floors holds the least target that shrinking may leave each group with.
+	floors map[string]int32
 	supply ipam.Supply
 }
 
 // Run implements controller.Controller.
 func (a *autoscaler) Run(ctx context.Context) error {
-	defer a.running.Wait()
-	a.memory = memory{templates: map[string]template{}, unneeded: map[types.UID]time.Time{}, shortSince: map[string]time.Time{}, drained: make(chan error, 1)}
+	a.memory = memory{
+		templates: map[string]template{}, unneeded: map[types.UID]time.Time{}, resting: map[types.UID]time.Time{},
+		removing: map[string]*job{}, removed: make(chan *job, maxRemovals),
+	}
+	defer a.stop(ctx)
 	changed := make(chan struct{}, 1)
-	a.engine.Subscribe(ctx, func(changes model.Changes) {
+	a.Engine.Subscribe(ctx, func(changes model.Changes) {
 		if changes.Planned && len(changed) == 0 {
 			changed <- struct{}{} // Subscribers are called one at a time.
 		}
 	})
 	tick := time.NewTicker(a.scan)
 	defer tick.Stop()
-	for reread := true; ; {
+	for reread := true; ctx.Err() == nil; {
 		if reread {
 			a.refresh(ctx)
 		}
@@ -133,45 +142,33 @@ func (a *autoscaler) Run(ctx context.Context) error {
 			reread = a.unknownPools()
 		case <-tick.C:
 			reread = true
-		case err := <-a.drained:
-			a.draining, reread = "", true
-			if err != nil {
-				a.lastFailure = a.engine.Now()
+		case ended := <-a.removed:
+			a.finish(ended)
+			for len(a.removed) > 0 {
+				a.finish(<-a.removed)
 			}
+			reread = true
 		case <-ctx.Done():
-			return nil
 		}
 	}
+	return nil
 }
 
 // Withdraw implements controller.Withdrawer. During an uninstall a drain stops, and Run takes its taint off.
 func (a *autoscaler) Withdraw(context.Context) ([]string, error) {
-	return builtin.Left(a.engine, model.PoolAutoscaler)
+	return builtin.Left(a.Engine, model.PoolAutoscaler)
 }
 
-// decide acts on the plan, and reports whether it asked anything of the provider.
+// decide acts on the plan, and reports whether the provider must be read again.
 func (a *autoscaler) decide(ctx context.Context) (acted bool) {
-	if !a.Term.Current() {
+	if ctx.Err() != nil || !a.Term.Current() {
 		clear(a.unneeded)
 		return false
 	}
 	var views []view
 	var planned bool
-	a.engine.Read(func(c *model.Cluster) {
-		planned = c.PlanKnowsCloud()
-		var supply *ipam.Supply
-		for name := range a.groups {
-			members := c.PoolMembers(name)
-			if c.PoolPlan(name) == nil || pool.Autoscaled(c, name, members).Status != metav1.ConditionTrue {
-				continue
-			}
-			size := pool.BoundsOf(c, name, members, a.engine.Now()).Size
-			if supply == nil && *cmp.Or(size.Min, new(int32)) > int32(len(members)) {
-				supply = new(ipam.SupplyOf(c))
-			}
-			views = append(views, view{name, c.Pools.Spec(name), *size, members, c.PoolPlan(name),
-				ptr.Deref(c.ScalingState(name).Value, model.ScalingState{}), c.CloudPool(name), ptr.Deref(supply, ipam.Supply{})})
-		}
+	a.Engine.Read(func(c *model.Cluster) {
+		views, planned = a.views(c), c.PlanKnowsCloud()
 		if a.unhealthy(c) != "" {
 			planned = false
 			clear(a.unneeded)
@@ -181,15 +178,40 @@ func (a *autoscaler) decide(ctx context.Context) (acted bool) {
 		return false
 	}
 	for _, v := range views {
-		did, err := a.grow(ctx, v)
+		did, err := a.giveUp(ctx, v)
 		if !did && err == nil {
-			did, err = a.giveUp(ctx, v)
+			did, err = a.grow(ctx, v)
 		}
 		acted = acted || did
-		if err != nil && ctx.Err() == nil {
-			klog.FromContext(ctx).Error(err, "Cannot scale up", "pool", v.name)
-		}
+		logFault(ctx, err, "Cannot scale up", "pool", v.name)
 	}
 	a.shrink(ctx, views)
 	return acted
+}
+
+// views returns the pools that may be changed.
+func (a *autoscaler) views(c *model.Cluster) (views []view) {
+	var supply *ipam.Supply
+	for name, groups := range a.groups {
+		if c.PoolPlan(name) == nil || removal.StandDown(c, name) != "" {
+			continue
+		}
+		members, floors := c.PoolMembers(name), map[string]int32{}
+		size := pool.BoundsOf(c, name, members, a.Engine.Now()).Size
+		if supply == nil && ptr.Deref(size.Min, 0) > 0 && *size.Min > c.CloudPool(name).Target {
+			supply = new(ipam.SupplyOf(c))
+		}
+		for _, group := range groups {
+			floors[group.ID] = removal.Floor(c, name, group)
+		}
+		views = append(views, view{name, c.Pools.Spec(name), *size, members, c.PoolPlan(name), stateOf(c, name), c.CloudPool(name), floors, ptr.Deref(supply, ipam.Supply{})})
+	}
+	return views
+}
+
+// logFault logs an error, unless there is none or the term is over.
+func logFault(ctx context.Context, err error, message string, keysAndValues ...any) {
+	if err != nil && ctx.Err() == nil {
+		klog.FromContext(ctx).Error(err, message, keysAndValues...)
+	}
 }

@@ -31,8 +31,12 @@ var (
 
 type action struct{ what, reason, message string }
 
+func stateOf(c *model.Cluster, pool string) model.ScalingState {
+	return *cmp.Or(c.ScalingState(pool).Value, &model.ScalingState{})
+}
+
 func (a *autoscaler) edit(ctx context.Context, pool string, change func(*model.ScalingState) (changed bool)) error {
-	return a.engine.ScalingStates.Edit(ctx, types.NamespacedName{Name: pool}, func(state *model.ScalingState, save records.Save[model.ScalingState]) error {
+	return a.Engine.ScalingStates.Edit(ctx, types.NamespacedName{Name: pool}, func(state *model.ScalingState, save records.Save[model.ScalingState]) error {
 		state = cmp.Or(state, &model.ScalingState{})
 		if changed := change(state); changed {
 			return save(state)
@@ -47,7 +51,7 @@ func (a *autoscaler) keepRecords(ctx context.Context, found, lost sets.Set[strin
 		err = errors.Join(err, a.edit(ctx, pool, func(*model.ScalingState) bool { return true }))
 	}
 	for pool := range lost {
-		err = errors.Join(err, a.engine.ScalingStates.Edit(ctx, types.NamespacedName{Name: pool},
+		err = errors.Join(err, a.Engine.ScalingStates.Edit(ctx, types.NamespacedName{Name: pool},
 			func(_ *model.ScalingState, save records.Save[model.ScalingState]) error { return save(nil) }))
 	}
 	return err
@@ -59,6 +63,9 @@ func (a *autoscaler) remember(ctx context.Context, pool, group string, change fu
 			state.Groups = map[string]model.GroupState{}
 		}
 		remembered := state.Groups[group]
+		if remembered.Removals == nil {
+			remembered.Removals = map[string]model.Removal{}
+		}
 		change(&remembered)
 		state.Groups[group] = remembered
 		return true
@@ -67,7 +74,7 @@ func (a *autoscaler) remember(ctx context.Context, pool, group string, change fu
 
 // record leaves a status entry, an event, a metric and a log line. A dry run keeps coming to the same conclusion, and says it once.
 func (a *autoscaler) record(ctx context.Context, pool string, did action) error {
-	entry := v1alpha1.PoolAction{Time: metav1.NewTime(a.engine.Now()), Action: did.what, Reason: did.reason, Message: did.message, DryRun: a.dryRun}
+	entry := v1alpha1.PoolAction{Time: metav1.NewTime(a.Engine.Now()), Action: did.what, Reason: did.reason, Message: did.message, DryRun: a.dryRun}
 	said := func(old v1alpha1.PoolAction) bool { return a.dryRun && old.DryRun && old.Message == did.message }
 	var repeated bool
 	err := a.edit(ctx, pool, func(state *model.ScalingState) bool {
@@ -82,7 +89,7 @@ func (a *autoscaler) record(ctx context.Context, pool string, did action) error 
 	if strings.HasSuffix(did.what, "Failed") || did.what == "GaveUp" {
 		kind = corev1.EventTypeWarning
 	}
-	if published, ok := a.engine.Store("nodepools").Peek("/nodepools/" + pool).(metav1.Object); ok {
+	if published, ok := a.Engine.Store("nodepools").Peek("/nodepools/" + pool).(metav1.Object); ok {
 		subject.UID = published.GetUID()
 	}
 	a.Events.Eventf(subject, kind, did.what, "%s%s: %s", map[bool]string{true: "Dry run: "}[a.dryRun], did.reason, did.message)

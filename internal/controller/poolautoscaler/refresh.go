@@ -5,27 +5,19 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"path"
 	"slices"
 	"time"
 
-	"k8s.io/apimachinery/pkg/api/validate/content"
 	"k8s.io/apimachinery/pkg/util/sets"
-	"k8s.io/klog/v2"
 	"k8s.io/utils/ptr"
 
+	"github.com/headroom-dev/headroom/internal/controller/removal"
 	"github.com/headroom-dev/headroom/internal/model"
 	"github.com/headroom-dev/headroom/internal/sim/world"
-	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
 	"github.com/headroom-dev/headroom/pkg/provider"
 )
 
-const (
-	callTimeout = 30 * time.Second
-	// An order whose outcome is not known counts as placed for orderDoubt.
-	orderDoubt   = 2 * time.Minute
-	templateLife = 10 * time.Minute
-)
+const templateLife = 10 * time.Minute
 
 type template struct {
 	*model.Node
@@ -35,60 +27,135 @@ type template struct {
 // refresh reads the provider into the model, where the next plan finds it.
 func (a *autoscaler) refresh(ctx context.Context) {
 	// Taken first, so that a pool which is declared while the provider is being read has it read again.
-	a.engine.Read(func(c *model.Cluster) { a.known = c.Pools.Generations() })
+	a.Engine.Read(func(c *model.Cluster) { a.known = c.Pools.Generations() })
 	// A provider that reads pools through the API must find those declarations there.
-	if err := a.engine.Publish(); err != nil {
+	if err := a.Engine.Publish(); err != nil {
 		a.known = nil
 	}
-	calls, cancel := context.WithTimeout(ctx, callTimeout)
+	calls, cancel := context.WithTimeout(ctx, removal.CallTimeout)
 	defer cancel()
-	groups, err := a.provider.Groups(calls)
-	for _, group := range groups {
-		if a.engine.Now().Sub(a.templates[group.ID].read) < templateLife && a.templates[group.ID].Node != nil && len(group.Instances) > 0 {
-			continue
-		}
-		switch node, err := a.provider.Template(calls, group.ID); {
-		case err != nil:
-			klog.FromContext(ctx).Error(err, "Cannot read a template", "group", group.ID)
-		case node == nil:
-			delete(a.templates, group.ID)
-		default:
-			a.templates[group.ID] = template{model.NewNode(node), a.engine.Now()}
-		}
+	groups, err := a.Provider.Groups(calls)
+	if err == nil {
+		a.readTemplates(calls, groups)
+		a.locate(calls, groups)
+		logFault(ctx, a.settle(ctx, groups), "Cannot store the outcome of a change")
 	}
-	var leftover []string
+	if ctx.Err() != nil {
+		return
+	}
 	var found, lost sets.Set[string]
-	a.engine.Update(func(c *model.Cluster) {
-		cloud := &model.Cloud{Pools: map[string]*model.CloudPool{}, Halted: a.unhealthy(c)}
-		a.groups = a.assign(c, groups)
+	a.Engine.Update(func(c *model.Cluster) {
+		cloud := &model.Cloud{Halted: a.unhealthy(c)}
 		if err != nil {
 			cloud.Pools, cloud.Halted = ptr.Deref(c.Cloud(), model.Cloud{}).Pools, fmt.Sprintf("the provider cannot be read: %.300s", err)
 			a.groups = nil
-		} else if !c.Unread().Lacks("", model.InputNodes, model.InputMachineSets) {
-			// With those unread, groups may be in the wrong pools, and a pool may only seem to have no node.
+			c.SetCloud(cloud)
+			return
+		}
+		a.groups = a.assign(c, groups)
+		cloud.Pools = a.describe(c)
+		c.SetCloud(cloud)
+		// With those unread, groups may be in the wrong pools, and a pool may only seem to have no node.
+		if !c.Unread().Lacks("", model.InputNodes, model.InputMachineSets) {
 			found, lost = sets.KeySet(a.groups).Difference(c.ScaledPools()), a.lostPools(c)
 		}
-		running := sets.New[string]()
-		for name, groups := range a.groups {
-			cloud.Pools[name] = a.sum(groups, ptr.Deref(c.ScalingState(name).Value, model.ScalingState{}))
-			running = running.Union(cloud.Pools[name].Instances)
-		}
-		c.SetCloud(cloud)
-		for m := range c.Members() {
-			if m.Annotations[model.Draining] != "" && m.Name != a.draining && running.Has(m.ProviderID) {
-				leftover = append(leftover, m.Name)
-			}
-		}
 	})
-	if err := a.keepRecords(ctx, found, lost); err != nil && ctx.Err() == nil {
-		klog.FromContext(ctx).Error(err, "Cannot store which pools have groups")
+	logFault(ctx, a.keepRecords(ctx, found, lost), "Cannot store which pools have groups")
+	// These are from a removal that failed, or that an earlier leader did not finish.
+	for _, m := range a.leftOver() {
+		logFault(ctx, removal.Release(ctx, a.Kube.CoreV1().Nodes(), a.Engine, m), "Cannot make the node usable again", "node", m.Name)
 	}
-	// These are from a drain that failed, or that an earlier leader did not finish.
-	for _, node := range leftover {
-		if err := a.setTaint(ctx, node, false); err != nil {
-			klog.FromContext(ctx).Error(err, "Cannot make the node usable again", "node", node)
+}
+
+func (a *autoscaler) readTemplates(ctx context.Context, groups []provider.Group) {
+	for _, group := range groups {
+		if known := a.templates[group.ID]; a.Engine.Now().Sub(known.read) < templateLife && known.Node != nil && len(group.Instances) > 0 {
+			continue
+		}
+		switch node, err := a.Provider.Template(ctx, group.ID); {
+		case err != nil:
+			logFault(ctx, err, "Cannot read a template", "group", group.ID)
+		case node == nil:
+			delete(a.templates, group.ID)
+		default:
+			a.templates[group.ID] = template{model.NewNode(node), a.Engine.Now()}
 		}
 	}
+}
+
+// leftOver returns the nodes whose taint the autoscaler no longer means.
+func (a *autoscaler) leftOver() (left []*model.Member) {
+	a.Engine.Read(func(c *model.Cluster) { left = removal.Spared(c) })
+	return slices.DeleteFunc(left, func(m *model.Member) bool {
+		return a.removing[m.Name] != nil || slices.ContainsFunc(a.groups[m.Pool], func(g provider.Group) bool {
+			return slices.ContainsFunc(g.Instances, func(i provider.Instance) bool { return i.ID == m.ProviderID && i.Deleting })
+		})
+	})
+}
+
+// describe puts the groups in the model's terms, and keeps time for the machines that they are waiting for.
+func (a *autoscaler) describe(c *model.Cluster) map[string]*model.CloudPool {
+	add := func(total, part *int32) *int32 {
+		if total == nil || part == nil {
+			return nil
+		}
+		return new(*total + *part)
+	}
+	pools, before, joined := map[string]*model.CloudPool{}, a.arrivals, sets.New[string]()
+	a.arrivals = map[string]*arrivals{}
+	for m := range c.Members() {
+		joined.Insert(m.ProviderID)
+	}
+	for name, groups := range a.groups {
+		sum := &model.CloudPool{Min: new(int32), Max: new(int32), Instances: sets.New[string](), BackedOff: true}
+		unmatched := a.unmatched(c.PoolMembers(name))
+		for _, group := range groups {
+			a.arrivals[group.ID] = cmp.Or(before[group.ID], &arrivals{})
+			part := a.describeGroup(c, name, group, joined, unmatched)
+			maps.Copy(sum.Instances, part.Instances)
+			sum.Min, sum.Max, sum.Target = add(sum.Min, part.Min), add(sum.Max, part.Max), sum.Target+part.Target
+			sum.BackedOff, sum.Groups = sum.BackedOff && part.BackedOff, append(sum.Groups, part)
+		}
+		pools[name] = sum
+	}
+	return pools
+}
+
+func (a *autoscaler) describeGroup(c *model.Cluster, pool string, group provider.Group, joined sets.Set[string], unmatched []*model.Member) model.CloudGroup {
+	now, remembered, removals := a.Engine.Now(), stateOf(c, pool).Groups[group.ID], c.Removals(group.ID)
+	part := model.CloudGroup{
+		ID: group.ID, Min: group.Min, Max: group.Max, Target: removal.Target(group, removals), Instances: sets.New[string](),
+		Template: a.templates[group.ID].Node, BackedOff: now.Before(remembered.BackoffUntil.Time), Hold: removal.HoldOf(group),
+	}
+	var absent []provider.Instance
+	for _, instance := range group.Instances {
+		if _, removed := removals[instance.ID]; removed || instance.Deleting {
+			continue
+		}
+		part.Instances.Insert(instance.ID)
+		if !joined.Has(instance.ID) {
+			absent = append(absent, instance)
+		}
+	}
+	unfilled := max(int(part.Target)-part.Instances.Len(), 0)
+	doubt := a.matchUp(&part, unmatched, len(absent))
+	if len(absent)+unfilled > 0 {
+		part.Hold = cmp.Or(part.Hold, doubt)
+	}
+	if part.Hold.StopsGrowth() || doubt.Reason != "" {
+		absent, unfilled = nil, 0 // No clock runs for a machine that could not start, or that may have joined.
+	}
+	a.arrivals[group.ID].track(now, part.Instances, absent, unfilled)
+	part.Overdue = a.arrivals[group.ID].overdue()
+
+	if part.Hold.Reason == "" && part.Target == 1 && removal.Floor(c, pool, group) > ptr.Deref(group.Min, 0) {
+		part.Hold = model.Hold{Reason: "NoTemplate", MayGrow: true,
+			Message: "nothing describes a new node, so it could not grow from zero and keeps its last; set the pool's spec.template"}
+	}
+	if a.inDoubt(group, remembered) {
+		part.Target = remembered.Order
+	}
+	return part
 }
 
 // lostPools returns the remembered pools that have no group, no node and no declaration left.
@@ -102,75 +169,13 @@ func (a *autoscaler) lostPools(c *model.Cluster) sets.Set[string] {
 
 // unknownPools reports whether a pool's declaration has changed since the provider was read, which may have given it a group.
 func (a *autoscaler) unknownPools() (changed bool) {
-	a.engine.Read(func(c *model.Cluster) { changed = !maps.Equal(a.known, c.Pools.Generations()) })
+	a.Engine.Read(func(c *model.Cluster) { changed = !maps.Equal(a.known, c.Pools.Generations()) })
 	return changed
-}
-
-// assign finds each group's pool: that of its nodes, else the one that it names, else that of its template.
-func (a *autoscaler) assign(c *model.Cluster, groups []provider.Group) map[string][]provider.Group {
-	poolOf, byPool := map[string]string{}, map[string][]provider.Group{}
-	for m := range c.Members() {
-		poolOf[m.ProviderID] = m.Pool
-	}
-	for _, group := range groups {
-		pools := sets.New[string]()
-		for _, instance := range group.Instances {
-			pools.Insert(poolOf[instance.ID])
-		}
-		name := group.Pool
-		if t := a.templates[group.ID].Node; name == "" && t != nil && c.Assign(t).Pool != v1alpha1.UnassignedPool {
-			name = c.Assign(t).Pool
-		}
-		// A group whose nodes are in several pools cannot grow one of them.
-		pools.Delete("")
-		if pools.Len() <= 1 {
-			found, _ := pools.PopAny()
-			// Some clouds' IDs are URLs.
-			name = cmp.Or(found, name, path.Base(group.ID))
-			if len(content.IsPathSegmentName(name)) == 0 {
-				byPool[name] = append(byPool[name], group)
-			}
-		}
-	}
-	return byPool
-}
-
-func (a *autoscaler) sum(groups []provider.Group, state model.ScalingState) *model.CloudPool {
-	sum := &model.CloudPool{Min: new(int32), Max: new(int32), Instances: sets.New[string](), BackedOff: true}
-	add := func(total, part *int32) *int32 {
-		if total == nil || part == nil {
-			return nil
-		}
-		return new(*total + *part)
-	}
-	for _, group := range groups {
-		remembered := state.Groups[group.ID]
-		part := model.CloudGroup{
-			ID: group.ID, Min: group.Min, Max: group.Max, Target: group.Target, Instances: sets.New[string](),
-			Template: a.templates[group.ID].Node, BackedOff: a.engine.Now().Before(remembered.BackoffUntil.Time),
-		}
-		if a.inDoubt(group, remembered) {
-			part.Target = remembered.Order
-		}
-		for _, instance := range group.Instances {
-			if !instance.Deleting {
-				part.Instances.Insert(instance.ID)
-				sum.Instances.Insert(instance.ID)
-			}
-		}
-		sum.Min, sum.Max, sum.Target = add(sum.Min, part.Min), add(sum.Max, part.Max), sum.Target+part.Target
-		sum.BackedOff, sum.Groups = sum.BackedOff && part.BackedOff, append(sum.Groups, part)
-	}
-	return sum
-}
-
-func (a *autoscaler) inDoubt(group provider.Group, state model.GroupState) bool {
-	return state.Order > group.Target && a.engine.Now().Sub(state.Grown.Time) < min(orderDoubt, a.provisionTime)
 }
 
 // unhealthy says why the cluster is in no state to be scaled, or returns "".
 func (a *autoscaler) unhealthy(c *model.Cluster) string {
-	members, now := slices.Collect(c.Members()), &world.Snapshot{Now: a.engine.Now()}
+	members, now := slices.Collect(c.Members()), &world.Snapshot{Now: a.Engine.Now()}
 	total := len(members)
 	unready := len(slices.DeleteFunc(members, func(m *model.Member) bool { return m.Ready || world.Leaving(m) || now.Starting(m) && len(m.Pods) == 0 }))
 	if unready > a.unreadyAllowed && float64(unready) > float64(total)*a.unreadyPercent/100 {
