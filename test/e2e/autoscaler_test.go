@@ -300,6 +300,8 @@ func TestNodeIsDeletedOnlyOnceItsInstanceIsKnownToBeGone(t *testing.T) {
 	cloud := fakecloud.Start(t, &fakecloud.Group{ID: "web", Max: 9, Target: 2})
 	arrive(t, cloud, "web", fixture.NotReady)
 	create(t, fixture.With(nodeOf("elsewhere://stranger"), fixture.NotReady))
+	useCloud(t, cloud, "--controllers=*", "--node-monitor-period=100ms")
+	afterScans(t, cloud) // Only an instance that was listed can be missed.
 	var asked atomic.Int32
 	cloud.Intercept(func(method, _ string, serve func() error) error {
 		if method == "NodeGroupNodes" {
@@ -309,7 +311,6 @@ func TestNodeIsDeletedOnlyOnceItsInstanceIsKnownToBeGone(t *testing.T) {
 		return serve()
 	})
 	cloud.Edit("web", func(g *fakecloud.Group) { g.Instances = g.Instances[1:] })
-	useCloud(t, cloud, "--controllers=*", "--node-monitor-period=100ms")
 	eventually(t, func() error {
 		if asked.Load() < 6 {
 			return fmt.Errorf("the cloud was asked %d times", asked.Load())

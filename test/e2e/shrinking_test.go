@@ -2,11 +2,13 @@ package e2e
 
 import (
 	"net/http"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
 
 	"google.golang.org/grpc/codes"
+	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
@@ -85,22 +87,64 @@ func TestRefusedDeletionLeavesTheNodeUsable(t *testing.T) {
 	expectSpared(t, cloud, "PermissionDenied")
 }
 
-func TestRestartDuringADrainLeavesTheNodeUsable(t *testing.T) {
+func TestTaintComesOffWhenHeadroomStopsInADrain(t *testing.T) {
 	_, cloud := idleNode(t)
-	reached := make(chan struct{})
+	reached := make(chan struct{}, 1)
 	proxy := throughProxy(t, func(w http.ResponseWriter, r *http.Request, host http.Handler) {
 		if !evicts(r) {
 			host.ServeHTTP(w, r)
 			return
 		}
-		close(reached)
+		reached <- struct{}{}
 		<-r.Context().Done()
 	})
+	midway := func() {
+		t.Helper()
+		receive(t, reached)
+		equal(t, "the taints midway", read(t, "node/web-1", taints), "ToBeDeletedByClusterAutoscaler")
+	}
+	const marks = taints + `{.metadata.annotations.headroom\.dev/draining}`
 	flags := autoscalerFlags(t, "externalgrpc", cloud.Config+"clusterID: test")
-	useFlags(t, append(append(flags, proxy), eager...)...)
-	<-reached
-	equal(t, "the taints midway", read(t, "node/web-1", taints), "ToBeDeletedByClusterAutoscaler")
-	useFlags(t, flags...)
-	expect(t, "node/web-1", taints, "")
+	draining := slices.Concat(flags, eager, []string{proxy})
+	useFlags(t, draining...)
+	midway()
+	server.Stop()
+	equal(t, "the marks after a shutdown", read(t, "node/web-1", marks), "")
+
+	// Each of these follows a kill -9: a start with the controller on, and one with it off.
+	restart(t, func() {})
+	midway()
+	switchFlags(t, flags)
+	expect(t, "node/web-1", marks, "")
+	switchFlags(t, draining)
+	midway()
+	switchFlags(t, nil)
+	expect(t, "node/web-1", marks, "")
 	expectChanges(t, cloud, "")
+}
+
+func TestTaintStaysOnANodeWhoseInstanceLingers(t *testing.T) {
+	cloud := fakecloud.Start(t, &fakecloud.Group{ID: "web", Max: 9, Target: 1, Lingers: true})
+	arrive(t, cloud, "web")
+	cloud.Intercept(failing("NodeGroupDeleteNodes", "web", codes.DeadlineExceeded, true))
+	useCloud(t, cloud, append(eager, "--node-monitor-period=100ms")...)
+	expect(t, "pool/web", actions, "ScaleDown:Unneeded ")
+	afterScans(t, cloud)
+	equal(t, "the taints", read(t, "node/web-1", taints), "ToBeDeletedByClusterAutoscaler")
+
+	// The next Headroom never sees the instance listed, and goes by what was stored.
+	restart(t, func() { cloud.Edit("web", func(g *fakecloud.Group) { g.Instances = nil }) })
+	expect(t, "node/web-1", "", gone)
+	expectChanges(t, cloud, "web -web-1")
+}
+
+func TestServerSaysWhichGroupANodeIsIn(t *testing.T) {
+	cloud := fakecloud.Start(t, &fakecloud.Group{ID: "asg", Max: 9, Target: 1, Instances: []fakecloud.Instance{{ID: "i-0abc", ErrorCode: "Unhealthy"}}})
+	create(t, fixture.Node("live", in("web"), fixture.NotReady, func(n *corev1.Node) { n.Spec.ProviderID = fakecloud.ID("asg", "live") }))
+	useCloud(t, cloud, append(eager, "--node-monitor-period=100ms", "--max-node-provision-time=1ms")...)
+	expect(t, "pool/web", poolSize+" "+conditionOf("Autoscaled"), "0..9 True UnmatchedNode")
+	afterScans(t, cloud)
+	expectChanges(t, cloud, "")
+	equal(t, "the node", read(t, "node/live", "{.metadata.name}"), "live")
+	equal(t, "a pool named after the group", read(t, "pool/asg", ""), gone)
 }
