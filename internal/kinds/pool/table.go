@@ -45,6 +45,9 @@ var columns = table.Columns[nodePool]{
 		}
 		return p.Status.Source.Platform
 	}},
+	{Name: "Limits", Wide: true, Description: "What is used of each of Karpenter's limits.", Cell: func(p nodePool) string {
+		return table.Join(p.Status.Limits, func(l v1alpha1.PoolLimit) string { return fmt.Sprintf("%s=%s/%s", l.Resource, &l.Used, &l.Limit) })
+	}},
 }
 
 func sizeRange(p nodePool) string {

@@ -29,8 +29,12 @@ type prospect struct {
 type growth struct {
 	// prospects has the pools that grow first, first.
 	prospects []*prospect
-	// unknown lists what keeps the limit of growth from being known, if that could change the verdict. aside does if it could not.
-	unknown, aside []string
+	// unknown lists what keeps the limit of growth from being known, if that could change the verdict.
+	// If it could not, ceiling is a number of further pods that nothing would exceed.
+	unknown []string
+	ceiling int64
+	// aside lists what the growth takes on trust.
+	aside []string
 	// growthDoubts lists why the nodes that were added may hold less than was counted.
 	growthDoubts []string
 }
@@ -148,7 +152,7 @@ func (g *growth) explain(sim *world.Simulation, a allowances, query *world.Query
 	if most >= want {
 		g.unknown = append(g.unknown, hopes...)
 	} else {
-		g.aside = append(g.aside, hopes...)
+		g.ceiling = most
 	}
 }
 

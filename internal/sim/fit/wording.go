@@ -50,6 +50,9 @@ func (o *outcome) answer() Answer {
 		var because string
 		a.LimitedBy, because = o.limit(stopped)
 		a.Message = fmt.Sprintf("%d of %d fit: %s", o.withGrowth, asked, because)
+		if most := o.running + o.ceiling; most > o.withGrowth && len(o.mayRaise) == 0 {
+			a.Message += fmt.Sprintf("; no other choice of nodes would fit more than %d", most)
+		}
 	}
 	if gained := o.preemption.gained; gained > 0 {
 		a.Message += fmt.Sprintf("; %d of them by preempting pods of lower priority", gained)

@@ -137,6 +137,23 @@
       spec: {scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: web}, maxReplicas: 20}
   want:
     'scaleintents/shop/web fit': "2 8 DoesNotFit PoolMaxSize"
+- name: though other types could use what is left
+  add:
+    - apiVersion: karpenter.sh/v1
+      kind: NodePool
+      metadata: {name: general}
+      spec: {limits: {cpu: 9}}
+    - apiVersion: apps/v1
+      kind: Deployment
+      metadata: {namespace: shop, name: web}
+      spec: {replicas: 0, selector: {matchLabels: {app: web}}, template: {metadata: {labels: {app: web}}, spec: {containers: [{name: app, resources: {requests: {cpu: 1}}}]}}}
+    - apiVersion: autoscaling/v2
+      kind: HorizontalPodAutoscaler
+      metadata: {namespace: shop, name: web}
+      spec: {scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: web}, maxReplicas: 20}
+  want:
+    'scaleintents/shop/web notChecked': "DoesNotFit:"
+    'scaleintents/shop/web message': "8 of 20 fit: pool general stops at its limit of 9 cpu (2 in use today), set in spec.limits of Karpenter's NodePool general; no other choice of nodes would fit more than 9"
 - name: a limit in nodes leaves the types open
   add:
     - apiVersion: karpenter.sh/v1
