@@ -41,8 +41,9 @@ func TestWhyPodNamesTheCause(t *testing.T) {
 		"a value like no other": {"", "nodeSelector: {site: warehouse}", "", []string{"those of site are edge, store", "!did you mean"}},
 		"node affinity": {"", `affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: [
 			{matchExpressions: [{key: site, operator: Exists}, {key: site, operator: In, values: [Store]}]}]}}}`, "", []string{"node affinity site In (Store)", "did you mean site=store?"}},
-		"a taint":                {"", edge, "", []string{"1 node: the taint dedicated=edge:NoSchedule is not tolerated. Add a toleration", "!did you mean"}},
-		"a slip in a toleration": {"", edge + "tolerations: [{key: dedicated, value: egde}]", "", []string{`did you mean "edge"?`}},
+		"a taint":                 {"", edge, "", []string{"1 node: the taint dedicated=edge:NoSchedule is not tolerated. Add a toleration", "!did you mean"}},
+		"a taint on a small node": {"", edge, "cpu: 5", []string{"also too small for the pod", "!Add a toleration"}},
+		"a slip in a toleration":  {"", edge + "tolerations: [{key: dedicated, value: egde}]", "", []string{`did you mean "edge"?`}},
 		"a taint on nodes that would not do anyway": {"", "nodeSelector: {site: store}", "cpu: 5, memory: 20Gi", []string{"rules them out too", "!Add a toleration",
 			"1 node: not enough cpu: the pod asks for 5", "1 node: not enough memory", "The largest of them has only 4"}},
 		"a slip in a device":                {"", "", "nvidia.com/gpus: 1", []string{"did you mean nvidia.com/gpu?"}},
@@ -53,7 +54,7 @@ func TestWhyPodNamesTheCause(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			_, host := serveFleet(t, append(nodes, podIn("default", "waiting", c.metadata, c.spec, c.requests, unschedulable))...)
-			t.Log(runLine(t, "why pod waiting --local"+host).has(t, 0, c.phrases...).stdout)
+			runLine(t, "why pod waiting --local"+host).has(t, 0, c.phrases...)
 		})
 	}
 }
@@ -73,7 +74,6 @@ func TestAccuracySetsDisagreementsApartFromExcuses(t *testing.T) {
 	o := runLine(t, "doctor --accuracy"+host).has(t, 1, "2 1 disagree", "shop/extra is on node full, where Headroom would refuse it: there is not enough cpu", "shop/solo-2",
 		"shop/refused is pending, but Headroom would place it", "!shop/old", "!shop/innocent", "!shop/solo-1", "with no scheduler: shop/pinned",
 		"when they were bound: shop/lingering", "another scheduler: shop/batch", "verdict: shop/fresh")
-	t.Log(o.stdout)
 	counts, _, _ := strings.Cut(o.stdout, "\n\n")
 	for _, flags := range []string{"", " --anonymize"} {
 		saved := runAt(t, fixture.FleetTime, runLine(t, "snapshot -"+flags+host).stdout, "doctor --accuracy --snapshot -")

@@ -11,8 +11,8 @@ func TestOverviewShowsWhatIsStuckDownAndUnknown(t *testing.T) {
 		podIn("retail", "giant", "", "", "cpu: 900", unschedulable),
 		`{apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, metadata: {namespace: retail, name: lost},
 		  spec: {scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: lost}, maxReplicas: 3}}`)
-	t.Log(runLine(t, "--local"+host).has(t, 0, "no node and no pool can take 1 pending pod", "pod retail/giant", "zone eu-west-1b: 1 of 36 nodes not ready",
-		"nodes with no zone: 1 of 1 node not ready", "whether 1 of 6 intents fit", "intent retail/lost: the workload's pods").stdout)
+	runLine(t, "--local"+host).has(t, 0, "no node and no pool can take 1 pending pod", "pod retail/giant", "zone eu-west-1b: 1 of 36 nodes not ready",
+		"nodes with no zone: 1 of 1 node not ready", "whether 1 of 6 intents fit", "intent retail/lost: the workload's pods")
 	var o overview
 	if err := json.Unmarshal([]byte(runLine(t, "-o json --local"+host).stdout), &o); err != nil || o.Unplaceable.Pods != 1 || len(o.NotReady) != 2 || len(o.Unknowns.Causes) != 1 {
 		t.Errorf("the JSON gives %v and %+v, %+v, %+v", err, o.Unplaceable, o.NotReady, o.Unknowns)

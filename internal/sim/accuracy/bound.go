@@ -22,7 +22,9 @@ var ignoredDuringExecution = []placement.Rule{
 func (a *audit) checkBound(pod *model.Pod, probe *placement.Probe) {
 	var rule placement.Rule
 	a.Try(func() bool {
-		rule = a.lift(pod, probe)
+		node := a.Node(pod.Node)
+		a.Bind(pod.Pod, node, -1)
+		rule = refusal(probe, node)
 		return false
 	})
 	switch {
@@ -37,13 +39,6 @@ func (a *audit) checkBound(pod *model.Pod, probe *placement.Probe) {
 	}
 }
 
-// lift takes a pod off its node, and returns the rule that would keep it off.
-func (a *audit) lift(pod *model.Pod, probe *placement.Probe) placement.Rule {
-	node := a.Node(pod.Node)
-	a.Bind(pod.Pod, node, -1)
-	return refusal(probe, node)
-}
-
 // excuse says why the default scheduler had no say in a pod's node, or is empty.
 func excuse(pod *model.Pod) Outcome {
 	switch {
@@ -56,27 +51,26 @@ func excuse(pod *model.Pod) Outcome {
 	}
 }
 
-// thin finds the pods to blame on a node that holds too many: one too many would have every pod there refused. It takes off
-// those that the scheduler did not place and then the newest, until the rest fit.
+// thin finds the pods to blame on a node that holds too many: one too many would have every pod there refused. It takes
+// them all off and puts back those that fit, the oldest first, and last those that the scheduler did not place.
 func (a *audit) thin(pods []*model.Pod) {
 	slices.SortFunc(pods, func(a, b *model.Pod) int {
-		return cmp.Or(cmp.Compare(excuse(b), excuse(a)), cmp.Compare(b.Created, a.Created), byName(b, a))
+		return cmp.Or(cmp.Compare(excuse(a), excuse(b)), cmp.Compare(a.Created, b.Created), byName(a, b))
 	})
+	node := a.Node(pods[0].Node)
 	a.Aside(func() {
 		for _, pod := range pods {
+			a.Bind(pod.Pod, node, -1)
+		}
+		for _, pod := range pods {
 			var rule placement.Rule
-			finished := a.allowance.Charge(pod.Namespace, func() {
-				probe := a.Probe(pod.Pod)
-				a.Try(func() bool {
-					rule = a.lift(pod, probe)
-					return rule != "" && !a.Exhausted()
-				})
-			})
+			finished := a.allowance.Charge(pod.Namespace, func() { rule = refusal(a.Probe(pod.Pod), node) })
 			switch {
 			case !finished || rule != "" && excuse(pod) == "" && a.unread(pod):
 				a.count(pod, NotChecked)
 			case rule == "":
 				a.count(pod, Agrees)
+				a.Bind(pod.Pod, node, 1)
 			case slices.Contains(ignoredDuringExecution, rule) || a.withdrawn(pod.Node, rule):
 				a.find(Finding{cmp.Or(excuse(pod), ChangedSince), pod, pod.Node, rule})
 			default:

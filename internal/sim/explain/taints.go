@@ -13,7 +13,15 @@ import (
 	"github.com/headroom-dev/headroom/internal/sim/placement"
 )
 
-const unselected = "; the pod's node selector or affinity rules them out too"
+// These say why it would not help to lift a taint or a cordon.
+const (
+	unselected = "; the pod's node selector or affinity rules them out too"
+	tooSmall   = "; they are also too small for the pod"
+)
+
+func (e *explainer) largeEnough(m *model.Member) bool {
+	return m.Allocatable.CPU >= e.pod.Requests.CPU && m.Allocatable.Memory >= e.pod.Requests.Memory
+}
 
 // taintOn returns the cordon or the first taint that keeps the pod off a node.
 func (e *explainer) taintOn(m *model.Member) (obstacle, bool) {
@@ -25,6 +33,9 @@ func (e *explainer) taintOn(m *model.Member) (obstacle, bool) {
 		return obstacle{rule, message, func(members []*model.Member) (string, string) {
 			if !e.selects(members) {
 				return message + unselected, ""
+			}
+			if !slices.ContainsFunc(members, e.largeEnough) {
+				return message + tooSmall, ""
 			}
 			return message, remedy(members)
 		}}
