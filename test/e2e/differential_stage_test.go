@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"reflect"
 	"slices"
@@ -194,12 +195,20 @@ func (s *stage) impose(t *testing.T, c *fixture.RandomCluster) {
 		return own, others
 	}
 	s.await(t, "the last cluster's claims to go", func() bool { _, others := in(s.claims); return others == 0 })
-	s.create(t, c.Quota)
-	s.await(t, "the quota to be counted", func() bool {
+	counted := func() bool {
 		used := stored[corev1.ResourceQuota](s.quotas, c.Namespace, c.Quota.Name).Status.Used
 		pods, _ := in(s.pods)
 		claims, _ := in(s.claims)
 		return len(used) == len(c.Quota.Spec.Hard) && used.Pods().Value() == pods && used.Name(corev1.ResourcePersistentVolumeClaims, "").Value() == claims
+	}
+	// The controller counts a new quota once, and may not have heard of every pod by then.
+	eventually(t, func() error {
+		s.create(t, c.Quota.DeepCopy())
+		if s.within(5*time.Second, counted) {
+			return nil
+		}
+		check(t, s.kube.CoreV1().ResourceQuotas(c.Namespace).Delete(t.Context(), c.Quota.Name, metav1.DeleteOptions{}))
+		return errors.New("the quota was not counted right")
 	})
 }
 

@@ -49,15 +49,39 @@ func (r *run) preempt(probe *placement.Probe, count placement.Count, want int64)
 	grows := slices.ContainsFunc(r.Pools, func(pool *world.Pool) bool {
 		return !pool.Fixed && (pool.Size.Max == nil || int(*pool.Size.Max) > len(pool.Members))
 	})
-	// A trial leaves no victims to make way with, so one that evicts settles only a count that nothing else builds on.
-	tried, evicts, settled := probe.CountPreempting(count, byNode(victims), want)
-	if settled && (!evicts || len(r.workloads) == 1 && (tried.AtLeast == want || !grows)) {
-		if evicts {
-			return preemption{gained: tried.AtLeast - count.AtLeast}, tried
+	if trial := probe.TryPreempting(count, byNode(victims), want); trial != nil {
+		gained := trial.AtLeast - count.AtLeast
+		if gone := r.evicted(probe, trial, victims, want); gone != nil {
+			return preemption{victims: gone, gained: gained}, trial.Count
 		}
-		return preemption{}, tried
+		// With no victims to take off, the trial settles only a count that nothing else builds on.
+		if !trial.Evicts() || len(r.workloads) == 1 && (trial.AtLeast == want || !grows) {
+			return preemption{gained: gained}, trial.Count
+		}
 	}
 	return preemption{loose: true, uncertain: most == want || grows}, count
+}
+
+// evicted takes off their nodes, and returns, the victims without which the cluster holds just what a trial has found: all but those
+// that matter beyond their node and that no order evicts. It returns nil if there is no such set.
+func (r *run) evicted(probe *placement.Probe, trial *placement.Trial, victims []victim, want int64) (gone []victim) {
+	indexes := map[*placement.Node]int{}
+	for _, v := range victims {
+		always, ever := trial.Fate(v.node, indexes[v.node])
+		indexes[v.node]++
+		switch {
+		case always || !probe.Entangles(v.pod.Pod):
+			gone = append(gone, v)
+		case ever:
+			return nil
+		}
+	}
+	r.displace(gone, -1)
+	if after := probe.Count(want); after.AtLeast == trial.AtLeast && after.AtMost == trial.AtMost {
+		return gone
+	}
+	r.displace(gone, 1)
+	return nil
 }
 
 func byNode(victims []victim) map[*placement.Node][]shape.Pod {

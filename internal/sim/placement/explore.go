@@ -21,17 +21,15 @@ type explorer struct {
 	*Probe
 	nodes []*Node
 	want  int64
-	// victims holds the pods that may be evicted from each node. evicts is set once some order has evicted one.
+	// victims holds the pods that may be evicted from each node. It and trial are nil if none may.
 	victims map[*Node][]shape.Pod
-	evicts  bool
+	trial   *Trial
 	// state holds, for each node, the pods placed on it and then a bit for each victim that is gone.
 	// seen holds the states that have been gone through. It is nil if the order can matter to a state.
 	state []byte
 	seen  map[string]bool
 	// total is where the orders so far have ended, and negative before the first has.
 	total int64
-	// limit says what stopped the first order, if there are victims.
-	limit Count
 	// last is the step at which it gives up.
 	last int64
 }
@@ -67,12 +65,26 @@ func (c Count) exactly(total, want int64) Count {
 	return c
 }
 
-// CountPreempting follows a count that fell short. It goes through all that the scheduler could do, evictions included, and reports whether
-// that is little enough and always ends at the same total. evicts is set if some pod could be evicted on the way.
-func (p *Probe) CountPreempting(count Count, victims map[*Node][]shape.Pod, want int64) (_ Count, evicts, settled bool) {
+// Trial is the outcome of all that the scheduler could do, evictions included.
+type Trial struct {
+	Count
+	// always and ever hold a bit for each victim on a node that every order evicts, and that some order does.
+	always, ever map[*Node]byte
+}
+
+// Evicts reports whether some order evicts a pod.
+func (t *Trial) Evicts() bool { return len(t.ever) > 0 }
+
+// Fate reports whether a node's victim with an index is evicted in every order, and in any.
+func (t *Trial) Fate(n *Node, index int) (always, ever bool) {
+	return t.always[n]>>index&1 == 1, t.ever[n]>>index&1 == 1
+}
+
+// TryPreempting follows a count that fell short. It returns nil if the orders end at different totals, or are too many to go through.
+func (p *Probe) TryPreempting(count Count, victims map[*Node][]shape.Pod, want int64) *Trial {
 	// Among pods that start in parallel, one may preempt while another still has a free place.
 	if count.Unsure != "" || want > math.MaxUint8 || p.line != nil && p.line.parallel {
-		return count, false, false
+		return nil
 	}
 	bare := p.bare()
 	nodes := slices.DeleteFunc(slices.Clone(p.Nodes()), func(n *Node) bool {
@@ -80,13 +92,41 @@ func (p *Probe) CountPreempting(count Count, victims map[*Node][]shape.Pod, want
 		return room == 0 && victims[n] == nil
 	})
 	e := p.newExplorer(nodes, want)
-	if e.victims = victims; !e.agrees(0) {
-		return count, false, false
+	e.victims, e.trial = victims, &Trial{always: map[*Node]byte{}, ever: map[*Node]byte{}}
+	if !e.agrees(0) {
+		return nil
 	}
-	if e.evicts {
-		count.LimitedBy, count.Because = e.limit.LimitedBy, e.limit.Because
+	if !e.trial.Evicts() {
+		e.trial.Count = count
 	}
-	return count.exactly(e.total, want), e.evicts, true
+	e.trial.Count = e.trial.exactly(e.total, want)
+	return e.trial
+}
+
+// end notes where an order has ended.
+func (e *explorer) end(placed int64) {
+	first := e.total < 0
+	if first {
+		e.total = placed
+	}
+	if e.trial == nil {
+		return
+	}
+	if first && placed < e.want {
+		e.trial.Count = e.next().Count(1)
+		e.trial.LimitedBy = cmp.Or(e.trial.LimitedBy, TopologySpread)
+	}
+	for i, n := range e.nodes {
+		gone := e.state[2*i+1]
+		if gone != 0 {
+			e.trial.ever[n] |= gone
+		}
+		if first && gone != 0 {
+			e.trial.always[n] = gone
+		} else if e.trial.always[n] != 0 {
+			e.trial.always[n] &= gone
+		}
+	}
 }
 
 // forgetsOrder reports whether all that the pods placed so far mean to the next is in how many are on each node.
@@ -122,16 +162,13 @@ func (e *explorer) agrees(placed int64) bool {
 			return false
 		}
 		for _, evicted := range e.evictions(i) {
-			if e.evicts = true; agreed {
+			if agreed {
 				goOn(i, evicted)
 			}
 		}
 	}
-	if stuck && e.total < 0 {
-		if e.total = placed; e.victims != nil && placed < e.want {
-			e.limit = e.next().Count(1)
-			e.limit.LimitedBy = cmp.Or(e.limit.LimitedBy, TopologySpread)
-		}
+	if stuck {
+		e.end(placed)
 	}
 	return agreed && (!stuck || placed == e.total) && e.cluster.taken < e.last && !e.cluster.Exhausted()
 }
