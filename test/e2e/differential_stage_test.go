@@ -204,7 +204,7 @@ func (s *stage) impose(t *testing.T, c *fixture.RandomCluster) {
 	// The controller counts a new quota once, and may not have heard of every pod by then.
 	eventually(t, func() error {
 		s.create(t, c.Quota.DeepCopy())
-		if s.within(5*time.Second, counted) {
+		if s.within(2*time.Second, counted) {
 			return nil
 		}
 		check(t, s.kube.CoreV1().ResourceQuotas(c.Namespace).Delete(t.Context(), c.Quota.Name, metav1.DeleteOptions{}))

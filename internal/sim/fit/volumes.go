@@ -1,6 +1,7 @@
 package fit
 
 import (
+	"fmt"
 	"iter"
 	"slices"
 	"strconv"
@@ -9,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/headroom-dev/headroom/internal/model"
+	"github.com/headroom-dev/headroom/internal/model/limits"
 	"github.com/headroom-dev/headroom/internal/model/shape"
 	"github.com/headroom-dev/headroom/internal/model/volume"
 	"github.com/headroom-dev/headroom/internal/sim/admit"
@@ -90,6 +92,9 @@ func (w *Workload) learnClaims(replicas []*model.Pod) {
 	w.pod.Claims = shape.JoinClaims(names)
 }
 
+// claimSteps is about the steps that placement takes for each claim of each ordinal.
+const claimSteps = 32
+
 func (w *Workload) findOrdinals(sim *world.Simulation, set *shape.Set, replicas []*model.Pod) {
 	c := &w.claims
 	c.set, c.bound, c.waiting, c.partly = set, sets.New[int64](), sets.New[int64](), map[int64]admit.Charge{}
@@ -112,6 +117,11 @@ func (w *Workload) findOrdinals(sim *world.Simulation, set *shape.Set, replicas 
 				known.Insert(ordinal)
 			}
 		}
+	}
+	// What follows is not metered, and to place so many would be past the budget anyway.
+	if budget := limits.FitSteps; len(known)*len(w.pod.Mounts) > budget.Max/claimSteps {
+		w.unanswerable = tooLarge(w.Question, fmt.Sprintf("the limit of %d %s", budget.Max, budget.Of))
+		return
 	}
 	c.known = sets.List(known)
 	for _, ordinal := range c.known {
