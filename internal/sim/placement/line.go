@@ -20,6 +20,8 @@ type line struct {
 	parallel bool
 	// from is the first run that the last count was not sure to place. Only from there on can a new node help.
 	from int
+	// content holds the kinds of pod after it that have room enough without one.
+	content map[*Probe]bool
 }
 
 // run is pods in a row whose volumes ask the same.
@@ -92,7 +94,7 @@ func (l *line) best(ask func(*Probe) (int64, Rule)) (room int64, first Rule) {
 	var asked []*Probe
 	for _, r := range l.runs[l.from:] {
 		r.probe.cluster.Spend(1)
-		if r.placed == r.count || slices.Contains(asked, r.probe) {
+		if r.placed == r.count || l.content[r.probe] || slices.Contains(asked, r.probe) {
 			continue
 		}
 		room, rule := ask(r.probe)

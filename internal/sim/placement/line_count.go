@@ -36,6 +36,9 @@ func (p *Probe) countLine(want int64) (count Count) {
 		}
 		from, count.LimitedBy, count.Unsure = s.index, cmp.Or(why.LimitedBy, VolumeAffinity), why.Unsure
 		count.Because = why.Because
+		if !c.storage.hopeful {
+			l.from, l.content = from, contentAmong(stretches, s, want)
+		}
 		if len(s.batches) > 1 || s.probe.mounts.faulty == nil && why.Unsure == "" {
 			count.Because = s.probeAt(s.placed + placed).because(count.LimitedBy)
 		}
@@ -63,13 +66,22 @@ func (p *Probe) countLine(want int64) (count Count) {
 		p.countLoose(stretches[loose:], &count, stop)
 		return false
 	})
-	if from >= 0 && !c.storage.hopeful {
-		l.from = from
-	}
 	if count.AtLeast < count.AtMost {
 		count.AtMost = max(min(count.AtMost, p.bare().count(want).AtMost), count.AtLeast)
 	}
 	return count
+}
+
+// contentAmong finds the kinds of pod after a stretch that is stuck which would have room even if all of want pods were of that kind.
+func contentAmong(stretches []stretch, stuck stretch, want int64) map[*Probe]bool {
+	content := map[*Probe]bool{stuck.probe: false}
+	for _, s := range stretches {
+		if _, judged := content[s.probe]; !judged && s.index > stuck.index {
+			m := s.probe.mounts
+			content[s.probe] = m.faulty == nil && !m.coupled && !s.probe.spreadsItself() && s.probe.count(want).AtLeast == want
+		}
+	}
+	return content
 }
 
 // countLoose adds to a count without placing any pod. One is sure of a node if there is room for it whatever those before it take.

@@ -263,6 +263,24 @@
     - {apiVersion: v1, kind: PersistentVolumeClaim, metadata: {namespace: shop, name: data-db-2}, spec: {accessModes: [ReadWriteOnce], volumeName: v2}, status: {phase: Bound}}
   want:
     'scaleintents/shop/statefulset:db fit': "2 2 DoesNotFit cpu"
+- name: a pool at its max in another zone is not what binds
+  add:
+    - apiVersion: apps/v1
+      kind: StatefulSet
+      metadata: {namespace: shop, name: db, annotations: {headroom.dev/hpa-scale: '{"min":1,"max":4}'}}
+      spec:
+        selector: {matchLabels: {app: db}}
+        volumeClaimTemplates: [{metadata: {name: data}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 5Gi}}}}]
+        template: {metadata: {labels: {app: db}}, spec: {containers: [{name: app, resources: {requests: {cpu: 2}}}]}}
+    - {apiVersion: v1, kind: PersistentVolume, metadata: {name: v0}, spec: {csi: {driver: disks, volumeHandle: v0}, nodeAffinity: {required: {nodeSelectorTerms: [{matchExpressions: [{key: topology.kubernetes.io/zone, operator: In, values: [b]}]}]}}}}
+    - {apiVersion: v1, kind: PersistentVolumeClaim, metadata: {namespace: shop, name: data-db-0}, spec: {accessModes: [ReadWriteOnce], volumeName: v0}, status: {phase: Bound}}
+    - {apiVersion: v1, kind: PersistentVolume, metadata: {name: v1}, spec: {csi: {driver: disks, volumeHandle: v1}, nodeAffinity: {required: {nodeSelectorTerms: [{matchExpressions: [{key: topology.kubernetes.io/zone, operator: In, values: [b]}]}]}}}}
+    - {apiVersion: v1, kind: PersistentVolumeClaim, metadata: {namespace: shop, name: data-db-1}, spec: {accessModes: [ReadWriteOnce], volumeName: v1}, status: {phase: Bound}}
+    - {apiVersion: v1, kind: PersistentVolume, metadata: {name: v2}, spec: {csi: {driver: disks, volumeHandle: v2}, nodeAffinity: {required: {nodeSelectorTerms: [{matchExpressions: [{key: topology.kubernetes.io/zone, operator: In, values: [b]}]}]}}}}
+    - {apiVersion: v1, kind: PersistentVolumeClaim, metadata: {namespace: shop, name: data-db-2}, spec: {accessModes: [ReadWriteOnce], volumeName: v2}, status: {phase: Bound}}
+    - {apiVersion: headroom.dev/v1alpha1, kind: NodePool, metadata: {name: db-a}, spec: {maxSize: 2}}
+  want:
+    'scaleintents/shop/statefulset:db fit': "2 2 DoesNotFit cpu"
 - name: unless the pods start in parallel
   add:
     - apiVersion: apps/v1
