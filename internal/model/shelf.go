@@ -1,10 +1,9 @@
 package model
 
 import (
-	"cmp"
 	"iter"
+	"strings"
 
-	"github.com/google/btree"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/headroom-dev/headroom/internal/model/share"
@@ -14,6 +13,13 @@ import (
 type Named struct{ Namespace, Name string }
 
 func (n Named) named() Named { return n }
+
+func (n Named) before(other Named) bool {
+	if n.Namespace != other.Namespace {
+		return n.Namespace < other.Namespace
+	}
+	return n.Name < other.Name
+}
 
 func nameOf(object metav1.Object) Named {
 	return Named{share.String(object.GetNamespace()), object.GetName()}
@@ -26,56 +32,32 @@ type Record interface{ named() Named }
 //
 // A copy of a Shelf is a snapshot: Set copies the few tree nodes that it changes, and
 // shares the rest. Two shelves are == if one is a copy of the other and neither was set since.
-type Shelf[R Record] struct{ tree *btree.BTreeG[shelved[R]] }
-
-type shelved[R Record] struct {
-	Named
-	record *R
-}
-
-func (a shelved[R]) before(b shelved[R]) bool {
-	if a.Namespace != b.Namespace {
-		return a.Namespace < b.Namespace
-	}
-	return a.Name < b.Name
-}
-
-// shelfDegree is small because each Set copies a path of nodes.
-const shelfDegree = 8
+type Shelf[R Record] struct{ rack rack }
 
 // Set replaces one record. before is nil for a new one, and after for one that is gone.
 func (s *Shelf[R]) Set(before, after *R) {
-	if s.tree == nil {
-		s.tree = btree.NewG(shelfDegree, shelved[R].before)
-	} else {
-		// Clone writes to its receiver, which snapshots may be reading.
-		s.tree = new(*s.tree).Clone()
-	}
-	item := shelved[R]{(*cmp.Or(after, before)).named(), after}
 	if after == nil {
-		s.tree.Delete(item)
+		s.rack.remove((*before).named())
 	} else {
-		s.tree.ReplaceOrInsert(item)
+		s.rack.put((*after).named(), after)
 	}
 }
 
 // Get returns the record of that name, or nil.
 func (s Shelf[R]) Get(namespace, name string) *R {
-	if s.tree == nil {
-		return nil
-	}
-	item, _ := s.tree.Get(shelved[R]{Named: Named{namespace, name}})
-	return item.record
+	record, _ := s.rack.get(Named{namespace, name}).(*R)
+	return record
 }
 
 // In yields one namespace's records. Those of a cluster-scoped resource are in "".
-func (s Shelf[R]) In(namespace string) iter.Seq[*R] {
+func (s Shelf[R]) In(namespace string) iter.Seq[*R] { return s.WithPrefix(namespace, "") }
+
+// WithPrefix yields those of a namespace's records whose names start with prefix.
+func (s Shelf[R]) WithPrefix(namespace, prefix string) iter.Seq[*R] {
 	return func(yield func(*R) bool) {
-		if s.tree != nil {
-			s.tree.AscendGreaterOrEqual(shelved[R]{Named: Named{Namespace: namespace}}, func(item shelved[R]) bool {
-				return item.Namespace == namespace && yield(item.record)
-			})
-		}
+		s.rack.ascend(Named{namespace, prefix}, func(s slot) bool {
+			return s.Namespace == namespace && strings.HasPrefix(s.Name, prefix) && yield(s.record.(*R))
+		})
 	}
 }
 
@@ -88,19 +70,12 @@ func (s Shelf[R]) Any(namespace string) bool {
 }
 
 // Len returns the number of records.
-func (s Shelf[R]) Len() int {
-	if s.tree == nil {
-		return 0
-	}
-	return s.tree.Len()
-}
+func (s Shelf[R]) Len() int { return s.rack.len() }
 
 // All yields every record.
 func (s Shelf[R]) All() iter.Seq[*R] {
 	return func(yield func(*R) bool) {
-		if s.tree != nil {
-			s.tree.Ascend(func(item shelved[R]) bool { return yield(item.record) })
-		}
+		s.rack.ascend(Named{}, func(s slot) bool { return yield(s.record.(*R)) })
 	}
 }
 

@@ -73,14 +73,8 @@ func (s Storage) DefaultStorageClass() (chosen *StorageClass) {
 }
 
 // ClaimsFrom returns a namespace's claims whose names start with a prefix.
-func (s Storage) ClaimsFrom(namespace, prefix string) (claims []*Claim) {
-	if s.Claims.tree != nil {
-		s.Claims.tree.AscendRange(shelved[Claim]{Named: Named{namespace, prefix}}, shelved[Claim]{Named: Named{namespace, prefix + "\xff"}}, func(item shelved[Claim]) bool {
-			claims = append(claims, item.record)
-			return true
-		})
-	}
-	return claims
+func (s Storage) ClaimsFrom(namespace, prefix string) []*Claim {
+	return slices.Collect(s.Claims.WithPrefix(namespace, prefix))
 }
 
 // Changed returns the records that are on only one of two shelves: both versions of one that has changed.
@@ -91,7 +85,7 @@ func Changed[R Record](before, after Shelf[R]) (changed []*R) {
 	}
 	old := slices.Collect(before.All())
 	for record := range after.All() {
-		for len(old) > 0 && old[0] != record && !(shelved[R]{Named: (*record).named()}).before(shelved[R]{Named: (*old[0]).named()}) {
+		for len(old) > 0 && old[0] != record && !(*record).named().before((*old[0]).named()) {
 			changed, old = append(changed, old[0]), old[1:]
 		}
 		if len(old) > 0 && old[0] == record {
