@@ -50,9 +50,9 @@ func TestGateReadsFilesAsPeopleSaveThem(t *testing.T) {
 		code      int
 		want      []string
 	}{
-		"a chart":         {chartYAML, 0, list(fits, "!Warning")},
-		"from Windows":    {"\ufeff" + changed("\n", "\r\n"), 0, list(fits, "!Warning")},
-		"from PowerShell": {wide, 0, list(fits, "!Warning")},
+		"a chart":         {chartYAML, 0, list(fits, "!Warning: standard input")},
+		"from Windows":    {"\ufeff" + changed("\n", "\r\n"), 0, list(fits, "!Warning: standard input")},
+		"from PowerShell": {wide, 0, list(fits, "!Warning: standard input")},
 		"with CR alone":   {changed("\n", "\r"), 0, list(fits, "its lines end in CR alone")},
 		"joined with cat": {changed("---\n", ""), 0, list(fits, `line 13: no "---" comes before`)},
 		"from Helm":       {"Pulled: example.com/web:1\nDigest: sha256:0a\n---\n# Source: web/empty.yaml\n---\n# Source: web/all.yaml\n" + chartYAML, 0, list(fits)},
