@@ -47,6 +47,10 @@ func (p *Probe) settle(count Count, want int64) Count {
 	if count.AtLeast == count.AtMost || count.Unsure != "" || want > math.MaxUint8 || p.cluster.Exhausted() {
 		return count
 	}
+	// A pod that a spread has held back may be tried again before or after the next, which is an order that Place never takes.
+	if p.line != nil && p.line.parallel && p.spreadsItself() {
+		return count
+	}
 	nodes := p.WithRoom(p.Nodes())
 	if len(nodes) > exploreNodes {
 		return count

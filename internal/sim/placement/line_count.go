@@ -59,13 +59,18 @@ func (p *Probe) countLine(want int64) (count Count) {
 			}
 			if !l.parallel {
 				return false
-			} else if p.spreadsItself() {
-				count.AtMost += s.probe.mostRoom(s.want - placed) // Later pods may even the spread out.
 			}
 		}
 		p.countLoose(stretches[loose:], &count, stop)
 		return false
 	})
+	if l.parallel && p.spreadsItself() && from >= 0 && from != stretches[len(stretches)-1].index {
+		// Later pods may even the spread out for one that is stuck, and that one in turn for more of them.
+		count.AtMost = 0
+		for _, s := range stretches {
+			count.AtMost += s.probe.mostRoom(s.want)
+		}
+	}
 	if count.AtLeast < count.AtMost {
 		count.AtMost = max(min(count.AtMost, p.bare().count(want).AtMost), count.AtLeast)
 	}
@@ -116,9 +121,6 @@ func (p *Probe) countLoose(stretches []stretch, count *Count, stop func(stretch,
 			stop(s, least, here)
 		}
 		parallel := p.line.parallel
-		if i == 0 && parallel && erratic && len(stretches) > 1 {
-			count.AtMost += s.probe.mostRoom(s.want) - most
-		}
 		sure, possible, before = sure && (least == s.want || parallel), possible && (most == s.want || parallel), before+s.want
 	}
 }

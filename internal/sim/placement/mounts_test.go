@@ -3,6 +3,7 @@ package placement_test
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -53,9 +54,10 @@ func randomSet(seed uint64, s fixture.Scenario) (storage model.Storage, pod shap
 	return storage, shape.Of(template.Pod("ns", nil)), batches
 }
 
-// everyChoice gives each pod in turn every node that takes it, and returns the fewest and the most pods at which that ends.
-func everyChoice(c *placement.Cluster, pod shape.Pod, batches []placement.Batch, parallel bool) (fewest, most int64) {
-	if len(batches) == 0 {
+// everyChoice gives the first pod every node that takes it, and so on, and returns the fewest and the most pods at which that ends.
+// With parallel, a pod that finds no node goes to the back of the queue. refused counts those that have since one was placed.
+func everyChoice(c *placement.Cluster, pod shape.Pod, batches []placement.Batch, parallel bool, refused int) (fewest, most int64) {
+	if refused == len(batches) {
 		return 0, 0
 	}
 	pod.Claims, fewest = batches[0].Claims, -1
@@ -63,7 +65,7 @@ func everyChoice(c *placement.Cluster, pod shape.Pod, batches []placement.Batch,
 	for _, n := range c.Nodes() {
 		c.Try(func() bool {
 			if probe.Place(n, 1) == 1 {
-				low, high := everyChoice(c, pod, batches[1:], parallel)
+				low, high := everyChoice(c, pod, batches[1:], parallel, 0)
 				if most = max(most, high+1); fewest < 0 || low+1 < fewest {
 					fewest = low + 1
 				}
@@ -72,7 +74,7 @@ func everyChoice(c *placement.Cluster, pod shape.Pod, batches []placement.Batch,
 		})
 	}
 	if fewest < 0 && parallel {
-		return everyChoice(c, pod, batches[1:], parallel)
+		return everyChoice(c, pod, slices.Concat(batches[1:], batches[:1]), parallel, refused+1)
 	}
 	return max(fewest, 0), most
 }
@@ -88,7 +90,7 @@ func TestCountOfAStatefulSetBoundsEveryChoiceOfNodes(t *testing.T) {
 		c.SetStorage(storage, nil)
 		parallel := seed%3 == 0
 		count := c.ProbeLine(pod, batches, parallel).Count(int64(s.Replicas))
-		fewest, most := everyChoice(c, pod, batches, parallel)
+		fewest, most := everyChoice(c, pod, batches, parallel, 0)
 		if count.AtLeast > fewest || count.AtMost < most || (count.LimitedBy == "") != (count.AtLeast == int64(s.Replicas)) {
 			t.Errorf("seed %d: counted %+v of %d, but placing gives %d to %d", seed, count, s.Replicas, fewest, most)
 		}
