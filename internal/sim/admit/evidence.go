@@ -68,7 +68,7 @@ func (a Admission) study(namespace string, w Witness, mutators []mutator) (l les
 		return m.rewrites && m.saw(l) || len(m.matches) == 0 && w.Revision == Present
 	})
 	if w.Revision == Unsure {
-		return l, !l.renamed() && (l.rewrites || !l.contradicts())
+		return l, !l.renamed() && (l.rewrites || !l.owned() || !l.contradicts())
 	}
 	return l, w.Revision == Present
 }

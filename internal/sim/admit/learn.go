@@ -38,6 +38,10 @@ func (l lesson) renamed() bool {
 	return !ContainerNames(&l.after.Spec).IsSuperset(ContainerNames(&l.before.Spec))
 }
 
+// owned reports whether a controller made the replica. One that merely matches the selector is from no template,
+// so what it lacks was not taken away, and is no sign of an earlier one.
+func (l lesson) owned() bool { return len(l.after.OwnerReferences) > 0 }
+
 // contradicts reports whether the replica differs in a request or a node selector that the template sets.
 func (l lesson) contradicts() (found bool) {
 	for key, value := range l.before.Spec.NodeSelector {
@@ -108,7 +112,7 @@ func (l lesson) rewrite(list *corev1.ResourceList, was, is, defaults corev1.Reso
 		}
 	}
 	for name := range was {
-		if _, kept := is[name]; !kept && l.rewrites {
+		if _, kept := is[name]; !kept && l.rewrites && l.owned() {
 			delete(*list, name)
 		}
 	}

@@ -17,7 +17,7 @@ func (l lesson) steer(spec *corev1.PodSpec) {
 	was, is := &l.before.Spec, &l.after.Spec
 	spec.NodeSelector = l.withEntries(spec.NodeSelector, was.NodeSelector, is.NodeSelector)
 	for key := range was.NodeSelector {
-		if _, kept := is.NodeSelector[key]; !kept && l.rewrites {
+		if _, kept := is.NodeSelector[key]; !kept && l.rewrites && l.owned() {
 			delete(spec.NodeSelector, key)
 		}
 	}

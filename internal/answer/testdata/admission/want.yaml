@@ -126,6 +126,18 @@
       spec: {nodeName: a, containers: [{name: app, resources: {requests: {cpu: 1}}}], volumes: [{name: cache, persistentVolumeClaim: {claimName: gone}}]}
   want:
     'scaleintents/shop/web fit': "1 1 DoesNotFit VolumeClaim"
+- name: a bare pod that lacks the template's selector
+  add:
+    - apiVersion: apps/v1
+      kind: Deployment
+      metadata: {namespace: shop, name: web}
+      spec: {selector: {matchLabels: {app: web}}, template: {metadata: {labels: {app: web}}, spec: {nodeSelector: {pool: p}, containers: [{name: app, resources: {requests: {cpu: 1}}}]}}}
+    - apiVersion: v1
+      kind: Pod
+      metadata: {namespace: shop, name: bare, labels: {app: web}}
+      spec: {nodeName: a, containers: [{name: app, resources: {requests: {cpu: 1}}}, {name: mesh, resources: {requests: {cpu: 1}}}]}
+  want:
+    'scaleintents/shop/web fit': "4 4 DoesNotFit cpu"
 # A rollout under way.
 - name: an earlier template's container and selector are no mutation
   add:
