@@ -106,7 +106,7 @@ func locate(status *model.AutoscalerStatus, theirs []autoscaler.Group, members [
 	zones = slices.DeleteFunc(zones, func(zone string) bool {
 		return slices.ContainsFunc(placed, func(g Group) bool { return slices.Contains(g.zones, zone) })
 	})
-	groups = append(placed, pair(unplaced, zones, counts)...)
+	groups = slices.Concat(placed, pair(unplaced, zones, counts))
 	for i := range groups {
 		groups[i].Joined = 0
 		for _, zone := range groups[i].zones {

@@ -162,7 +162,7 @@ func (b Bounds) setIn(machines *model.MachineGroup) Bounds {
 
 // machineBounds takes the bounds from the annotations. Cluster Autoscaler is what acts on those, so its troubles hold too.
 func machineBounds(machines *model.MachineGroup, groups model.Groups, name string, now time.Time) Bounds {
-	group := Group{Name: machines.Kind + "/" + machines.NamespacedName.String(), Min: machines.Min, Template: machines.Template, whole: true}
+	group := Group{Name: machines.Kind + "/" + machines.Namespace + "/" + machines.Name, Min: machines.Min, Template: machines.Template, whole: true}
 	for _, theirs := range groups.ByPool[name] {
 		group.Trouble = troubleOf(groups.Status, theirs)
 		if stale(groups.Status, now) {
