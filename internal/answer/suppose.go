@@ -120,7 +120,7 @@ func countPods(s *Snapshot, namespaces []string) map[string]map[shape.Pod]int64 
 
 // applyStorage follows applyQuotas, which counts only the claims that exist.
 func (o *objects) applyStorage(s *Snapshot) {
-	s.Storage = s.Storage.Supposing(o.claims, o.volumes, o.storageClasses)
+	s.Storage = s.Supposing(o.claims, o.volumes, o.storageClasses)
 }
 
 // applyDeviceClaims leaves those that exist alone, since their specs cannot change.

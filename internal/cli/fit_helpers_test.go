@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -57,9 +58,9 @@ func livePods(owner, labels, cpu, more string, nodes ...string) (pods []string) 
 	return pods
 }
 
-// liveWeb returns the Deployment web, with a pod on each of the nodes.
-func liveWeb(cpu string, nodes ...string) []string {
-	return append(livePods("ReplicaSet web-1", "app: web, pod-template-hash: '1'", cpu, "", nodes...), deploymentYAML("web", len(nodes), cpu))
+// liveWeb returns the Deployment web, with a pod of 1 CPU on each of the nodes.
+func liveWeb(nodes ...string) []string {
+	return append(livePods("ReplicaSet web-1", "app: web, pod-template-hash: '1'", "1", "", nodes...), deploymentYAML("web", len(nodes), "1"))
 }
 
 // gateCase runs "fit -f" on a cluster that has the node a, and more objects. Those that have a namespace are in "default".
@@ -71,6 +72,8 @@ type gateCase struct {
 	want           []string
 }
 
+var clusterScoped = list("Node", "NodePool", "Namespace", "PersistentVolume", "ResourceSlice")
+
 // serveObjects returns a host, and the flag that points at it.
 func serveObjects(t *testing.T, manifests ...string) (*fakehost.Host, string) {
 	t.Helper()
@@ -80,7 +83,7 @@ func serveObjects(t *testing.T, manifests ...string) (*fakehost.Host, string) {
 		if err := yaml.Unmarshal([]byte(manifest), object); err != nil {
 			t.Fatal(err)
 		}
-		if kind := object.GetKind(); !strings.HasSuffix(kind, "Class") && !strings.Contains("Node NodePool Namespace PersistentVolume ResourceSlice ", kind+" ") && object.GetNamespace() == "" {
+		if kind := object.GetKind(); !strings.HasSuffix(kind, "Class") && !slices.Contains(clusterScoped, kind) && object.GetNamespace() == "" {
 			object.SetNamespace("default")
 		}
 		for i := range objects {

@@ -81,7 +81,7 @@ func TestGateAppliesTheInputsOwnObjects(t *testing.T) {
 		{name: "but not those out of its scope", live: livePods("Job other", "", "1", "activeDeadlineSeconds: 9,", "a"),
 			manifest: list(deploymentYAML("web", 3, "1"), quota("spec: {hard: {requests.cpu: 3}, scopes: [NotTerminating]}")), want: list("3 of 3")},
 		{name: "a raised quota", live: append(other, quota("spec: {hard: {cpu: 2}}, status: {used: {cpu: 1}}")), manifest: list(deploymentYAML("web", 3, "1"), quota("spec: {hard: {cpu: 4}}")), want: list("3 of 3")},
-		{name: "a quota below what runs", live: liveWeb("1", "a", "a"), manifest: list(deploymentYAML("web", 2, "1"), quota("spec: {hard: {cpu: 1}}")), code: 2, want: list("1 of 2")},
+		{name: "a quota below what runs", live: liveWeb("a", "a"), manifest: list(deploymentYAML("web", 2, "1"), quota("spec: {hard: {cpu: 1}}")), code: 2, want: list("1 of 2")},
 		{name: "another namespace's quota", manifest: list(oneWeb, objectYAML("v1 ResourceQuota", "q, namespace: other", "spec: {hard: {pods: 0}}")), want: list("1 of 1")},
 		{name: "a LimitRange's max is the default request", manifest: list(bare, objectYAML("v1 LimitRange", "l", "spec: {limits: [{type: Container, max: {cpu: 2}}]}")), code: 2, want: list("2 of 9")},
 		{name: "a Namespace", manifest: list(oneWeb, objectYAML("v1 Namespace", "default, labels: {pod-security.kubernetes.io/enforce: restricted}", "")), code: 2, want: list("Pod Security")},
@@ -93,7 +93,7 @@ func TestGateAppliesTheInputsOwnObjects(t *testing.T) {
 }
 
 func TestGateHeedsWhatScalesALiveWorkload(t *testing.T) {
-	live := append(liveWeb("1", "a"), hpaYAML("web", 50))
+	live := append(liveWeb("a"), hpaYAML("web", 50))
 	intent := func(spec string) string { return objectYAML("headroom.dev/v1alpha1 ScaleIntent", "web", "spec: "+spec) }
 	runGate(t, []gateCase{
 		{name: "an HPA that the input lacks", live: live, manifest: list(oneWeb), code: 2, want: list("4 of 50")},
@@ -101,12 +101,12 @@ func TestGateHeedsWhatScalesALiveWorkload(t *testing.T) {
 		{name: "so does an intent", live: live, manifest: list(oneWeb, intent("{maxReplicas: 3}")), want: list("3 of 3")},
 		{name: "but not with only a min", live: live, manifest: list(oneWeb, intent("{minReplicas: 3}")), code: 2, want: list("4 of 50")},
 		{name: "an HPA alone", live: live, manifest: list(hpaYAML("web", 5)), code: 2, want: list("4 of 5")},
-		{name: "fewer replicas than are live", live: liveWeb("1", "a", "a", "a"), manifest: list(deploymentYAML("web", 2, "2")), want: list("2 of 2")},
-		{name: "no replicas keeps the live ones", live: liveWeb("1", "a", "a", "a"), manifest: list(workloadYAML("Deployment", "web", "", podSpec("2", ""))), code: 2, want: list("2 of 3")},
+		{name: "fewer replicas than are live", live: liveWeb("a", "a", "a"), manifest: list(deploymentYAML("web", 2, "2")), want: list("2 of 2")},
+		{name: "no replicas keeps the live ones", live: liveWeb("a", "a", "a"), manifest: list(workloadYAML("Deployment", "web", "", podSpec("2", ""))), code: 2, want: list("2 of 3")},
 		{name: "a wrong name", manifest: list(oneWeb, hpaYAML("wbe", 5)), code: 3, want: list("Deployment/wbe was not found")},
 		{name: "a wrong kind", manifest: list(oneWeb, strings.Replace(hpaYAML("web", 5), "kind: Deployment", "kind: deployment", 1)), code: 1, want: list("HorizontalPodAutoscaler web: spec.scaleTargetRef.kind")},
-		{name: "unchanged pods stay on a cordoned node", live: append(liveWeb("1", "a"), nodeYAML("a", "unschedulable: true")), manifest: list(oneWeb), want: list("web Fits", "would hang")},
-		{name: "changed ones do not", live: append(liveWeb("1", "a"), nodeYAML("a", "unschedulable: true")), manifest: list(deploymentYAML("web", 1, "2")), code: 2, want: list("cordoned")},
+		{name: "unchanged pods stay on a cordoned node", live: append(liveWeb("a"), nodeYAML("a", "unschedulable: true")), manifest: list(oneWeb), want: list("web Fits", "would hang")},
+		{name: "changed ones do not", live: append(liveWeb("a"), nodeYAML("a", "unschedulable: true")), manifest: list(deploymentYAML("web", 1, "2")), code: 2, want: list("cordoned")},
 	})
 	host, flag := serveObjects(t)
 	host.Refuse(forbid("horizontalpodautoscalers", "resourcequotas"))
@@ -123,7 +123,7 @@ func TestGateFlagsRollouts(t *testing.T) {
 		return workloadYAML("Deployment", "web", "replicas: "+replicas+", strategy: {"+strategy+"},", podSpec(cpu, ""))
 	}
 	const careful = "rollingUpdate: {maxSurge: 1, maxUnavailable: 0}"
-	full, two := liveWeb("1", "a", "a", "a", "a"), liveWeb("1", "a", "a")
+	full, two := liveWeb("a", "a", "a", "a"), liveWeb("a", "a")
 	quota := objectYAML("v1 ResourceQuota", "q", "spec: {hard: {pods: 2}}, status: {used: {pods: 2}}")
 	apart := "affinity: {podAntiAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [{topologyKey: kubernetes.io/hostname, labelSelector: {matchLabels: {app: web}}}]}},"
 	surging := func(cpu string) string {
@@ -138,7 +138,7 @@ func TestGateFlagsRollouts(t *testing.T) {
 		{name: "old pods may go first", live: full, manifest: list(web("4", "", "1")), flags: "--require=Rollout", want: list("would lack room to surge", "!hang")},
 		{name: "it hangs halfway", live: two, manifest: list(web("2", careful, "2")), want: list("would hang after 1 new")},
 		{name: "Recreate", live: full, manifest: list(web("4", "type: Recreate", "1")), want: list("!Rollout of")},
-		{name: "its own anti-affinity", live: liveWeb("1", "a"), manifest: list(workloadYAML("Deployment", "web", "", podSpec("1", apart))), want: list("would hang", "anti-affinity")},
+		{name: "its own anti-affinity", live: liveWeb("a"), manifest: list(workloadYAML("Deployment", "web", "", podSpec("1", apart))), want: list("would hang", "anti-affinity")},
 		{name: "only at its max", live: two, manifest: list(web("2", careful, "1"), hpaYAML("web", 4)), want: list("at its full size a rollout would hang, with room for 0 of its surge of 1 pod")},
 		{name: "beside the others", live: two, manifest: list(web("2", careful, "1"), workloadYAML("StatefulSet", "db", "", podSpec("2", ""))), want: list("at its full size a rollout would hang")},
 		{name: "blue-green", manifest: list(blueGreen), want: list("would hang, with room for 1 of its surge of 3 pods")},

@@ -22,11 +22,11 @@ func poolYAML(name, spec string) string {
 }
 
 // tightService makes the Deployment web, whose pods take 1 CPU each, on a pool of one 4-CPU node. Its autoscaler is 2..3.
-func tightService(t *testing.T, changes ...func(*appsv1.Deployment)) (ns, intent string) {
+func tightService(t *testing.T) (ns, intent string) {
 	t.Helper()
 	ns = namespace(t)
 	create(t, fixture.Node(ns, in(ns), fixture.Simulated, fixture.PodCIDRs("10.244.0.0/24")),
-		fixture.Deployment(ns, "web", 2, "cpu=1", in(ns), changes...), fixture.HPA(ns, "web", "Deployment/web", 2, 3))
+		fixture.Deployment(ns, "web", 2, "cpu=1", in(ns)), fixture.HPA(ns, "web", "Deployment/web", 2, 3))
 	intent = "intent/" + ns + "/web"
 	expect(t, intent, bounds, "2..3")
 	return ns, intent

@@ -70,8 +70,8 @@ func gateEverywhere(t *testing.T, code int, chart, flags string) string {
 	file := filepath.Join(t.TempDir(), "cluster.json")
 	status := func(source string) (status string) {
 		var review struct{ Status json.RawMessage }
-		out := gate(t, code, chart, "-f - -o json "+flags+source)
-		check(t, json.NewDecoder(strings.NewReader(out[strings.Index(out, "{\n"):])).Decode(&review))
+		_, fields, _ := strings.Cut(gate(t, code, chart, "-f - -o json "+flags+source), "{\n") // Notes may come first.
+		check(t, json.NewDecoder(strings.NewReader("{"+fields)).Decode(&review))
 		return string(review.Status)
 	}
 	eventually(t, func() error {

@@ -190,7 +190,7 @@ func rolloutsAtMax(sim *world.Simulation, members, rolling []*member) map[*membe
 func (r *run) fork() *run {
 	r.Spend(len(r.quotas))
 	fork := *r
-	fork.quotas, fork.allowances = maps.Clone(r.quotas), r.allowances.clone()
+	fork.quotas, fork.allowances = maps.Clone(r.quotas), r.clone()
 	return &fork
 }
 
