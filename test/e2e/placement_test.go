@@ -47,7 +47,10 @@ func TestPreemption(t *testing.T) {
 	}
 	expect(t, "pool/"+ns, "{.status.requested.cpu}", "3")
 	expect(t, "intent/"+ns+"/web", fit, "4 4 DoesNotFit cpu")
-	scheduled(t, ns, 5, 4)
+	// Pods that preempt at once can pick the same victim, and one of them then waits minutes for its next try.
+	for replicas := 1; replicas <= 5; replicas++ {
+		scheduled(t, ns, replicas, min(replicas, 4))
+	}
 }
 
 func TestAddressesInABlock(t *testing.T) {
