@@ -35,8 +35,8 @@ type Devices struct {
 	DeviceClaimTemplates Shelf[DeviceClaimTemplate]
 }
 
-// Empty reports whether there is no sign of dynamic resource allocation.
-func (d Devices) Empty() bool {
+// NoDevices reports whether there is no sign of dynamic resource allocation.
+func (d Devices) NoDevices() bool {
 	return d.DeviceSlices.Len()+d.DeviceClasses.Len()+d.DeviceClaims.Len()+d.DeviceClaimTemplates.Len() == 0
 }
 

@@ -124,14 +124,13 @@ func (s *site) terminate(pod *corev1.Pod) {
 }
 
 // addPod makes a pod of a ReplicaSet. node and zone may be empty.
-func (s *site) addPod(node string, cpu int64, zone string, changes ...func(*corev1.Pod)) string {
+func (s *site) addPod(node string, cpu int64, zone string, changes ...func(*corev1.Pod)) {
 	name := s.newName("pod")
 	pod := fixture.Replica(fixture.Deployment(tenant, "web", 1, fmt.Sprintf("cpu=%dm", cpu), ""), name, node)
 	if pod.UID = types.UID(name); zone != "" {
 		pod.Spec.NodeSelector = map[string]string{corev1.LabelTopologyZone: zone}
 	}
 	s.pods[name] = fixture.With(pod, changes...)
-	return name
 }
 
 // bare makes a pod one that must stay.

@@ -41,7 +41,7 @@ func (v *Inventory) slicesFor(n *placement.Node) []*resourcev1.ResourceSlice {
 	} else {
 		own = append(own, v.restOfPools(n.Name, own)...)
 	}
-	cache.node, cache.slices = n, append(own, cache.shared...)
+	cache.node, cache.slices = n, slices.Concat(own, cache.shared)
 	return cache.slices
 }
 

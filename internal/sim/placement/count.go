@@ -89,11 +89,12 @@ func (p *Probe) commonestLimit() Rule {
 			tally[rule]++
 		}
 	}
-	if len(p.cluster.nodes) == 0 {
+	switch {
+	case len(p.cluster.nodes) == 0:
 		return NoNodes
-	} else if len(tally) == 0 && narrowed {
+	case len(tally) == 0 && narrowed:
 		return VolumeAffinity
-	} else if len(tally) == 0 {
+	case len(tally) == 0:
 		return NodeAffinity
 	}
 	return slices.MaxFunc(slices.Sorted(maps.Keys(tally)), func(a, b Rule) int {

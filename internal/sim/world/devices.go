@@ -26,7 +26,7 @@ func (s *Simulation) stockDevices() {
 // deviceGaps lists what keeps claims from being heeded.
 func (s *Snapshot) deviceGaps() []string {
 	gaps := s.Unread.Among("", model.DeviceInputs...)
-	if len(gaps) == 0 && s.Devices.Empty() {
+	if len(gaps) == 0 && s.NoDevices() {
 		// Before Kubernetes 1.34 these had versions that Headroom does not read.
 		return []string{"device claims, as the cluster has nothing in resource.k8s.io/v1"}
 	}
