@@ -134,7 +134,9 @@ func TestAllocatorActsOnlyOnWhatItKnows(t *testing.T) {
 		create(t, fixture.Node("c", in("web")))
 	})
 	expectHolders(t, 3)
-	equal(t, "the number of late patches that landed", proxy.deliver(), 0)
+	// If a has got that very block meanwhile, the host accepts the patch, which then changes nothing.
+	proxy.deliver()
+	expectHolders(t, 3)
 	remove(t, fixture.Node("a", ""), fixture.Node("c", ""))
 	expect(t, "range/default", "{.status.nodes.pending}", "0")
 
