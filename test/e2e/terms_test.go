@@ -59,8 +59,15 @@ func TestAddedControllerFollowsTermsAndWithdraws(t *testing.T) {
 	patch(t, "node/b", `{"metadata":{"annotations":{"headroom.dev/draining":"true"}}}`)
 	request := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: harness.Namespace, Name: "headroom-uninstall"}}
 	create(t, request)
-	expect(t, "configmap/"+harness.Namespace+"/"+request.Name, "{.data.left}", "nodes/b (turn pool-autoscaler on)\n")
-	equal(t, "what the controllers left on a node", read(t, "node/b", cordoned+"{.metadata.labels.tier}"), "")
+	eventually(t, func() error {
+		// The report may also name intents of earlier tests, whose namespaces are still being deleted.
+		left := read(t, "configmap/"+harness.Namespace+"/"+request.Name, "{.data.left}")
+		if !strings.HasPrefix(left, "nodes/b (turn pool-autoscaler on)\n") || strings.Count(left, "nodes/") != 1 {
+			return fmt.Errorf("what is left is %q", left)
+		}
+		return nil
+	})
+	expect(t, "node/b", cordoned+"{.metadata.labels.tier}", "")
 	remove(t, request)
 	expect(t, "node/b", cordoned+" {.metadata.labels.tier}", "true gold")
 }
