@@ -184,6 +184,8 @@ func FreePorts(n int) ([]int, error) {
 
 // StartWorkers runs kube-controller-manager with the given flags, kube-scheduler and kwok.
 func (c *Cluster) StartWorkers(controllerManagerArgs ...string) error {
-	_, err := c.startComponent("kube-scheduler")
+	// The scheduler can miss the event that should bring a pod back, as when a victim of preemption goes at once.
+	// It would then wait five minutes. These make that rare, and the wait half a minute.
+	_, err := c.startComponent("kube-scheduler", "--feature-gates=SchedulerAsyncPreemption=false", "--pod-max-in-unschedulable-pods-duration=5s")
 	return errors.Join(err, c.StartControllerManager(controllerManagerArgs...), c.startKubelets())
 }
