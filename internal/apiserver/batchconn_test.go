@@ -36,6 +36,8 @@ func TestWritesAreMergedOnlyWithManyWatches(t *testing.T) {
 					t.Fatal(err)
 				}
 			}
+			conn.mu.Lock() // A timer writes under it.
+			defer conn.mu.Unlock()
 			if len(inner.writes) != wantWrites {
 				t.Fatalf("there have been %d writes, want %d", len(inner.writes), wantWrites)
 			}
