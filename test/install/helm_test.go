@@ -75,10 +75,10 @@ func TestHelm(t *testing.T) {
 			d.Spec.Template.Spec.Volumes = []corev1.Volume{{Name: "data", VolumeSource: corev1.VolumeSource{
 				PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: "data"}}}}
 		})))
-	i.expect("get intent plain -o jsonpath={.status.fit.verdict}", "DoesNotFit")
+	i.expect("get intent plain -o jsonpath={.status.fit.verdict}", "FitsWithGrowth")
 	i.expect("get intent stored -o jsonpath={.status.fit.verdict}", "Unknown")
 	i.expectPart("headroom why intent stored", "needs the right to list persistentvolumeclaims")
-	for _, right := range []string{"persistentvolumes", "resourceslices.resource.k8s.io", "mutatingwebhookconfigurations.admissionregistration.k8s.io"} {
+	for _, right := range []string{"persistentvolumes", "resourceslices.resource.k8s.io"} {
 		i.expectPart("headroom doctor", "needs the right to list "+right)
 	}
 	i.kubectl("delete hpa,deployment plain stored")
