@@ -242,7 +242,11 @@ func (s *site) step() {
 	if s.running == nil {
 		s.start()
 	}
-	<-time.After(time.Second)
+	// Between steps Headroom is at rest, and a test needs no lock. Taking it here orders what the test did before what Headroom does next.
+	s.mu.Lock()
+	tick := time.After(time.Second)
+	s.mu.Unlock()
+	<-tick
 	synctest.Wait()
 	s.mu.Lock()
 	for do, due := range s.timers {
