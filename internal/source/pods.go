@@ -35,6 +35,8 @@ type replica struct {
 	Addresses []netip.Addr `json:"ips,omitempty"`
 	// Claims is a shape.Claims. As a plain string it is anonymized.
 	Claims string `json:"claims,omitempty"`
+	// Ordinal is as in a shape.Pod.
+	Ordinal int32 `json:"ordinal,omitempty"`
 }
 
 type groupedPod struct {
@@ -63,8 +65,8 @@ func (p *pods) groupOf(pod *corev1.Pod) (*podGroup, replica, error) {
 	if record == nil {
 		return nil, replica{}, err
 	}
-	own := replica{record.Name, record.Node, record.Created, record.Addresses, string(record.Claims)}
-	record.Name, record.Node, record.Created, record.Addresses, record.Claims = "", "", 0, nil, ""
+	own := replica{record.Name, record.Node, record.Created, record.Addresses, string(record.Claims), record.Ordinal}
+	record.Pod, record.Name, record.Node, record.Created, record.Addresses = record.Alike(), "", "", 0, nil
 	for _, group := range p.groups[record.Pod] {
 		if reflect.DeepEqual(&group.record, record) {
 			return group, own, nil
@@ -80,7 +82,7 @@ func (p *pods) putIn(c *model.Cluster) {
 	for _, pod := range p.byName {
 		record := pod.group.record
 		record.Name, record.Node, record.Created, record.Addresses = pod.Name, share.String(pod.Node), pod.Created, pod.Addresses
-		record.Claims = shape.Claims(pod.Claims)
+		record.Claims, record.Ordinal = shape.Claims(pod.Claims), pod.Ordinal
 		c.SetPod(nil, &record)
 	}
 }

@@ -176,7 +176,10 @@ func TestInitialEventsEndWithABookmark(t *testing.T) {
 		}
 		stream("")
 		create(t, source("a"), source("b"))
-		expect(t, prefix+"b", "{.metadata.name}", "b")
+		// Objects that change together are published in any order.
+		for _, name := range []string{"a", "b"} {
+			expect(t, prefix+name, "{.metadata.name}", name)
+		}
 		stream("", "a", "b")
 		stream("velero.io/exclude-from-backup=true", "a", "b")
 		stream("matches=nothing")
