@@ -45,6 +45,14 @@ type Subject struct {
 // Key returns the key of the workload's ScaleIntent.
 func (s *Subject) Key() types.NamespacedName { return types.NamespacedName(s.Named) }
 
+// Labels returns those by which a selector picks the workload. Only Deployments and StatefulSets have any.
+func (s *Subject) Labels() labels.Set {
+	if s.Workload == nil {
+		return nil
+	}
+	return *s.Workload.Labels
+}
+
 // HasIntent reports whether the workload may have a ScaleIntent, or has left state behind.
 func (s *Subject) HasIntent() bool {
 	return len(s.HPAs) > 0 || s.Declared.Exists() || s.State.Exists() || s.Workload != nil && s.Workload.Annotations != nil

@@ -20,6 +20,7 @@ type Workload struct {
 	Namespace string
 	Ref       v1alpha1.TargetRef
 	UID       types.UID
+	Labels    *labels.Set
 	Replicas  int32
 	Selector  labels.Selector
 	Template  shape.Template
@@ -55,6 +56,7 @@ func (s Settings) newWorkload(object metav1.Object, kind string, replicas *int32
 		Namespace:   share.String(object.GetNamespace()),
 		Ref:         v1alpha1.TargetRef{APIVersion: "apps/v1", Kind: kind, Name: object.GetName()},
 		UID:         object.GetUID(),
+		Labels:      share.Labels(object.GetLabels()),
 		Selector:    shape.Selector(selector),
 		Template:    template,
 		Replicas:    ptr.Deref(replicas, 1),

@@ -61,9 +61,9 @@ func (c Config) workloadInputs() []*input {
 				status{currentReplicas desiredReplicas conditions}`,
 			records: recorded(model.NewHPA, (*model.Cluster).SetHPA)},
 		{name: model.InputDeployments, resource: namespaced(apps, "Deployment", "deployments"), essential: true,
-			keep: `metadata{uid} spec{replicas paused selector strategy ` + templateFields + `}`, records: recorded(c.Settings.NewDeployment, (*model.Cluster).SetWorkload)},
+			keep: `metadata{uid labels} spec{replicas paused selector strategy ` + templateFields + `}`, records: recorded(c.Settings.NewDeployment, (*model.Cluster).SetWorkload)},
 		{name: model.InputStatefulSets, resource: namespaced(apps, "StatefulSet", "statefulsets"), essential: true, sign: ownerOfKind("StatefulSet"),
-			keep:    `metadata{uid} status{updateRevision} spec{replicas selector ordinals podManagementPolicy volumeClaimTemplates` + claimTemplateFields + ` ` + templateFields + `}`,
+			keep:    `metadata{uid labels} status{updateRevision} spec{replicas selector ordinals podManagementPolicy volumeClaimTemplates` + claimTemplateFields + ` ` + templateFields + `}`,
 			records: recorded(c.Settings.NewStatefulSet, (*model.Cluster).SetWorkload)},
 	}
 }

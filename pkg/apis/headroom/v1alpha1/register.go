@@ -31,7 +31,7 @@ func addKnownTypes(scheme *runtime.Scheme) error {
 		&IPAMAllocation{}, &IPAMAllocationList{},
 		&IPAMRange{}, &IPAMRangeList{},
 		&ScaleIntent{}, &ScaleIntentList{},
-		&NodePoolNodes{}, &FitReview{},
+		&NodePoolNodes{}, &FitReview{}, &CapacityReview{},
 	)
 	metav1.AddToGroupVersion(scheme, SchemeGroupVersion)
 	return nil

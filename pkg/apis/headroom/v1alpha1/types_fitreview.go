@@ -40,6 +40,15 @@ type FitReviewSpec struct {
 	// +optional
 	// +listType=atomic
 	Objects []runtime.RawExtension `json:"objects,omitempty"`
+
+	// prices takes the place of the server's table of prices.
+	// +optional
+	// +listType=atomic
+	Prices []InstancePrice `json:"prices,omitempty"`
+
+	// skipRemedies leaves out the remedies, which take longer than the verdict.
+	// +optional
+	SkipRemedies bool `json:"skipRemedies,omitempty"`
 }
 
 // ReviewWorkload is a workload to place. It takes the place of the live workload
@@ -194,6 +203,15 @@ type FitReviewStatus struct {
 	// +optional
 	// +listType=atomic
 	Workloads []WorkloadFit `json:"workloads,omitempty"`
+
+	// remedies are changes that together make the workloads fit, if they do not.
+	// +optional
+	// +listType=atomic
+	Remedies []Remedy `json:"remedies,omitempty"`
+
+	// withRemedies is what the simulation gives once the remedies that have a number are applied.
+	// +optional
+	WithRemedies *RemedyOutcome `json:"withRemedies,omitempty"`
 }
 
 // WorkloadFit is one workload's part of the answer.
