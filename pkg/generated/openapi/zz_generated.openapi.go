@@ -26,6 +26,11 @@ func GetOpenAPIDefinitions(ref common.ReferenceCallback) map[string]common.OpenA
 		v1alpha1.AllocationFamily{}.OpenAPIModelName():                 schema_pkg_apis_headroom_v1alpha1_AllocationFamily(ref),
 		v1alpha1.Blocker{}.OpenAPIModelName():                          schema_pkg_apis_headroom_v1alpha1_Blocker(ref),
 		v1alpha1.Bounds{}.OpenAPIModelName():                           schema_pkg_apis_headroom_v1alpha1_Bounds(ref),
+		v1alpha1.CapacityReview{}.OpenAPIModelName():                   schema_pkg_apis_headroom_v1alpha1_CapacityReview(ref),
+		v1alpha1.CapacityReviewSpec{}.OpenAPIModelName():               schema_pkg_apis_headroom_v1alpha1_CapacityReviewSpec(ref),
+		v1alpha1.CapacityReviewStatus{}.OpenAPIModelName():             schema_pkg_apis_headroom_v1alpha1_CapacityReviewStatus(ref),
+		v1alpha1.DrainBlocker{}.OpenAPIModelName():                     schema_pkg_apis_headroom_v1alpha1_DrainBlocker(ref),
+		v1alpha1.EventRef{}.OpenAPIModelName():                         schema_pkg_apis_headroom_v1alpha1_EventRef(ref),
 		v1alpha1.FamilySpec{}.OpenAPIModelName():                       schema_pkg_apis_headroom_v1alpha1_FamilySpec(ref),
 		v1alpha1.Fit{}.OpenAPIModelName():                              schema_pkg_apis_headroom_v1alpha1_Fit(ref),
 		v1alpha1.FitReview{}.OpenAPIModelName():                        schema_pkg_apis_headroom_v1alpha1_FitReview(ref),
@@ -38,6 +43,7 @@ func GetOpenAPIDefinitions(ref common.ReferenceCallback) map[string]common.OpenA
 		v1alpha1.IPAMRangeList{}.OpenAPIModelName():                    schema_pkg_apis_headroom_v1alpha1_IPAMRangeList(ref),
 		v1alpha1.IPAMRangeSpec{}.OpenAPIModelName():                    schema_pkg_apis_headroom_v1alpha1_IPAMRangeSpec(ref),
 		v1alpha1.IPAMRangeStatus{}.OpenAPIModelName():                  schema_pkg_apis_headroom_v1alpha1_IPAMRangeStatus(ref),
+		v1alpha1.InstancePrice{}.OpenAPIModelName():                    schema_pkg_apis_headroom_v1alpha1_InstancePrice(ref),
 		v1alpha1.LiveBounds{}.OpenAPIModelName():                       schema_pkg_apis_headroom_v1alpha1_LiveBounds(ref),
 		v1alpha1.NodeCause{}.OpenAPIModelName():                        schema_pkg_apis_headroom_v1alpha1_NodeCause(ref),
 		v1alpha1.NodeCounts{}.OpenAPIModelName():                       schema_pkg_apis_headroom_v1alpha1_NodeCounts(ref),
@@ -47,9 +53,11 @@ func GetOpenAPIDefinitions(ref common.ReferenceCallback) map[string]common.OpenA
 		v1alpha1.NodePoolSpec{}.OpenAPIModelName():                     schema_pkg_apis_headroom_v1alpha1_NodePoolSpec(ref),
 		v1alpha1.NodePoolStatus{}.OpenAPIModelName():                   schema_pkg_apis_headroom_v1alpha1_NodePoolStatus(ref),
 		v1alpha1.NodeReport{}.OpenAPIModelName():                       schema_pkg_apis_headroom_v1alpha1_NodeReport(ref),
+		v1alpha1.NodeSet{}.OpenAPIModelName():                          schema_pkg_apis_headroom_v1alpha1_NodeSet(ref),
 		v1alpha1.NodeTemplate{}.OpenAPIModelName():                     schema_pkg_apis_headroom_v1alpha1_NodeTemplate(ref),
 		v1alpha1.PoolAction{}.OpenAPIModelName():                       schema_pkg_apis_headroom_v1alpha1_PoolAction(ref),
 		v1alpha1.PoolAddition{}.OpenAPIModelName():                     schema_pkg_apis_headroom_v1alpha1_PoolAddition(ref),
+		v1alpha1.PoolChange{}.OpenAPIModelName():                       schema_pkg_apis_headroom_v1alpha1_PoolChange(ref),
 		v1alpha1.PoolGrowth{}.OpenAPIModelName():                       schema_pkg_apis_headroom_v1alpha1_PoolGrowth(ref),
 		v1alpha1.PoolLimit{}.OpenAPIModelName():                        schema_pkg_apis_headroom_v1alpha1_PoolLimit(ref),
 		v1alpha1.PoolNode{}.OpenAPIModelName():                         schema_pkg_apis_headroom_v1alpha1_PoolNode(ref),
@@ -57,6 +65,11 @@ func GetOpenAPIDefinitions(ref common.ReferenceCallback) map[string]common.OpenA
 		v1alpha1.PoolSource{}.OpenAPIModelName():                       schema_pkg_apis_headroom_v1alpha1_PoolSource(ref),
 		v1alpha1.RangeFamily{}.OpenAPIModelName():                      schema_pkg_apis_headroom_v1alpha1_RangeFamily(ref),
 		v1alpha1.RangeNodeCounts{}.OpenAPIModelName():                  schema_pkg_apis_headroom_v1alpha1_RangeNodeCounts(ref),
+		v1alpha1.Remedy{}.OpenAPIModelName():                           schema_pkg_apis_headroom_v1alpha1_Remedy(ref),
+		v1alpha1.RemedyOutcome{}.OpenAPIModelName():                    schema_pkg_apis_headroom_v1alpha1_RemedyOutcome(ref),
+		v1alpha1.ReviewCase{}.OpenAPIModelName():                       schema_pkg_apis_headroom_v1alpha1_ReviewCase(ref),
+		v1alpha1.ReviewPool{}.OpenAPIModelName():                       schema_pkg_apis_headroom_v1alpha1_ReviewPool(ref),
+		v1alpha1.ReviewScale{}.OpenAPIModelName():                      schema_pkg_apis_headroom_v1alpha1_ReviewScale(ref),
 		v1alpha1.ReviewWorkload{}.OpenAPIModelName():                   schema_pkg_apis_headroom_v1alpha1_ReviewWorkload(ref),
 		v1alpha1.Revision{}.OpenAPIModelName():                         schema_pkg_apis_headroom_v1alpha1_Revision(ref),
 		v1alpha1.RolloutFit{}.OpenAPIModelName():                       schema_pkg_apis_headroom_v1alpha1_RolloutFit(ref),
@@ -518,6 +531,521 @@ func schema_pkg_apis_headroom_v1alpha1_Bounds(ref common.ReferenceCallback) comm
 	}
 }
 
+func schema_pkg_apis_headroom_v1alpha1_CapacityReview(ref common.ReferenceCallback) common.OpenAPIDefinition {
+	return common.OpenAPIDefinition{
+		Schema: spec.Schema{
+			SchemaProps: spec.SchemaProps{
+				Description: "CapacityReview asks whether everything would still fit after a failure, at a peak or with other pools, and if not, what must change. It can only be created, is not stored, and changes nothing. Its answer spans all namespaces.",
+				Type:        []string{"object"},
+				Properties: map[string]spec.Schema{
+					"kind": {
+						SchemaProps: spec.SchemaProps{
+							Description: "Kind is a string value representing the REST resource this object represents. Servers may infer this from the endpoint the client submits requests to. Cannot be updated. In CamelCase. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+					"apiVersion": {
+						SchemaProps: spec.SchemaProps{
+							Description: "APIVersion defines the versioned schema of this representation of an object. Servers should convert recognized schemas to the latest internal value, and may reject unrecognized values. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+					"metadata": {
+						SchemaProps: spec.SchemaProps{
+							Description: "metadata is the standard object metadata. None of it is used.",
+							Default:     map[string]interface{}{},
+							Ref:         ref(metav1.ObjectMeta{}.OpenAPIModelName()),
+						},
+					},
+					"spec": {
+						SchemaProps: spec.SchemaProps{
+							Description: "spec is the question.",
+							Default:     map[string]interface{}{},
+							Ref:         ref(v1alpha1.CapacityReviewSpec{}.OpenAPIModelName()),
+						},
+					},
+					"status": {
+						SchemaProps: spec.SchemaProps{
+							Description: "status is the answer.",
+							Default:     map[string]interface{}{},
+							Ref:         ref(v1alpha1.CapacityReviewStatus{}.OpenAPIModelName()),
+						},
+					},
+				},
+				Required: []string{"spec"},
+			},
+		},
+		Dependencies: []string{
+			v1alpha1.CapacityReviewSpec{}.OpenAPIModelName(), v1alpha1.CapacityReviewStatus{}.OpenAPIModelName(), metav1.ObjectMeta{}.OpenAPIModelName()},
+	}
+}
+
+func schema_pkg_apis_headroom_v1alpha1_CapacityReviewSpec(ref common.ReferenceCallback) common.OpenAPIDefinition {
+	return common.OpenAPIDefinition{
+		Schema: spec.Schema{
+			SchemaProps: spec.SchemaProps{
+				Description: "CapacityReviewSpec holds suppositions, which all hold at once. With none, the question is whether the pods that are pending will fit.",
+				Type:        []string{"object"},
+				Properties: map[string]spec.Schema{
+					"lose": {
+						VendorExtensible: spec.VendorExtensible{
+							Extensions: spec.Extensions{
+								"x-kubernetes-list-type": "atomic",
+							},
+						},
+						SchemaProps: spec.SchemaProps{
+							Description: "lose lists nodes that vanish. None grows in their place, and their pods must run elsewhere.",
+							Type:        []string{"array"},
+							Items: &spec.SchemaOrArray{
+								Schema: &spec.Schema{
+									SchemaProps: spec.SchemaProps{
+										Ref: ref(v1alpha1.NodeSet{}.OpenAPIModelName()),
+									},
+								},
+							},
+						},
+					},
+					"drain": {
+						VendorExtensible: spec.VendorExtensible{
+							Extensions: spec.Extensions{
+								"x-kubernetes-list-type": "atomic",
+							},
+						},
+						SchemaProps: spec.SchemaProps{
+							Description: "drain is like lose, but the pods are evicted, which disruption budgets and pods with no controller can stop.",
+							Type:        []string{"array"},
+							Items: &spec.SchemaOrArray{
+								Schema: &spec.Schema{
+									SchemaProps: spec.SchemaProps{
+										Ref: ref(v1alpha1.NodeSet{}.OpenAPIModelName()),
+									},
+								},
+							},
+						},
+					},
+					"scale": {
+						SchemaProps: spec.SchemaProps{
+							Description: "scale has live workloads grow.",
+							Ref:         ref(v1alpha1.ReviewScale{}.OpenAPIModelName()),
+						},
+					},
+					"events": {
+						VendorExtensible: spec.VendorExtensible{
+							Extensions: spec.Extensions{
+								"x-kubernetes-list-type": "atomic",
+							},
+						},
+						SchemaProps: spec.SchemaProps{
+							Description: "events names ScaleEvents that are supposed to be active.",
+							Type:        []string{"array"},
+							Items: &spec.SchemaOrArray{
+								Schema: &spec.Schema{
+									SchemaProps: spec.SchemaProps{
+										Ref: ref(v1alpha1.EventRef{}.OpenAPIModelName()),
+									},
+								},
+							},
+						},
+					},
+					"pools": {
+						VendorExtensible: spec.VendorExtensible{
+							Extensions: spec.Extensions{
+								"x-kubernetes-list-type": "atomic",
+							},
+						},
+						SchemaProps: spec.SchemaProps{
+							Description: "pools gives pools other bounds or other nodes.",
+							Type:        []string{"array"},
+							Items: &spec.SchemaOrArray{
+								Schema: &spec.Schema{
+									SchemaProps: spec.SchemaProps{
+										Ref: ref(v1alpha1.ReviewPool{}.OpenAPIModelName()),
+									},
+								},
+							},
+						},
+					},
+					"workloads": {
+						VendorExtensible: spec.VendorExtensible{
+							Extensions: spec.Extensions{
+								"x-kubernetes-list-type": "atomic",
+							},
+						},
+						SchemaProps: spec.SchemaProps{
+							Description: "workloads are as in a FitReview. The namespace of each defaults to \"default\".",
+							Type:        []string{"array"},
+							Items: &spec.SchemaOrArray{
+								Schema: &spec.Schema{
+									SchemaProps: spec.SchemaProps{
+										Ref: ref(v1alpha1.ReviewWorkload{}.OpenAPIModelName()),
+									},
+								},
+							},
+						},
+					},
+					"objects": {
+						VendorExtensible: spec.VendorExtensible{
+							Extensions: spec.Extensions{
+								"x-kubernetes-list-type": "atomic",
+							},
+						},
+						SchemaProps: spec.SchemaProps{
+							Description: "objects are as in a FitReview.",
+							Type:        []string{"array"},
+							Items: &spec.SchemaOrArray{
+								Schema: &spec.Schema{
+									SchemaProps: spec.SchemaProps{
+										Ref: ref(runtime.RawExtension{}.OpenAPIModelName()),
+									},
+								},
+							},
+						},
+					},
+					"prices": {
+						VendorExtensible: spec.VendorExtensible{
+							Extensions: spec.Extensions{
+								"x-kubernetes-list-type": "atomic",
+							},
+						},
+						SchemaProps: spec.SchemaProps{
+							Description: "prices takes the place of the server's table of prices.",
+							Type:        []string{"array"},
+							Items: &spec.SchemaOrArray{
+								Schema: &spec.Schema{
+									SchemaProps: spec.SchemaProps{
+										Ref: ref(v1alpha1.InstancePrice{}.OpenAPIModelName()),
+									},
+								},
+							},
+						},
+					},
+					"skipRemedies": {
+						SchemaProps: spec.SchemaProps{
+							Description: "skipRemedies leaves out the remedies, which take longer than the verdict.",
+							Type:        []string{"boolean"},
+							Format:      "",
+						},
+					},
+					"standing": {
+						SchemaProps: spec.SchemaProps{
+							Description: "standing asks for an answer that the server keeps current, which comes at once and has no remedies. No other field may be set with it.\n\nPossible enum values:\n - `\"Peak\"` asks whether all workloads fit at their max together.\n - `\"ZoneLoss\"` asks whether today's load survives the loss of any one zone.",
+							Type:        []string{"string"},
+							Format:      "",
+							Enum:        []interface{}{"Peak", "ZoneLoss"},
+						},
+					},
+				},
+			},
+		},
+		Dependencies: []string{
+			v1alpha1.EventRef{}.OpenAPIModelName(), v1alpha1.InstancePrice{}.OpenAPIModelName(), v1alpha1.NodeSet{}.OpenAPIModelName(), v1alpha1.ReviewPool{}.OpenAPIModelName(), v1alpha1.ReviewScale{}.OpenAPIModelName(), v1alpha1.ReviewWorkload{}.OpenAPIModelName(), runtime.RawExtension{}.OpenAPIModelName()},
+	}
+}
+
+func schema_pkg_apis_headroom_v1alpha1_CapacityReviewStatus(ref common.ReferenceCallback) common.OpenAPIDefinition {
+	return common.OpenAPIDefinition{
+		Schema: spec.Schema{
+			SchemaProps: spec.SchemaProps{
+				Description: "CapacityReviewStatus is the answer to a CapacityReview. With \"each\", all but cases is for the worst case.",
+				Type:        []string{"object"},
+				Properties: map[string]spec.Schema{
+					"verdict": {
+						SchemaProps: spec.SchemaProps{
+							Description: "verdict is for all the workloads together. A drain that would hang does not fit.\n\nPossible enum values:\n - `\"DoesNotFit\"` means that they do not fit even then.\n - `\"Fits\"` means that they fit on today's nodes.\n - `\"FitsWithGrowth\"` means that they fit once pools have grown, within their bounds and pod ranges.\n - `\"Unknown\"` means that the answer depends on something in notChecked.",
+							Default:     "",
+							Type:        []string{"string"},
+							Format:      "",
+							Enum:        []interface{}{"DoesNotFit", "Fits", "FitsWithGrowth", "Unknown"},
+						},
+					},
+					"message": {
+						SchemaProps: spec.SchemaProps{
+							Description: "message sums the answer up in words.",
+							Default:     "",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+					"time": {
+						SchemaProps: spec.SchemaProps{
+							Description: "time is that of the state of the cluster which the answer is from.",
+							Ref:         ref(metav1.Time{}.OpenAPIModelName()),
+						},
+					},
+					"workloadsPlaced": {
+						SchemaProps: spec.SchemaProps{
+							Description: "workloadsPlaced counts the workloads that need room for some pods.",
+							Default:     0,
+							Type:        []string{"integer"},
+							Format:      "int32",
+						},
+					},
+					"workloadsShort": {
+						SchemaProps: spec.SchemaProps{
+							Description: "workloadsShort counts those of them that do not fit.",
+							Default:     0,
+							Type:        []string{"integer"},
+							Format:      "int32",
+						},
+					},
+					"workloadsUnknown": {
+						SchemaProps: spec.SchemaProps{
+							Description: "workloadsUnknown counts those of them of which that is not known.",
+							Default:     0,
+							Type:        []string{"integer"},
+							Format:      "int32",
+						},
+					},
+					"podsShort": {
+						SchemaProps: spec.SchemaProps{
+							Description: "podsShort counts the pods that find no place.",
+							Default:     0,
+							Type:        []string{"integer"},
+							Format:      "int64",
+						},
+					},
+					"workloads": {
+						VendorExtensible: spec.VendorExtensible{
+							Extensions: spec.Extensions{
+								"x-kubernetes-list-type": "atomic",
+							},
+						},
+						SchemaProps: spec.SchemaProps{
+							Description: "workloads holds those that do not fit or are not known to, worst first, and at most 500.",
+							Type:        []string{"array"},
+							Items: &spec.SchemaOrArray{
+								Schema: &spec.Schema{
+									SchemaProps: spec.SchemaProps{
+										Ref: ref(v1alpha1.WorkloadFit{}.OpenAPIModelName()),
+									},
+								},
+							},
+						},
+					},
+					"pools": {
+						VendorExtensible: spec.VendorExtensible{
+							Extensions: spec.Extensions{
+								"x-kubernetes-list-type": "atomic",
+							},
+						},
+						SchemaProps: spec.SchemaProps{
+							Description: "pools holds those that grow, or whose nodes are replaced.",
+							Type:        []string{"array"},
+							Items: &spec.SchemaOrArray{
+								Schema: &spec.Schema{
+									SchemaProps: spec.SchemaProps{
+										Ref: ref(v1alpha1.PoolChange{}.OpenAPIModelName()),
+									},
+								},
+							},
+						},
+					},
+					"blockers": {
+						VendorExtensible: spec.VendorExtensible{
+							Extensions: spec.Extensions{
+								"x-kubernetes-list-type": "atomic",
+							},
+						},
+						SchemaProps: spec.SchemaProps{
+							Description: "blockers holds what a drain would hang on, and at most 500.",
+							Type:        []string{"array"},
+							Items: &spec.SchemaOrArray{
+								Schema: &spec.Schema{
+									SchemaProps: spec.SchemaProps{
+										Ref: ref(v1alpha1.DrainBlocker{}.OpenAPIModelName()),
+									},
+								},
+							},
+						},
+					},
+					"remedies": {
+						VendorExtensible: spec.VendorExtensible{
+							Extensions: spec.Extensions{
+								"x-kubernetes-list-type": "atomic",
+							},
+						},
+						SchemaProps: spec.SchemaProps{
+							Description: "remedies are changes that together make it fit.",
+							Type:        []string{"array"},
+							Items: &spec.SchemaOrArray{
+								Schema: &spec.Schema{
+									SchemaProps: spec.SchemaProps{
+										Ref: ref(v1alpha1.Remedy{}.OpenAPIModelName()),
+									},
+								},
+							},
+						},
+					},
+					"withRemedies": {
+						SchemaProps: spec.SchemaProps{
+							Description: "withRemedies is what the simulation gives once the remedies that have a number are applied.",
+							Ref:         ref(v1alpha1.RemedyOutcome{}.OpenAPIModelName()),
+						},
+					},
+					"casesTried": {
+						SchemaProps: spec.SchemaProps{
+							Description: "casesTried counts the zones, pools or nodes that \"each\" stood for.",
+							Type:        []string{"integer"},
+							Format:      "int32",
+						},
+					},
+					"cases": {
+						VendorExtensible: spec.VendorExtensible{
+							Extensions: spec.Extensions{
+								"x-kubernetes-list-type": "atomic",
+							},
+						},
+						SchemaProps: spec.SchemaProps{
+							Description: "cases holds those, worst first, and at most 500.",
+							Type:        []string{"array"},
+							Items: &spec.SchemaOrArray{
+								Schema: &spec.Schema{
+									SchemaProps: spec.SchemaProps{
+										Ref: ref(v1alpha1.ReviewCase{}.OpenAPIModelName()),
+									},
+								},
+							},
+						},
+					},
+					"notChecked": {
+						VendorExtensible: spec.VendorExtensible{
+							Extensions: spec.Extensions{
+								"x-kubernetes-list-type": "atomic",
+							},
+						},
+						SchemaProps: spec.SchemaProps{
+							Description: "notChecked lists what could change the verdict, but was left out.",
+							Type:        []string{"array"},
+							Items: &spec.SchemaOrArray{
+								Schema: &spec.Schema{
+									SchemaProps: spec.SchemaProps{
+										Type:   []string{"string"},
+										Format: "",
+									},
+								},
+							},
+						},
+					},
+					"notes": {
+						VendorExtensible: spec.VendorExtensible{
+							Extensions: spec.Extensions{
+								"x-kubernetes-list-type": "atomic",
+							},
+						},
+						SchemaProps: spec.SchemaProps{
+							Description: "notes are remarks that do not change the verdict.",
+							Type:        []string{"array"},
+							Items: &spec.SchemaOrArray{
+								Schema: &spec.Schema{
+									SchemaProps: spec.SchemaProps{
+										Type:   []string{"string"},
+										Format: "",
+									},
+								},
+							},
+						},
+					},
+				},
+				Required: []string{"verdict", "message", "workloadsPlaced", "workloadsShort", "workloadsUnknown", "podsShort"},
+			},
+		},
+		Dependencies: []string{
+			v1alpha1.DrainBlocker{}.OpenAPIModelName(), v1alpha1.PoolChange{}.OpenAPIModelName(), v1alpha1.Remedy{}.OpenAPIModelName(), v1alpha1.RemedyOutcome{}.OpenAPIModelName(), v1alpha1.ReviewCase{}.OpenAPIModelName(), v1alpha1.WorkloadFit{}.OpenAPIModelName(), metav1.Time{}.OpenAPIModelName()},
+	}
+}
+
+func schema_pkg_apis_headroom_v1alpha1_DrainBlocker(ref common.ReferenceCallback) common.OpenAPIDefinition {
+	return common.OpenAPIDefinition{
+		Schema: spec.Schema{
+			SchemaProps: spec.SchemaProps{
+				Description: "DrainBlocker is something that a drain would hang on.",
+				Type:        []string{"object"},
+				Properties: map[string]spec.Schema{
+					"reason": {
+						SchemaProps: spec.SchemaProps{
+							Description: "reason is NotEnoughPdb, MultiplePdbs or NotReplicated. Later releases may add more.",
+							Default:     "",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+					"node": {
+						SchemaProps: spec.SchemaProps{
+							Description: "node is the one that would not be emptied.",
+							Default:     "",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+					"namespace": {
+						SchemaProps: spec.SchemaProps{
+							Description: "namespace is the pod's.",
+							Default:     "",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+					"pod": {
+						SchemaProps: spec.SchemaProps{
+							Description: "pod is the name of the pod that would stay.",
+							Default:     "",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+					"budget": {
+						SchemaProps: spec.SchemaProps{
+							Description: "budget names the PodDisruptionBudget, if one is the cause.",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+					"message": {
+						SchemaProps: spec.SchemaProps{
+							Description: "message gives the cause and the next step.",
+							Default:     "",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+				},
+				Required: []string{"reason", "node", "namespace", "pod", "message"},
+			},
+		},
+	}
+}
+
+func schema_pkg_apis_headroom_v1alpha1_EventRef(ref common.ReferenceCallback) common.OpenAPIDefinition {
+	return common.OpenAPIDefinition{
+		Schema: spec.Schema{
+			SchemaProps: spec.SchemaProps{
+				Description: "EventRef names a ScaleEvent.",
+				Type:        []string{"object"},
+				Properties: map[string]spec.Schema{
+					"namespace": {
+						SchemaProps: spec.SchemaProps{
+							Description: "namespace is the event's. Without it, the events of that name in all namespaces are meant.",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+					"name": {
+						SchemaProps: spec.SchemaProps{
+							Description: "name is the event's name.",
+							Default:     "",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+				},
+				Required: []string{"name"},
+			},
+		},
+	}
+}
+
 func schema_pkg_apis_headroom_v1alpha1_FamilySpec(ref common.ReferenceCallback) common.OpenAPIDefinition {
 	return common.OpenAPIDefinition{
 		Schema: spec.Schema{
@@ -712,12 +1240,37 @@ func schema_pkg_apis_headroom_v1alpha1_FitReviewSpec(ref common.ReferenceCallbac
 							},
 						},
 					},
+					"prices": {
+						VendorExtensible: spec.VendorExtensible{
+							Extensions: spec.Extensions{
+								"x-kubernetes-list-type": "atomic",
+							},
+						},
+						SchemaProps: spec.SchemaProps{
+							Description: "prices takes the place of the server's table of prices.",
+							Type:        []string{"array"},
+							Items: &spec.SchemaOrArray{
+								Schema: &spec.Schema{
+									SchemaProps: spec.SchemaProps{
+										Ref: ref(v1alpha1.InstancePrice{}.OpenAPIModelName()),
+									},
+								},
+							},
+						},
+					},
+					"skipRemedies": {
+						SchemaProps: spec.SchemaProps{
+							Description: "skipRemedies leaves out the remedies, which take longer than the verdict.",
+							Type:        []string{"boolean"},
+							Format:      "",
+						},
+					},
 				},
 				Required: []string{"workloads"},
 			},
 		},
 		Dependencies: []string{
-			v1alpha1.ReviewWorkload{}.OpenAPIModelName(), runtime.RawExtension{}.OpenAPIModelName()},
+			v1alpha1.InstancePrice{}.OpenAPIModelName(), v1alpha1.ReviewWorkload{}.OpenAPIModelName(), runtime.RawExtension{}.OpenAPIModelName()},
 	}
 }
 
@@ -755,12 +1308,36 @@ func schema_pkg_apis_headroom_v1alpha1_FitReviewStatus(ref common.ReferenceCallb
 							},
 						},
 					},
+					"remedies": {
+						VendorExtensible: spec.VendorExtensible{
+							Extensions: spec.Extensions{
+								"x-kubernetes-list-type": "atomic",
+							},
+						},
+						SchemaProps: spec.SchemaProps{
+							Description: "remedies are changes that together make the workloads fit, if they do not.",
+							Type:        []string{"array"},
+							Items: &spec.SchemaOrArray{
+								Schema: &spec.Schema{
+									SchemaProps: spec.SchemaProps{
+										Ref: ref(v1alpha1.Remedy{}.OpenAPIModelName()),
+									},
+								},
+							},
+						},
+					},
+					"withRemedies": {
+						SchemaProps: spec.SchemaProps{
+							Description: "withRemedies is what the simulation gives once the remedies that have a number are applied.",
+							Ref:         ref(v1alpha1.RemedyOutcome{}.OpenAPIModelName()),
+						},
+					},
 				},
 				Required: []string{"verdict"},
 			},
 		},
 		Dependencies: []string{
-			v1alpha1.WorkloadFit{}.OpenAPIModelName()},
+			v1alpha1.Remedy{}.OpenAPIModelName(), v1alpha1.RemedyOutcome{}.OpenAPIModelName(), v1alpha1.WorkloadFit{}.OpenAPIModelName()},
 	}
 }
 
@@ -1196,6 +1773,57 @@ func schema_pkg_apis_headroom_v1alpha1_IPAMRangeStatus(ref common.ReferenceCallb
 		},
 		Dependencies: []string{
 			v1alpha1.RangeFamily{}.OpenAPIModelName(), v1alpha1.RangeNodeCounts{}.OpenAPIModelName(), metav1.Condition{}.OpenAPIModelName()},
+	}
+}
+
+func schema_pkg_apis_headroom_v1alpha1_InstancePrice(ref common.ReferenceCallback) common.OpenAPIDefinition {
+	return common.OpenAPIDefinition{
+		Schema: spec.Schema{
+			SchemaProps: spec.SchemaProps{
+				Description: "InstancePrice is a row of a table of prices.",
+				Type:        []string{"object"},
+				Properties: map[string]spec.Schema{
+					"instanceType": {
+						SchemaProps: spec.SchemaProps{
+							Description: "instanceType is a value of the label node.kubernetes.io/instance-type.",
+							Default:     "",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+					"capacityType": {
+						SchemaProps: spec.SchemaProps{
+							Description: "capacityType is OnDemand or Spot. Without it the price is for OnDemand nodes, and for those whose capacity type is not known.",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+					"price": {
+						SchemaProps: spec.SchemaProps{
+							Description: "price is the cost of one node for an hour.",
+							Ref:         ref(resource.Quantity{}.OpenAPIModelName()),
+						},
+					},
+					"capacity": {
+						SchemaProps: spec.SchemaProps{
+							Description: "capacity is the machine's size, for a type that no node of the cluster has. It needs cpu and memory.",
+							Type:        []string{"object"},
+							AdditionalProperties: &spec.SchemaOrBool{
+								Allows: true,
+								Schema: &spec.Schema{
+									SchemaProps: spec.SchemaProps{
+										Ref: ref(resource.Quantity{}.OpenAPIModelName()),
+									},
+								},
+							},
+						},
+					},
+				},
+				Required: []string{"instanceType", "price"},
+			},
+		},
+		Dependencies: []string{
+			resource.Quantity{}.OpenAPIModelName()},
 	}
 }
 
@@ -1903,6 +2531,48 @@ func schema_pkg_apis_headroom_v1alpha1_NodeReport(ref common.ReferenceCallback) 
 	}
 }
 
+func schema_pkg_apis_headroom_v1alpha1_NodeSet(ref common.ReferenceCallback) common.OpenAPIDefinition {
+	return common.OpenAPIDefinition{
+		Schema: spec.Schema{
+			SchemaProps: spec.SchemaProps{
+				Description: "NodeSet picks the nodes that match all the fields that are set. It must pick some.",
+				Type:        []string{"object"},
+				Properties: map[string]spec.Schema{
+					"zone": {
+						SchemaProps: spec.SchemaProps{
+							Description: "zone is a zone's name, or \"each\".",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+					"pool": {
+						SchemaProps: spec.SchemaProps{
+							Description: "pool is a pool's name, or \"each\".",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+					"node": {
+						SchemaProps: spec.SchemaProps{
+							Description: "node is a node's name, or \"each\". A pool may add another node in its place.",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+					"nodeSelector": {
+						SchemaProps: spec.SchemaProps{
+							Description: "nodeSelector picks nodes by their labels.",
+							Ref:         ref(metav1.LabelSelector{}.OpenAPIModelName()),
+						},
+					},
+				},
+			},
+		},
+		Dependencies: []string{
+			metav1.LabelSelector{}.OpenAPIModelName()},
+	}
+}
+
 func schema_pkg_apis_headroom_v1alpha1_NodeTemplate(ref common.ReferenceCallback) common.OpenAPIDefinition {
 	return common.OpenAPIDefinition{
 		Schema: spec.Schema{
@@ -2092,6 +2762,51 @@ func schema_pkg_apis_headroom_v1alpha1_PoolAddition(ref common.ReferenceCallback
 				Required: []string{"nodes"},
 			},
 		},
+	}
+}
+
+func schema_pkg_apis_headroom_v1alpha1_PoolChange(ref common.ReferenceCallback) common.OpenAPIDefinition {
+	return common.OpenAPIDefinition{
+		Schema: spec.Schema{
+			SchemaProps: spec.SchemaProps{
+				Description: "PoolChange says how a pool grows.",
+				Type:        []string{"object"},
+				Properties: map[string]spec.Schema{
+					"name": {
+						SchemaProps: spec.SchemaProps{
+							Description: "name is the pool's name.",
+							Default:     "",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+					"nodesAdded": {
+						SchemaProps: spec.SchemaProps{
+							Description: "nodesAdded is the number of nodes that it adds.",
+							Default:     0,
+							Type:        []string{"integer"},
+							Format:      "int32",
+						},
+					},
+					"nodesReplaced": {
+						SchemaProps: spec.SchemaProps{
+							Description: "nodesReplaced is the number of members that give way to another size.",
+							Type:        []string{"integer"},
+							Format:      "int32",
+						},
+					},
+					"addedCost": {
+						SchemaProps: spec.SchemaProps{
+							Description: "addedCost is what the new nodes cost an hour, less what the replaced ones did. It is absent if one of them has no price.",
+							Ref:         ref(resource.Quantity{}.OpenAPIModelName()),
+						},
+					},
+				},
+				Required: []string{"name", "nodesAdded"},
+			},
+		},
+		Dependencies: []string{
+			resource.Quantity{}.OpenAPIModelName()},
 	}
 }
 
@@ -2430,6 +3145,277 @@ func schema_pkg_apis_headroom_v1alpha1_RangeNodeCounts(ref common.ReferenceCallb
 				Required: []string{"allocated", "pending", "conflict", "outOfRange", "external"},
 			},
 		},
+	}
+}
+
+func schema_pkg_apis_headroom_v1alpha1_Remedy(ref common.ReferenceCallback) common.OpenAPIDefinition {
+	return common.OpenAPIDefinition{
+		Schema: spec.Schema{
+			SchemaProps: spec.SchemaProps{
+				Description: "Remedy is one of the changes that together make everything fit. None could be smaller.",
+				Type:        []string{"object"},
+				Properties: map[string]spec.Schema{
+					"kind": {
+						SchemaProps: spec.SchemaProps{
+							Description: "kind says what is changed.\n\nPossible enum values:\n - `\"IPAMRange\"` adds pod ranges.\n - `\"NodePool\"` raises the bound of a pool, wherever that is set.\n - `\"ResourceQuota\"` raises one limit of a quota.\n - `\"Workload\"` names a rule of a workload's own, where no bound helps.",
+							Default:     "",
+							Type:        []string{"string"},
+							Format:      "",
+							Enum:        []interface{}{"IPAMRange", "NodePool", "ResourceQuota", "Workload"},
+						},
+					},
+					"namespace": {
+						SchemaProps: spec.SchemaProps{
+							Description: "namespace is that of a quota or a workload.",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+					"name": {
+						SchemaProps: spec.SchemaProps{
+							Description: "name is that of the pool, the quota, the range or the workload.",
+							Default:     "",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+					"field": {
+						SchemaProps: spec.SchemaProps{
+							Description: "field is what changes. For a pool it is maxSize, groups[NAME].maxSize or, with Karpenter, limits.RESOURCE. For a quota it is the resource, such as requests.cpu. For a range it is nodes: how many nodes it has blocks for. For a workload it is the rule, as in a fit's limitedBy.",
+							Default:     "",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+					"from": {
+						SchemaProps: spec.SchemaProps{
+							Description: "from is today's value. It is absent if there is none.",
+							Ref:         ref(resource.Quantity{}.OpenAPIModelName()),
+						},
+					},
+					"to": {
+						SchemaProps: spec.SchemaProps{
+							Description: "to is the least value that will do. It is absent where no number helps.",
+							Ref:         ref(resource.Quantity{}.OpenAPIModelName()),
+						},
+					},
+					"setIn": {
+						SchemaProps: spec.SchemaProps{
+							Description: "setIn says who holds a pool's bound, such as Cluster Autoscaler.",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+					"addedCost": {
+						SchemaProps: spec.SchemaProps{
+							Description: "addedCost is what the nodes that the change allows cost an hour. It is absent if it allows none, or if one has no price.",
+							Ref:         ref(resource.Quantity{}.OpenAPIModelName()),
+						},
+					},
+					"message": {
+						SchemaProps: spec.SchemaProps{
+							Description: "message says what to change, and where.",
+							Default:     "",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+				},
+				Required: []string{"kind", "name", "field", "message"},
+			},
+		},
+		Dependencies: []string{
+			resource.Quantity{}.OpenAPIModelName()},
+	}
+}
+
+func schema_pkg_apis_headroom_v1alpha1_RemedyOutcome(ref common.ReferenceCallback) common.OpenAPIDefinition {
+	return common.OpenAPIDefinition{
+		Schema: spec.Schema{
+			SchemaProps: spec.SchemaProps{
+				Description: "RemedyOutcome is what the simulation gives with the remedies applied.",
+				Type:        []string{"object"},
+				Properties: map[string]spec.Schema{
+					"verdict": {
+						SchemaProps: spec.SchemaProps{
+							Description: "verdict is for all the workloads together.\n\nPossible enum values:\n - `\"DoesNotFit\"` means that they do not fit even then.\n - `\"Fits\"` means that they fit on today's nodes.\n - `\"FitsWithGrowth\"` means that they fit once pools have grown, within their bounds and pod ranges.\n - `\"Unknown\"` means that the answer depends on something in notChecked.",
+							Default:     "",
+							Type:        []string{"string"},
+							Format:      "",
+							Enum:        []interface{}{"DoesNotFit", "Fits", "FitsWithGrowth", "Unknown"},
+						},
+					},
+					"workloadsFitting": {
+						SchemaProps: spec.SchemaProps{
+							Description: "workloadsFitting counts the workloads that then reach their replicas.",
+							Default:     0,
+							Type:        []string{"integer"},
+							Format:      "int32",
+						},
+					},
+					"message": {
+						SchemaProps: spec.SchemaProps{
+							Description: "message says the same in words.",
+							Default:     "",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+				},
+				Required: []string{"verdict", "workloadsFitting", "message"},
+			},
+		},
+	}
+}
+
+func schema_pkg_apis_headroom_v1alpha1_ReviewCase(ref common.ReferenceCallback) common.OpenAPIDefinition {
+	return common.OpenAPIDefinition{
+		Schema: spec.Schema{
+			SchemaProps: spec.SchemaProps{
+				Description: "ReviewCase is the answer for one of the zones, pools or nodes that \"each\" stands for.",
+				Type:        []string{"object"},
+				Properties: map[string]spec.Schema{
+					"name": {
+						SchemaProps: spec.SchemaProps{
+							Description: "name is that of the zone, the pool or the node.",
+							Default:     "",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+					"verdict": {
+						SchemaProps: spec.SchemaProps{
+							Description: "verdict is the one for this case.\n\nPossible enum values:\n - `\"DoesNotFit\"` means that they do not fit even then.\n - `\"Fits\"` means that they fit on today's nodes.\n - `\"FitsWithGrowth\"` means that they fit once pools have grown, within their bounds and pod ranges.\n - `\"Unknown\"` means that the answer depends on something in notChecked.",
+							Default:     "",
+							Type:        []string{"string"},
+							Format:      "",
+							Enum:        []interface{}{"DoesNotFit", "Fits", "FitsWithGrowth", "Unknown"},
+						},
+					},
+					"podsShort": {
+						SchemaProps: spec.SchemaProps{
+							Description: "podsShort counts the pods that find no place.",
+							Default:     0,
+							Type:        []string{"integer"},
+							Format:      "int64",
+						},
+					},
+					"nodesAdded": {
+						SchemaProps: spec.SchemaProps{
+							Description: "nodesAdded counts the nodes that pools add.",
+							Default:     0,
+							Type:        []string{"integer"},
+							Format:      "int32",
+						},
+					},
+					"blockers": {
+						SchemaProps: spec.SchemaProps{
+							Description: "blockers counts the pods that a drain would hang on.",
+							Type:        []string{"integer"},
+							Format:      "int32",
+						},
+					},
+				},
+				Required: []string{"name", "verdict", "podsShort", "nodesAdded"},
+			},
+		},
+	}
+}
+
+func schema_pkg_apis_headroom_v1alpha1_ReviewPool(ref common.ReferenceCallback) common.OpenAPIDefinition {
+	return common.OpenAPIDefinition{
+		Schema: spec.Schema{
+			SchemaProps: spec.SchemaProps{
+				Description: "ReviewPool supposes something about a pool.",
+				Type:        []string{"object"},
+				Properties: map[string]spec.Schema{
+					"name": {
+						SchemaProps: spec.SchemaProps{
+							Description: "name is the pool's name.",
+							Default:     "",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+					"maxSize": {
+						SchemaProps: spec.SchemaProps{
+							Description: "maxSize takes the place of the pool's max, wherever that is set, and of its groups'.",
+							Type:        []string{"integer"},
+							Format:      "int32",
+						},
+					},
+					"template": {
+						SchemaProps: spec.SchemaProps{
+							Description: "template describes the pool's new nodes. If it has no size, its label node.kubernetes.io/instance-type must name a type that some node of the cluster has, or that has a size in the table of prices.",
+							Ref:         ref(v1alpha1.NodeTemplate{}.OpenAPIModelName()),
+						},
+					},
+					"replace": {
+						SchemaProps: spec.SchemaProps{
+							Description: "replace puts a node like template in the place of each member, in the same zone.",
+							Type:        []string{"boolean"},
+							Format:      "",
+						},
+					},
+				},
+				Required: []string{"name"},
+			},
+		},
+		Dependencies: []string{
+			v1alpha1.NodeTemplate{}.OpenAPIModelName()},
+	}
+}
+
+func schema_pkg_apis_headroom_v1alpha1_ReviewScale(ref common.ReferenceCallback) common.OpenAPIDefinition {
+	return common.OpenAPIDefinition{
+		Schema: spec.Schema{
+			SchemaProps: spec.SchemaProps{
+				Description: "ReviewScale says how far live workloads grow. None shrinks.",
+				Type:        []string{"object"},
+				Properties: map[string]spec.Schema{
+					"toMax": {
+						SchemaProps: spec.SchemaProps{
+							Description: "toMax takes each workload to the largest max that its HPA or ScaleIntent asks for.",
+							Type:        []string{"boolean"},
+							Format:      "",
+						},
+					},
+					"factor": {
+						SchemaProps: spec.SchemaProps{
+							Description: "factor multiplies each workload's replicas or, with toMax, its max. The product is rounded up, and may be above the max. It is from 1 to 1,000.",
+							Ref:         ref(resource.Quantity{}.OpenAPIModelName()),
+						},
+					},
+					"namespaces": {
+						VendorExtensible: spec.VendorExtensible{
+							Extensions: spec.Extensions{
+								"x-kubernetes-list-type": "atomic",
+							},
+						},
+						SchemaProps: spec.SchemaProps{
+							Description: "namespaces keeps the growth to some namespaces.",
+							Type:        []string{"array"},
+							Items: &spec.SchemaOrArray{
+								Schema: &spec.Schema{
+									SchemaProps: spec.SchemaProps{
+										Type:   []string{"string"},
+										Format: "",
+									},
+								},
+							},
+						},
+					},
+					"selector": {
+						SchemaProps: spec.SchemaProps{
+							Description: "selector keeps the growth to the workloads with some labels.",
+							Ref:         ref(metav1.LabelSelector{}.OpenAPIModelName()),
+						},
+					},
+				},
+			},
+		},
+		Dependencies: []string{
+			resource.Quantity{}.OpenAPIModelName(), metav1.LabelSelector{}.OpenAPIModelName()},
 	}
 }
 

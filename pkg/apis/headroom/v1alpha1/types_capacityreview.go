@@ -1,6 +1,7 @@
 package v1alpha1
 
 import (
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -153,6 +154,10 @@ type ReviewPool struct {
 	// maxSize takes the place of the pool's max, wherever that is set, and of its groups'.
 	// +optional
 	MaxSize *int32 `json:"maxSize,omitempty"`
+
+	// limits takes the place of those limits of the pool's Karpenter NodePool.
+	// +optional
+	Limits corev1.ResourceList `json:"limits,omitempty"`
 
 	// template describes the pool's new nodes. If it has no size, its label
 	// node.kubernetes.io/instance-type must name a type that some node of the cluster

@@ -24,6 +24,31 @@ func (in Bounds) OpenAPIModelName() string {
 }
 
 // OpenAPIModelName returns the OpenAPI model name for this type.
+func (in CapacityReview) OpenAPIModelName() string {
+	return "com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.CapacityReview"
+}
+
+// OpenAPIModelName returns the OpenAPI model name for this type.
+func (in CapacityReviewSpec) OpenAPIModelName() string {
+	return "com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.CapacityReviewSpec"
+}
+
+// OpenAPIModelName returns the OpenAPI model name for this type.
+func (in CapacityReviewStatus) OpenAPIModelName() string {
+	return "com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.CapacityReviewStatus"
+}
+
+// OpenAPIModelName returns the OpenAPI model name for this type.
+func (in DrainBlocker) OpenAPIModelName() string {
+	return "com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.DrainBlocker"
+}
+
+// OpenAPIModelName returns the OpenAPI model name for this type.
+func (in EventRef) OpenAPIModelName() string {
+	return "com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.EventRef"
+}
+
+// OpenAPIModelName returns the OpenAPI model name for this type.
 func (in FamilySpec) OpenAPIModelName() string {
 	return "com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.FamilySpec"
 }
@@ -84,6 +109,11 @@ func (in IPAMRangeStatus) OpenAPIModelName() string {
 }
 
 // OpenAPIModelName returns the OpenAPI model name for this type.
+func (in InstancePrice) OpenAPIModelName() string {
+	return "com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.InstancePrice"
+}
+
+// OpenAPIModelName returns the OpenAPI model name for this type.
 func (in LiveBounds) OpenAPIModelName() string {
 	return "com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.LiveBounds"
 }
@@ -129,6 +159,11 @@ func (in NodeReport) OpenAPIModelName() string {
 }
 
 // OpenAPIModelName returns the OpenAPI model name for this type.
+func (in NodeSet) OpenAPIModelName() string {
+	return "com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.NodeSet"
+}
+
+// OpenAPIModelName returns the OpenAPI model name for this type.
 func (in NodeTemplate) OpenAPIModelName() string {
 	return "com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.NodeTemplate"
 }
@@ -141,6 +176,11 @@ func (in PoolAction) OpenAPIModelName() string {
 // OpenAPIModelName returns the OpenAPI model name for this type.
 func (in PoolAddition) OpenAPIModelName() string {
 	return "com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.PoolAddition"
+}
+
+// OpenAPIModelName returns the OpenAPI model name for this type.
+func (in PoolChange) OpenAPIModelName() string {
+	return "com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.PoolChange"
 }
 
 // OpenAPIModelName returns the OpenAPI model name for this type.
@@ -176,6 +216,31 @@ func (in RangeFamily) OpenAPIModelName() string {
 // OpenAPIModelName returns the OpenAPI model name for this type.
 func (in RangeNodeCounts) OpenAPIModelName() string {
 	return "com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.RangeNodeCounts"
+}
+
+// OpenAPIModelName returns the OpenAPI model name for this type.
+func (in Remedy) OpenAPIModelName() string {
+	return "com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.Remedy"
+}
+
+// OpenAPIModelName returns the OpenAPI model name for this type.
+func (in RemedyOutcome) OpenAPIModelName() string {
+	return "com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.RemedyOutcome"
+}
+
+// OpenAPIModelName returns the OpenAPI model name for this type.
+func (in ReviewCase) OpenAPIModelName() string {
+	return "com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.ReviewCase"
+}
+
+// OpenAPIModelName returns the OpenAPI model name for this type.
+func (in ReviewPool) OpenAPIModelName() string {
+	return "com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.ReviewPool"
+}
+
+// OpenAPIModelName returns the OpenAPI model name for this type.
+func (in ReviewScale) OpenAPIModelName() string {
+	return "com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.ReviewScale"
 }
 
 // OpenAPIModelName returns the OpenAPI model name for this type.

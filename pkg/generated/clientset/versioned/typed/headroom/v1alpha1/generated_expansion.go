@@ -5,6 +5,8 @@
 
 package v1alpha1
 
+type CapacityReviewExpansion interface{}
+
 type FitReviewExpansion interface{}
 
 type IPAMAllocationExpansion interface{}

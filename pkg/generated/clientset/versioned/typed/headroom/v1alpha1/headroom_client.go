@@ -15,6 +15,7 @@ import (
 
 type HeadroomV1alpha1Interface interface {
 	RESTClient() rest.Interface
+	CapacityReviewsGetter
 	FitReviewsGetter
 	IPAMAllocationsGetter
 	IPAMRangesGetter
@@ -25,6 +26,10 @@ type HeadroomV1alpha1Interface interface {
 // HeadroomV1alpha1Client is used to interact with features provided by the headroom.dev group.
 type HeadroomV1alpha1Client struct {
 	restClient rest.Interface
+}
+
+func (c *HeadroomV1alpha1Client) CapacityReviews() CapacityReviewInterface {
+	return newCapacityReviews(c)
 }
 
 func (c *HeadroomV1alpha1Client) FitReviews(namespace string) FitReviewInterface {

@@ -15,6 +15,10 @@ type FakeHeadroomV1alpha1 struct {
 	*testing.Fake
 }
 
+func (c *FakeHeadroomV1alpha1) CapacityReviews() v1alpha1.CapacityReviewInterface {
+	return newFakeCapacityReviews(c)
+}
+
 func (c *FakeHeadroomV1alpha1) FitReviews(namespace string) v1alpha1.FitReviewInterface {
 	return newFakeFitReviews(c, namespace)
 }
