@@ -31,6 +31,7 @@ func addKnownTypes(scheme *runtime.Scheme) error {
 		&IPAMAllocation{}, &IPAMAllocationList{},
 		&IPAMRange{}, &IPAMRangeList{},
 		&ScaleIntent{}, &ScaleIntentList{},
+		&ScaleEvent{}, &ScaleEventList{},
 		&NodePoolNodes{}, &FitReview{}, &CapacityReview{},
 	)
 	metav1.AddToGroupVersion(scheme, SchemeGroupVersion)

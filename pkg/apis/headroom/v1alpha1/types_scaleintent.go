@@ -10,6 +10,7 @@ import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 // Deployment, and kind:NAME, with the kind in lower case, for anything else.
 // There is one for each workload that has a HorizontalPodAutoscaler, the
 // hpa-scale annotation or a declaration. Writing to one declares it.
+// One that has spec.targetRef may have any other name, and then stands in for the derived one.
 type ScaleIntent struct {
 	metav1.TypeMeta `json:",inline"`
 	// metadata is the standard object metadata.
@@ -29,8 +30,8 @@ type ScaleIntent struct {
 // A bound that it leaves out keeps the baseline's value, unless that would put
 // min above max: then it moves to meet the other.
 type ScaleIntentSpec struct {
-	// targetRef names the workload, and must agree with the intent's name. It is
-	// needed only for a custom workload that has no HorizontalPodAutoscaler yet.
+	// targetRef names the workload. Without it, the intent's name does. Of several
+	// intents for one workload, the oldest that sets a bound and has not expired decides.
 	// +optional
 	TargetRef *TargetRef `json:"targetRef,omitempty"`
 
@@ -138,11 +139,11 @@ type Revision struct {
 	// time is when Headroom made or noticed the change.
 	Time metav1.Time `json:"time"`
 
-	// reason is Declared, Annotation, Schedule, Reapplied, Retargeted, Expired, WindowEnded,
-	// Withdrawn or OutsideEdit.
+	// reason is Declared, Annotation, Schedule, Event, Reapplied, Retargeted, Expired, WindowEnded,
+	// EventEnded, Withdrawn or OutsideEdit.
 	Reason string `json:"reason"`
 
-	// user is who wrote or deleted the intent.
+	// user is who wrote or deleted the intent or the ScaleEvent.
 	// +optional
 	User string `json:"user,omitempty"`
 
@@ -184,6 +185,8 @@ const (
 	IntentSourceAnnotation IntentSource = "Annotation"
 	// IntentSourceHPA means that the bounds are the HorizontalPodAutoscaler's own.
 	IntentSourceHPA IntentSource = "HPA"
+	// IntentSourceEvent means that only ScaleEvents ask for other bounds than those.
+	IntentSourceEvent IntentSource = "Event"
 )
 
 // ScaleIntentStatus holds the values in force for a workload.
@@ -200,6 +203,11 @@ type ScaleIntentStatus struct {
 	// there is none, or several: the Conflict condition then names them.
 	// +optional
 	HPA string `json:"hpa,omitempty"`
+
+	// scaledObject names the KEDA ScaledObject that holds the workload's bounds, where Headroom
+	// may set them there. minReplicas, maxReplicas, baseline and history are then its.
+	// +optional
+	ScaledObject string `json:"scaledObject,omitempty"`
 
 	// minReplicas is the lower bound now on the HorizontalPodAutoscaler.
 	// +optional
@@ -228,12 +236,17 @@ type ScaleIntentStatus struct {
 	// +optional
 	ActiveSchedule string `json:"activeSchedule,omitempty"`
 
-	// nextChangeTime is when a window next takes or loses effect, or the intent expires.
+	// activeEvents names the ScaleEvents that pick the workload and are active now.
+	// +optional
+	// +listType=set
+	ActiveEvents []string `json:"activeEvents,omitempty"`
+
+	// nextChangeTime is when a window or a ScaleEvent next takes or loses effect, or the intent expires.
 	// +optional
 	NextChangeTime *metav1.Time `json:"nextChangeTime,omitempty"`
 
-	// fit says how many replicas could run, of the largest max that the intent or its
-	// schedules ask for. It is for this workload alone: others are taken as they are now.
+	// fit says how many replicas could run, of the largest max that the intent, its schedules
+	// or active ScaleEvents ask for. It is for this workload alone: others are taken as they are now.
 	// +optional
 	Fit *Fit `json:"fit,omitempty"`
 
