@@ -21,6 +21,8 @@ func ForKind(kind schema.GroupVersionKind) interface{} {
 	// Group=headroom.dev, Version=v1alpha1
 	case v1alpha1.SchemeGroupVersion.WithKind("Bounds"):
 		return &headroomv1alpha1.BoundsApplyConfiguration{}
+	case v1alpha1.SchemeGroupVersion.WithKind("EventWorkload"):
+		return &headroomv1alpha1.EventWorkloadApplyConfiguration{}
 	case v1alpha1.SchemeGroupVersion.WithKind("FamilySpec"):
 		return &headroomv1alpha1.FamilySpecApplyConfiguration{}
 	case v1alpha1.SchemeGroupVersion.WithKind("Fit"):
@@ -59,6 +61,12 @@ func ForKind(kind schema.GroupVersionKind) interface{} {
 		return &headroomv1alpha1.RevisionApplyConfiguration{}
 	case v1alpha1.SchemeGroupVersion.WithKind("ScaleDownStatus"):
 		return &headroomv1alpha1.ScaleDownStatusApplyConfiguration{}
+	case v1alpha1.SchemeGroupVersion.WithKind("ScaleEvent"):
+		return &headroomv1alpha1.ScaleEventApplyConfiguration{}
+	case v1alpha1.SchemeGroupVersion.WithKind("ScaleEventSpec"):
+		return &headroomv1alpha1.ScaleEventSpecApplyConfiguration{}
+	case v1alpha1.SchemeGroupVersion.WithKind("ScaleEventStatus"):
+		return &headroomv1alpha1.ScaleEventStatusApplyConfiguration{}
 	case v1alpha1.SchemeGroupVersion.WithKind("ScaleIntent"):
 		return &headroomv1alpha1.ScaleIntentApplyConfiguration{}
 	case v1alpha1.SchemeGroupVersion.WithKind("ScaleIntentSpec"):

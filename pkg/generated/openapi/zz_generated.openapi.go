@@ -31,6 +31,7 @@ func GetOpenAPIDefinitions(ref common.ReferenceCallback) map[string]common.OpenA
 		v1alpha1.CapacityReviewStatus{}.OpenAPIModelName():             schema_pkg_apis_headroom_v1alpha1_CapacityReviewStatus(ref),
 		v1alpha1.DrainBlocker{}.OpenAPIModelName():                     schema_pkg_apis_headroom_v1alpha1_DrainBlocker(ref),
 		v1alpha1.EventRef{}.OpenAPIModelName():                         schema_pkg_apis_headroom_v1alpha1_EventRef(ref),
+		v1alpha1.EventWorkload{}.OpenAPIModelName():                    schema_pkg_apis_headroom_v1alpha1_EventWorkload(ref),
 		v1alpha1.FamilySpec{}.OpenAPIModelName():                       schema_pkg_apis_headroom_v1alpha1_FamilySpec(ref),
 		v1alpha1.Fit{}.OpenAPIModelName():                              schema_pkg_apis_headroom_v1alpha1_Fit(ref),
 		v1alpha1.FitReview{}.OpenAPIModelName():                        schema_pkg_apis_headroom_v1alpha1_FitReview(ref),
@@ -75,6 +76,10 @@ func GetOpenAPIDefinitions(ref common.ReferenceCallback) map[string]common.OpenA
 		v1alpha1.RolloutFit{}.OpenAPIModelName():                       schema_pkg_apis_headroom_v1alpha1_RolloutFit(ref),
 		v1alpha1.RolloutStrategy{}.OpenAPIModelName():                  schema_pkg_apis_headroom_v1alpha1_RolloutStrategy(ref),
 		v1alpha1.ScaleDownStatus{}.OpenAPIModelName():                  schema_pkg_apis_headroom_v1alpha1_ScaleDownStatus(ref),
+		v1alpha1.ScaleEvent{}.OpenAPIModelName():                       schema_pkg_apis_headroom_v1alpha1_ScaleEvent(ref),
+		v1alpha1.ScaleEventList{}.OpenAPIModelName():                   schema_pkg_apis_headroom_v1alpha1_ScaleEventList(ref),
+		v1alpha1.ScaleEventSpec{}.OpenAPIModelName():                   schema_pkg_apis_headroom_v1alpha1_ScaleEventSpec(ref),
+		v1alpha1.ScaleEventStatus{}.OpenAPIModelName():                 schema_pkg_apis_headroom_v1alpha1_ScaleEventStatus(ref),
 		v1alpha1.ScaleIntent{}.OpenAPIModelName():                      schema_pkg_apis_headroom_v1alpha1_ScaleIntent(ref),
 		v1alpha1.ScaleIntentList{}.OpenAPIModelName():                  schema_pkg_apis_headroom_v1alpha1_ScaleIntentList(ref),
 		v1alpha1.ScaleIntentSpec{}.OpenAPIModelName():                  schema_pkg_apis_headroom_v1alpha1_ScaleIntentSpec(ref),
@@ -1043,6 +1048,69 @@ func schema_pkg_apis_headroom_v1alpha1_EventRef(ref common.ReferenceCallback) co
 				Required: []string{"name"},
 			},
 		},
+	}
+}
+
+func schema_pkg_apis_headroom_v1alpha1_EventWorkload(ref common.ReferenceCallback) common.OpenAPIDefinition {
+	return common.OpenAPIDefinition{
+		Schema: spec.Schema{
+			SchemaProps: spec.SchemaProps{
+				Description: "EventWorkload says what a ScaleEvent does to one workload.",
+				Type:        []string{"object"},
+				Properties: map[string]spec.Schema{
+					"name": {
+						SchemaProps: spec.SchemaProps{
+							Description: "name is NAME for a Deployment, and kind:NAME for anything else.",
+							Default:     "",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+					"targetRef": {
+						SchemaProps: spec.SchemaProps{
+							Description: "targetRef names the workload.",
+							Default:     map[string]interface{}{},
+							Ref:         ref(v1alpha1.TargetRef{}.OpenAPIModelName()),
+						},
+					},
+					"before": {
+						SchemaProps: spec.SchemaProps{
+							Description: "before holds the bounds that it would have without any event: at the start, or now if that has passed.",
+							Ref:         ref(v1alpha1.Bounds{}.OpenAPIModelName()),
+						},
+					},
+					"after": {
+						SchemaProps: spec.SchemaProps{
+							Description: "after holds the bounds that it has at the same moment with this event, and any others that are active then. It is absent if the workload is skipped.",
+							Ref:         ref(v1alpha1.Bounds{}.OpenAPIModelName()),
+						},
+					},
+					"fit": {
+						SchemaProps: spec.SchemaProps{
+							Description: "fit says how many replicas could run beside the other workloads, of the highest max that it has at any time during the event.",
+							Ref:         ref(v1alpha1.Fit{}.OpenAPIModelName()),
+						},
+					},
+					"reason": {
+						SchemaProps: spec.SchemaProps{
+							Description: "reason says why the workload is skipped, or does not have its bounds yet: NoAutoscaler, or a reason of a ScaleIntent's Applied condition.",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+					"message": {
+						SchemaProps: spec.SchemaProps{
+							Description: "message explains the reason, or else a fit that falls short.",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+				},
+				Required: []string{"name", "targetRef"},
+			},
+		},
+		Dependencies: []string{
+			v1alpha1.Bounds{}.OpenAPIModelName(), v1alpha1.Fit{}.OpenAPIModelName(), v1alpha1.TargetRef{}.OpenAPIModelName()},
 	}
 }
 
@@ -3344,6 +3412,20 @@ func schema_pkg_apis_headroom_v1alpha1_ReviewPool(ref common.ReferenceCallback) 
 							Format:      "int32",
 						},
 					},
+					"limits": {
+						SchemaProps: spec.SchemaProps{
+							Description: "limits takes the place of those limits of the pool's Karpenter NodePool.",
+							Type:        []string{"object"},
+							AdditionalProperties: &spec.SchemaOrBool{
+								Allows: true,
+								Schema: &spec.Schema{
+									SchemaProps: spec.SchemaProps{
+										Ref: ref(resource.Quantity{}.OpenAPIModelName()),
+									},
+								},
+							},
+						},
+					},
 					"template": {
 						SchemaProps: spec.SchemaProps{
 							Description: "template describes the pool's new nodes. If it has no size, its label node.kubernetes.io/instance-type must name a type that some node of the cluster has, or that has a size in the table of prices.",
@@ -3362,7 +3444,7 @@ func schema_pkg_apis_headroom_v1alpha1_ReviewPool(ref common.ReferenceCallback) 
 			},
 		},
 		Dependencies: []string{
-			v1alpha1.NodeTemplate{}.OpenAPIModelName()},
+			v1alpha1.NodeTemplate{}.OpenAPIModelName(), resource.Quantity{}.OpenAPIModelName()},
 	}
 }
 
@@ -3522,7 +3604,7 @@ func schema_pkg_apis_headroom_v1alpha1_Revision(ref common.ReferenceCallback) co
 					},
 					"reason": {
 						SchemaProps: spec.SchemaProps{
-							Description: "reason is Declared, Annotation, Schedule, Reapplied, Retargeted, Expired, WindowEnded, Withdrawn or OutsideEdit.",
+							Description: "reason is Declared, Annotation, Schedule, Event, Reapplied, Retargeted, Expired, WindowEnded, EventEnded, Withdrawn or OutsideEdit.",
 							Default:     "",
 							Type:        []string{"string"},
 							Format:      "",
@@ -3530,7 +3612,7 @@ func schema_pkg_apis_headroom_v1alpha1_Revision(ref common.ReferenceCallback) co
 					},
 					"user": {
 						SchemaProps: spec.SchemaProps{
-							Description: "user is who wrote or deleted the intent.",
+							Description: "user is who wrote or deleted the intent or the ScaleEvent.",
 							Type:        []string{"string"},
 							Format:      "",
 						},
@@ -3674,11 +3756,252 @@ func schema_pkg_apis_headroom_v1alpha1_ScaleDownStatus(ref common.ReferenceCallb
 	}
 }
 
+func schema_pkg_apis_headroom_v1alpha1_ScaleEvent(ref common.ReferenceCallback) common.OpenAPIDefinition {
+	return common.OpenAPIDefinition{
+		Schema: spec.Schema{
+			SchemaProps: spec.SchemaProps{
+				Description: "ScaleEvent books a sale or a launch: from its start to its end, it raises the scaling bounds of many workloads in its namespace. Deleting it ends it.",
+				Type:        []string{"object"},
+				Properties: map[string]spec.Schema{
+					"kind": {
+						SchemaProps: spec.SchemaProps{
+							Description: "Kind is a string value representing the REST resource this object represents. Servers may infer this from the endpoint the client submits requests to. Cannot be updated. In CamelCase. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+					"apiVersion": {
+						SchemaProps: spec.SchemaProps{
+							Description: "APIVersion defines the versioned schema of this representation of an object. Servers should convert recognized schemas to the latest internal value, and may reject unrecognized values. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+					"metadata": {
+						SchemaProps: spec.SchemaProps{
+							Description: "metadata is the standard object metadata.",
+							Default:     map[string]interface{}{},
+							Ref:         ref(metav1.ObjectMeta{}.OpenAPIModelName()),
+						},
+					},
+					"spec": {
+						SchemaProps: spec.SchemaProps{
+							Description: "spec says which workloads are raised, when, and how far.",
+							Default:     map[string]interface{}{},
+							Ref:         ref(v1alpha1.ScaleEventSpec{}.OpenAPIModelName()),
+						},
+					},
+					"status": {
+						SchemaProps: spec.SchemaProps{
+							Description: "status says what will change, and whether it all fits.",
+							Default:     map[string]interface{}{},
+							Ref:         ref(v1alpha1.ScaleEventStatus{}.OpenAPIModelName()),
+						},
+					},
+				},
+				Required: []string{"spec"},
+			},
+		},
+		Dependencies: []string{
+			v1alpha1.ScaleEventSpec{}.OpenAPIModelName(), v1alpha1.ScaleEventStatus{}.OpenAPIModelName(), metav1.ObjectMeta{}.OpenAPIModelName()},
+	}
+}
+
+func schema_pkg_apis_headroom_v1alpha1_ScaleEventList(ref common.ReferenceCallback) common.OpenAPIDefinition {
+	return common.OpenAPIDefinition{
+		Schema: spec.Schema{
+			SchemaProps: spec.SchemaProps{
+				Description: "ScaleEventList is a list of ScaleEvents.",
+				Type:        []string{"object"},
+				Properties: map[string]spec.Schema{
+					"kind": {
+						SchemaProps: spec.SchemaProps{
+							Description: "Kind is a string value representing the REST resource this object represents. Servers may infer this from the endpoint the client submits requests to. Cannot be updated. In CamelCase. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+					"apiVersion": {
+						SchemaProps: spec.SchemaProps{
+							Description: "APIVersion defines the versioned schema of this representation of an object. Servers should convert recognized schemas to the latest internal value, and may reject unrecognized values. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+					"metadata": {
+						SchemaProps: spec.SchemaProps{
+							Description: "metadata is the standard list metadata.",
+							Default:     map[string]interface{}{},
+							Ref:         ref(metav1.ListMeta{}.OpenAPIModelName()),
+						},
+					},
+					"items": {
+						SchemaProps: spec.SchemaProps{
+							Description: "items are the ScaleEvents, in order of name.",
+							Type:        []string{"array"},
+							Items: &spec.SchemaOrArray{
+								Schema: &spec.Schema{
+									SchemaProps: spec.SchemaProps{
+										Ref: ref(v1alpha1.ScaleEvent{}.OpenAPIModelName()),
+									},
+								},
+							},
+						},
+					},
+				},
+				Required: []string{"items"},
+			},
+		},
+		Dependencies: []string{
+			v1alpha1.ScaleEvent{}.OpenAPIModelName(), metav1.ListMeta{}.OpenAPIModelName()},
+	}
+}
+
+func schema_pkg_apis_headroom_v1alpha1_ScaleEventSpec(ref common.ReferenceCallback) common.OpenAPIDefinition {
+	return common.OpenAPIDefinition{
+		Schema: spec.Schema{
+			SchemaProps: spec.SchemaProps{
+				Description: "ScaleEventSpec raises bounds, and never lowers one. A percentage is of the bound that would hold without any event, and is rounded up. Where events overlap, the highest bound holds.",
+				Type:        []string{"object"},
+				Properties: map[string]spec.Schema{
+					"selector": {
+						SchemaProps: spec.SchemaProps{
+							Description: "selector picks workloads by their labels; {} is all in the namespace. A workload that is no Deployment or StatefulSet goes by the labels of its HorizontalPodAutoscaler.",
+							Ref:         ref(metav1.LabelSelector{}.OpenAPIModelName()),
+						},
+					},
+					"start": {
+						SchemaProps: spec.SchemaProps{
+							Description: "start is when the bounds rise. Without it they rise at once.",
+							Ref:         ref(metav1.Time{}.OpenAPIModelName()),
+						},
+					},
+					"end": {
+						SchemaProps: spec.SchemaProps{
+							Description: "end is when the bounds return. From then on the event does nothing, so it can stay in Git.",
+							Ref:         ref(metav1.Time{}.OpenAPIModelName()),
+						},
+					},
+					"minReplicas": {
+						SchemaProps: spec.SchemaProps{
+							Description: "minReplicas is the least lower bound: a number, or a percentage such as \"200%\". A max that would be below it rises to meet it.",
+							Ref:         ref(intstr.IntOrString{}.OpenAPIModelName()),
+						},
+					},
+					"maxReplicas": {
+						SchemaProps: spec.SchemaProps{
+							Description: "maxReplicas is the least upper bound: a number, or a percentage such as \"200%\".",
+							Ref:         ref(intstr.IntOrString{}.OpenAPIModelName()),
+						},
+					},
+				},
+				Required: []string{"selector", "end"},
+			},
+		},
+		Dependencies: []string{
+			metav1.LabelSelector{}.OpenAPIModelName(), metav1.Time{}.OpenAPIModelName(), intstr.IntOrString{}.OpenAPIModelName()},
+	}
+}
+
+func schema_pkg_apis_headroom_v1alpha1_ScaleEventStatus(ref common.ReferenceCallback) common.OpenAPIDefinition {
+	return common.OpenAPIDefinition{
+		Schema: spec.Schema{
+			SchemaProps: spec.SchemaProps{
+				Description: "ScaleEventStatus says what an event changes, and whether that fits.",
+				Type:        []string{"object"},
+				Properties: map[string]spec.Schema{
+					"phase": {
+						SchemaProps: spec.SchemaProps{
+							Description: "phase goes by the clock alone. The Applied condition says whether the bounds have followed.\n\nPossible enum values:\n - `\"Active\"` means that the start has come, and the end has not.\n - `\"Booked\"` means that the start is yet to come.\n - `\"Ended\"` means that the end has come.",
+							Type:        []string{"string"},
+							Format:      "",
+							Enum:        []interface{}{"Active", "Booked", "Ended"},
+						},
+					},
+					"verdict": {
+						SchemaProps: spec.SchemaProps{
+							Description: "verdict is for all the workloads at their max together, in the cluster as it is now. It is Unknown while it is being worked out, and absent after the end.\n\nPossible enum values:\n - `\"DoesNotFit\"` means that they do not fit even then.\n - `\"Fits\"` means that they fit on today's nodes.\n - `\"FitsWithGrowth\"` means that they fit once pools have grown, within their bounds and pod ranges.\n - `\"Unknown\"` means that the answer depends on something in notChecked.",
+							Type:        []string{"string"},
+							Format:      "",
+							Enum:        []interface{}{"DoesNotFit", "Fits", "FitsWithGrowth", "Unknown"},
+						},
+					},
+					"workloadsPicked": {
+						SchemaProps: spec.SchemaProps{
+							Description: "workloadsPicked counts the workloads that the selector picks.",
+							Default:     0,
+							Type:        []string{"integer"},
+							Format:      "int32",
+						},
+					},
+					"workloadsSkipped": {
+						SchemaProps: spec.SchemaProps{
+							Description: "workloadsSkipped counts those of them whose bounds cannot be raised.",
+							Default:     0,
+							Type:        []string{"integer"},
+							Format:      "int32",
+						},
+					},
+					"workloads": {
+						VendorExtensible: spec.VendorExtensible{
+							Extensions: spec.Extensions{
+								"x-kubernetes-list-type": "atomic",
+							},
+						},
+						SchemaProps: spec.SchemaProps{
+							Description: "workloads holds the picked workloads in order of name. Of more than 200, it holds those that most need attention. It is absent after the end.",
+							Type:        []string{"array"},
+							Items: &spec.SchemaOrArray{
+								Schema: &spec.Schema{
+									SchemaProps: spec.SchemaProps{
+										Ref: ref(v1alpha1.EventWorkload{}.OpenAPIModelName()),
+									},
+								},
+							},
+						},
+					},
+					"nextChangeTime": {
+						SchemaProps: spec.SchemaProps{
+							Description: "nextChangeTime is the start of a booked event, and the end of an active one.",
+							Ref:         ref(metav1.Time{}.OpenAPIModelName()),
+						},
+					},
+					"conditions": {
+						VendorExtensible: spec.VendorExtensible{
+							Extensions: spec.Extensions{
+								"x-kubernetes-list-map-keys": []interface{}{
+									"type",
+								},
+								"x-kubernetes-list-type":       "map",
+								"x-kubernetes-patch-merge-key": "type",
+								"x-kubernetes-patch-strategy":  "merge",
+							},
+						},
+						SchemaProps: spec.SchemaProps{
+							Description: "conditions are Applied and Fits. RecordsReadable and InputsRead are there only while they are False.",
+							Type:        []string{"array"},
+							Items: &spec.SchemaOrArray{
+								Schema: &spec.Schema{
+									SchemaProps: spec.SchemaProps{
+										Ref: ref(metav1.Condition{}.OpenAPIModelName()),
+									},
+								},
+							},
+						},
+					},
+				},
+			},
+		},
+		Dependencies: []string{
+			v1alpha1.EventWorkload{}.OpenAPIModelName(), metav1.Condition{}.OpenAPIModelName(), metav1.Time{}.OpenAPIModelName()},
+	}
+}
+
 func schema_pkg_apis_headroom_v1alpha1_ScaleIntent(ref common.ReferenceCallback) common.OpenAPIDefinition {
 	return common.OpenAPIDefinition{
 		Schema: spec.Schema{
 			SchemaProps: spec.SchemaProps{
-				Description: "ScaleIntent holds the scaling bounds of one workload. It is named NAME for a Deployment, and kind:NAME, with the kind in lower case, for anything else. There is one for each workload that has a HorizontalPodAutoscaler, the hpa-scale annotation or a declaration. Writing to one declares it.",
+				Description: "ScaleIntent holds the scaling bounds of one workload. It is named NAME for a Deployment, and kind:NAME, with the kind in lower case, for anything else. There is one for each workload that has a HorizontalPodAutoscaler, the hpa-scale annotation or a declaration. Writing to one declares it. One that has spec.targetRef may have any other name, and then stands in for the derived one.",
 				Type:        []string{"object"},
 				Properties: map[string]spec.Schema{
 					"kind": {
@@ -3783,7 +4106,7 @@ func schema_pkg_apis_headroom_v1alpha1_ScaleIntentSpec(ref common.ReferenceCallb
 				Properties: map[string]spec.Schema{
 					"targetRef": {
 						SchemaProps: spec.SchemaProps{
-							Description: "targetRef names the workload, and must agree with the intent's name. It is needed only for a custom workload that has no HorizontalPodAutoscaler yet.",
+							Description: "targetRef names the workload. Without it, the intent's name does. Of several intents for one workload, the oldest that sets a bound and has not expired decides.",
 							Ref:         ref(v1alpha1.TargetRef{}.OpenAPIModelName()),
 						},
 					},
@@ -3850,10 +4173,10 @@ func schema_pkg_apis_headroom_v1alpha1_ScaleIntentStatus(ref common.ReferenceCal
 				Properties: map[string]spec.Schema{
 					"source": {
 						SchemaProps: spec.SchemaProps{
-							Description: "source says where the bounds come from.\n\nPossible enum values:\n - `\"Annotation\"` means that an annotation on the workload decides.\n - `\"Declared\"` means that the intent's own spec decides.\n - `\"HPA\"` means that the bounds are the HorizontalPodAutoscaler's own.",
+							Description: "source says where the bounds come from.\n\nPossible enum values:\n - `\"Annotation\"` means that an annotation on the workload decides.\n - `\"Declared\"` means that the intent's own spec decides.\n - `\"Event\"` means that only ScaleEvents ask for other bounds than those.\n - `\"HPA\"` means that the bounds are the HorizontalPodAutoscaler's own.",
 							Type:        []string{"string"},
 							Format:      "",
-							Enum:        []interface{}{"Annotation", "Declared", "HPA"},
+							Enum:        []interface{}{"Annotation", "Declared", "Event", "HPA"},
 						},
 					},
 					"targetRef": {
@@ -3866,6 +4189,13 @@ func schema_pkg_apis_headroom_v1alpha1_ScaleIntentStatus(ref common.ReferenceCal
 					"hpa": {
 						SchemaProps: spec.SchemaProps{
 							Description: "hpa is the name of the workload's HorizontalPodAutoscaler. It is absent when there is none, or several: the Conflict condition then names them.",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+					"scaledObject": {
+						SchemaProps: spec.SchemaProps{
+							Description: "scaledObject names the KEDA ScaledObject that holds the workload's bounds, where Headroom may set them there. minReplicas, maxReplicas, baseline and history are then its.",
 							Type:        []string{"string"},
 							Format:      "",
 						},
@@ -3911,15 +4241,34 @@ func schema_pkg_apis_headroom_v1alpha1_ScaleIntentStatus(ref common.ReferenceCal
 							Format:      "",
 						},
 					},
+					"activeEvents": {
+						VendorExtensible: spec.VendorExtensible{
+							Extensions: spec.Extensions{
+								"x-kubernetes-list-type": "set",
+							},
+						},
+						SchemaProps: spec.SchemaProps{
+							Description: "activeEvents names the ScaleEvents that pick the workload and are active now.",
+							Type:        []string{"array"},
+							Items: &spec.SchemaOrArray{
+								Schema: &spec.Schema{
+									SchemaProps: spec.SchemaProps{
+										Type:   []string{"string"},
+										Format: "",
+									},
+								},
+							},
+						},
+					},
 					"nextChangeTime": {
 						SchemaProps: spec.SchemaProps{
-							Description: "nextChangeTime is when a window next takes or loses effect, or the intent expires.",
+							Description: "nextChangeTime is when a window or a ScaleEvent next takes or loses effect, or the intent expires.",
 							Ref:         ref(metav1.Time{}.OpenAPIModelName()),
 						},
 					},
 					"fit": {
 						SchemaProps: spec.SchemaProps{
-							Description: "fit says how many replicas could run, of the largest max that the intent or its schedules ask for. It is for this workload alone: others are taken as they are now.",
+							Description: "fit says how many replicas could run, of the largest max that the intent, its schedules or active ScaleEvents ask for. It is for this workload alone: others are taken as they are now.",
 							Ref:         ref(v1alpha1.Fit{}.OpenAPIModelName()),
 						},
 					},

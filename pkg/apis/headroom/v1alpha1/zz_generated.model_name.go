@@ -49,6 +49,11 @@ func (in EventRef) OpenAPIModelName() string {
 }
 
 // OpenAPIModelName returns the OpenAPI model name for this type.
+func (in EventWorkload) OpenAPIModelName() string {
+	return "com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.EventWorkload"
+}
+
+// OpenAPIModelName returns the OpenAPI model name for this type.
 func (in FamilySpec) OpenAPIModelName() string {
 	return "com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.FamilySpec"
 }
@@ -266,6 +271,26 @@ func (in RolloutStrategy) OpenAPIModelName() string {
 // OpenAPIModelName returns the OpenAPI model name for this type.
 func (in ScaleDownStatus) OpenAPIModelName() string {
 	return "com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.ScaleDownStatus"
+}
+
+// OpenAPIModelName returns the OpenAPI model name for this type.
+func (in ScaleEvent) OpenAPIModelName() string {
+	return "com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.ScaleEvent"
+}
+
+// OpenAPIModelName returns the OpenAPI model name for this type.
+func (in ScaleEventList) OpenAPIModelName() string {
+	return "com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.ScaleEventList"
+}
+
+// OpenAPIModelName returns the OpenAPI model name for this type.
+func (in ScaleEventSpec) OpenAPIModelName() string {
+	return "com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.ScaleEventSpec"
+}
+
+// OpenAPIModelName returns the OpenAPI model name for this type.
+func (in ScaleEventStatus) OpenAPIModelName() string {
+	return "com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.ScaleEventStatus"
 }
 
 // OpenAPIModelName returns the OpenAPI model name for this type.

@@ -37,6 +37,32 @@ var schemaYAML = typed.YAMLObject(`types:
       type:
         scalar: numeric
       default: 0
+- name: com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.EventWorkload
+  map:
+    fields:
+    - name: after
+      type:
+        namedType: com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.Bounds
+    - name: before
+      type:
+        namedType: com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.Bounds
+    - name: fit
+      type:
+        namedType: com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.Fit
+    - name: message
+      type:
+        scalar: string
+    - name: name
+      type:
+        scalar: string
+      default: ""
+    - name: reason
+      type:
+        scalar: string
+    - name: targetRef
+      type:
+        namedType: com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.TargetRef
+      default: {}
 - name: com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.FamilySpec
   map:
     fields:
@@ -509,6 +535,79 @@ var schemaYAML = typed.YAMLObject(`types:
       type:
         scalar: numeric
       default: 0
+- name: com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.ScaleEvent
+  map:
+    fields:
+    - name: apiVersion
+      type:
+        scalar: string
+    - name: kind
+      type:
+        scalar: string
+    - name: metadata
+      type:
+        namedType: io.k8s.apimachinery.pkg.apis.meta.v1.ObjectMeta
+      default: {}
+    - name: spec
+      type:
+        namedType: com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.ScaleEventSpec
+      default: {}
+    - name: status
+      type:
+        namedType: com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.ScaleEventStatus
+      default: {}
+- name: com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.ScaleEventSpec
+  map:
+    fields:
+    - name: end
+      type:
+        namedType: io.k8s.apimachinery.pkg.apis.meta.v1.Time
+    - name: maxReplicas
+      type:
+        namedType: io.k8s.apimachinery.pkg.util.intstr.IntOrString
+    - name: minReplicas
+      type:
+        namedType: io.k8s.apimachinery.pkg.util.intstr.IntOrString
+    - name: selector
+      type:
+        namedType: io.k8s.apimachinery.pkg.apis.meta.v1.LabelSelector
+    - name: start
+      type:
+        namedType: io.k8s.apimachinery.pkg.apis.meta.v1.Time
+- name: com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.ScaleEventStatus
+  map:
+    fields:
+    - name: conditions
+      type:
+        list:
+          elementType:
+            namedType: io.k8s.apimachinery.pkg.apis.meta.v1.Condition
+          elementRelationship: associative
+          keys:
+          - type
+    - name: nextChangeTime
+      type:
+        namedType: io.k8s.apimachinery.pkg.apis.meta.v1.Time
+    - name: phase
+      type:
+        scalar: string
+    - name: verdict
+      type:
+        scalar: string
+    - name: workloads
+      type:
+        list:
+          elementType:
+            namedType: com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.EventWorkload
+          elementRelationship: atomic
+    - name: workloadsPicked
+      type:
+        scalar: numeric
+      default: 0
+    - name: workloadsSkipped
+      type:
+        scalar: numeric
+      default: 0
 - name: com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.ScaleIntent
   map:
     fields:
@@ -557,6 +656,12 @@ var schemaYAML = typed.YAMLObject(`types:
 - name: com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.ScaleIntentStatus
   map:
     fields:
+    - name: activeEvents
+      type:
+        list:
+          elementType:
+            scalar: string
+          elementRelationship: associative
     - name: activeSchedule
       type:
         scalar: string
@@ -598,6 +703,9 @@ var schemaYAML = typed.YAMLObject(`types:
     - name: nextChangeTime
       type:
         namedType: io.k8s.apimachinery.pkg.apis.meta.v1.Time
+    - name: scaledObject
+      type:
+        scalar: string
     - name: source
       type:
         scalar: string
@@ -890,6 +998,8 @@ var schemaYAML = typed.YAMLObject(`types:
       default: ""
     elementRelationship: atomic
 - name: io.k8s.apimachinery.pkg.apis.meta.v1.Time
+  scalar: untyped
+- name: io.k8s.apimachinery.pkg.util.intstr.IntOrString
   scalar: untyped
 - name: __untyped_atomic_
   scalar: untyped

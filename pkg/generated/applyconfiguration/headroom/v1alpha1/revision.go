@@ -18,10 +18,10 @@ type RevisionApplyConfiguration struct {
 	Revision *int64 `json:"revision,omitempty"`
 	// time is when Headroom made or noticed the change.
 	Time *v1.Time `json:"time,omitempty"`
-	// reason is Declared, Annotation, Schedule, Reapplied, Retargeted, Expired, WindowEnded,
-	// Withdrawn or OutsideEdit.
+	// reason is Declared, Annotation, Schedule, Event, Reapplied, Retargeted, Expired, WindowEnded,
+	// EventEnded, Withdrawn or OutsideEdit.
 	Reason *string `json:"reason,omitempty"`
-	// user is who wrote or deleted the intent.
+	// user is who wrote or deleted the intent or the ScaleEvent.
 	User *string `json:"user,omitempty"`
 	// manager is the field manager that wrote the annotation or made the outside
 	// edit. Kubernetes does not record the user for those.

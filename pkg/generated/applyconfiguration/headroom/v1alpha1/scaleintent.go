@@ -21,6 +21,7 @@ import (
 // Deployment, and kind:NAME, with the kind in lower case, for anything else.
 // There is one for each workload that has a HorizontalPodAutoscaler, the
 // hpa-scale annotation or a declaration. Writing to one declares it.
+// One that has spec.targetRef may have any other name, and then stands in for the derived one.
 type ScaleIntentApplyConfiguration struct {
 	v1.TypeMetaApplyConfiguration `json:""`
 	// metadata is the standard object metadata.

@@ -23,6 +23,9 @@ type ScaleIntentStatusApplyConfiguration struct {
 	// hpa is the name of the workload's HorizontalPodAutoscaler. It is absent when
 	// there is none, or several: the Conflict condition then names them.
 	HPA *string `json:"hpa,omitempty"`
+	// scaledObject names the KEDA ScaledObject that holds the workload's bounds, where Headroom
+	// may set them there. minReplicas, maxReplicas, baseline and history are then its.
+	ScaledObject *string `json:"scaledObject,omitempty"`
 	// minReplicas is the lower bound now on the HorizontalPodAutoscaler.
 	MinReplicas *int32 `json:"minReplicas,omitempty"`
 	// maxReplicas is the upper bound now on the HorizontalPodAutoscaler.
@@ -38,10 +41,12 @@ type ScaleIntentStatusApplyConfiguration struct {
 	Baseline *BoundsApplyConfiguration `json:"baseline,omitempty"`
 	// activeSchedule is the name of the window that is open now.
 	ActiveSchedule *string `json:"activeSchedule,omitempty"`
-	// nextChangeTime is when a window next takes or loses effect, or the intent expires.
+	// activeEvents names the ScaleEvents that pick the workload and are active now.
+	ActiveEvents []string `json:"activeEvents,omitempty"`
+	// nextChangeTime is when a window or a ScaleEvent next takes or loses effect, or the intent expires.
 	NextChangeTime *v1.Time `json:"nextChangeTime,omitempty"`
-	// fit says how many replicas could run, of the largest max that the intent or its
-	// schedules ask for. It is for this workload alone: others are taken as they are now.
+	// fit says how many replicas could run, of the largest max that the intent, its schedules
+	// or active ScaleEvents ask for. It is for this workload alone: others are taken as they are now.
 	Fit *FitApplyConfiguration `json:"fit,omitempty"`
 	// history holds the last 20 changes to the bounds under an intent, oldest first.
 	History []RevisionApplyConfiguration `json:"history,omitempty"`
@@ -78,6 +83,14 @@ func (b *ScaleIntentStatusApplyConfiguration) WithTargetRef(value *TargetRefAppl
 // If called multiple times, the HPA field is set to the value of the last call.
 func (b *ScaleIntentStatusApplyConfiguration) WithHPA(value string) *ScaleIntentStatusApplyConfiguration {
 	b.HPA = &value
+	return b
+}
+
+// WithScaledObject sets the ScaledObject field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the ScaledObject field is set to the value of the last call.
+func (b *ScaleIntentStatusApplyConfiguration) WithScaledObject(value string) *ScaleIntentStatusApplyConfiguration {
+	b.ScaledObject = &value
 	return b
 }
 
@@ -126,6 +139,16 @@ func (b *ScaleIntentStatusApplyConfiguration) WithBaseline(value *BoundsApplyCon
 // If called multiple times, the ActiveSchedule field is set to the value of the last call.
 func (b *ScaleIntentStatusApplyConfiguration) WithActiveSchedule(value string) *ScaleIntentStatusApplyConfiguration {
 	b.ActiveSchedule = &value
+	return b
+}
+
+// WithActiveEvents adds the given value to the ActiveEvents field in the declarative configuration
+// and returns the receiver, so that objects can be build by chaining "With" function invocations.
+// If called multiple times, values provided by each call will be appended to the ActiveEvents field.
+func (b *ScaleIntentStatusApplyConfiguration) WithActiveEvents(values ...string) *ScaleIntentStatusApplyConfiguration {
+	for i := range values {
+		b.ActiveEvents = append(b.ActiveEvents, values[i])
+	}
 	return b
 }
 

@@ -17,6 +17,14 @@ type IPAMRangeListerExpansion interface{}
 // NodePoolLister.
 type NodePoolListerExpansion interface{}
 
+// ScaleEventListerExpansion allows custom methods to be added to
+// ScaleEventLister.
+type ScaleEventListerExpansion interface{}
+
+// ScaleEventNamespaceListerExpansion allows custom methods to be added to
+// ScaleEventNamespaceLister.
+type ScaleEventNamespaceListerExpansion interface{}
+
 // ScaleIntentListerExpansion allows custom methods to be added to
 // ScaleIntentLister.
 type ScaleIntentListerExpansion interface{}

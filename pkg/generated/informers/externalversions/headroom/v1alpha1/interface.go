@@ -17,6 +17,8 @@ type Interface interface {
 	IPAMRanges() TypedIPAMRangeInformer
 	// NodePools returns a NodePoolInformer.
 	NodePools() TypedNodePoolInformer
+	// ScaleEvents returns a ScaleEventInformer.
+	ScaleEvents() TypedScaleEventInformer
 	// ScaleIntents returns a ScaleIntentInformer.
 	ScaleIntents() TypedScaleIntentInformer
 }
@@ -45,6 +47,11 @@ func (v *version) IPAMRanges() TypedIPAMRangeInformer {
 // NodePools returns a TypedNodePoolInformer.
 func (v *version) NodePools() TypedNodePoolInformer {
 	return &nodePoolInformer{factory: v.factory, tweakListOptions: v.tweakListOptions}
+}
+
+// ScaleEvents returns a TypedScaleEventInformer.
+func (v *version) ScaleEvents() TypedScaleEventInformer {
+	return &scaleEventInformer{factory: v.factory, namespace: v.namespace, tweakListOptions: v.tweakListOptions}
 }
 
 // ScaleIntents returns a TypedScaleIntentInformer.

@@ -15,4 +15,6 @@ type IPAMRangeExpansion interface{}
 
 type NodePoolExpansion interface{}
 
+type ScaleEventExpansion interface{}
+
 type ScaleIntentExpansion interface{}

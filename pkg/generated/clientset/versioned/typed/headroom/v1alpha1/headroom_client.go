@@ -20,6 +20,7 @@ type HeadroomV1alpha1Interface interface {
 	IPAMAllocationsGetter
 	IPAMRangesGetter
 	NodePoolsGetter
+	ScaleEventsGetter
 	ScaleIntentsGetter
 }
 
@@ -46,6 +47,10 @@ func (c *HeadroomV1alpha1Client) IPAMRanges() IPAMRangeInterface {
 
 func (c *HeadroomV1alpha1Client) NodePools() NodePoolInterface {
 	return newNodePools(c)
+}
+
+func (c *HeadroomV1alpha1Client) ScaleEvents(namespace string) ScaleEventInterface {
+	return newScaleEvents(c, namespace)
 }
 
 func (c *HeadroomV1alpha1Client) ScaleIntents(namespace string) ScaleIntentInterface {
