@@ -36,6 +36,7 @@ func (s *session) answerFromCluster(ctx context.Context) (answerer, error) {
 	if err != nil {
 		return nil, err
 	}
+	s.usePrices(cluster)
 	s.warnUnread(cluster.Unread())
 	return newLocalAnswers(cluster, s.now), nil
 }
@@ -65,6 +66,7 @@ func (s *session) answerFromSnapshot() (answerer, error) {
 	}
 	cluster := model.NewCluster(s.inputs.Settings)
 	snapshot.Fill(cluster)
+	s.usePrices(cluster)
 	s.warnUnread(cluster.Unread())
 	if snapshot.Completion != "" {
 		s.note(`For a complete file, run "kubectl headroom snapshot FILE", or add the output of: %s`, snapshot.Completion)
@@ -127,6 +129,9 @@ func (s *session) warnUnread(unread model.Unread) {
 	var causes []string
 	inputs, reasons := map[string][]string{}, map[string]string{}
 	for _, input := range slices.Sorted(maps.Keys(unread)) {
+		if input == model.InputPrices {
+			continue
+		}
 		gap := unread[input]
 		cause, _, _ := strings.Cut(gap.Why, ";")
 		if inputs[cause] == nil {

@@ -22,6 +22,7 @@ import (
 	"github.com/headroom-dev/headroom/internal/model/duration"
 	"github.com/headroom-dev/headroom/internal/release/version"
 	"github.com/headroom-dev/headroom/internal/source"
+	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
 	"github.com/headroom-dev/headroom/pkg/generated/clientset/versioned"
 	headroomclient "github.com/headroom-dev/headroom/pkg/generated/clientset/versioned/typed/headroom/v1alpha1"
 )
@@ -47,6 +48,9 @@ type session struct {
 	headroomNamespace string
 	shaping           source.Flags
 	shapingFlags      *pflag.FlagSet
+	// prices holds the rows of pricesFile, once a command that reads has started.
+	pricesFile string
+	prices     []v1alpha1.InstancePrice
 
 	// reading sets these. now is the snapshot's time if there is one.
 	answers      answerer

@@ -41,6 +41,8 @@ func (s *session) addSourceFlags(flags *pflag.FlagSet) {
 	flags.StringArrayVar(&s.snapshots, "snapshot", nil,
 		`Compute the answer from a file, a folder or -: the result of "kubectl headroom snapshot", "kubectl get -o yaml" or "kubectl cluster-info dump".`)
 	flags.StringVar(&s.headroomNamespace, "headroom-namespace", "", "Where Headroom keeps its declarations. The default is its Service's namespace, or "+install.Namespace+".")
+	flags.StringVar(&s.pricesFile, "prices", "",
+		"A CSV file of what each instance type costs an hour, or -. It takes the place of the ConfigMap "+install.Prices+".")
 	s.shaping = source.DefaultFlags()
 	s.shapingFlags = shapingFlagSet(&s.shaping)
 	flags.AddFlagSet(s.shapingFlags)
@@ -53,7 +55,7 @@ func (s *session) checkSourceFlags() error {
 	case slices.Contains(s.snapshots, ""):
 		return errors.New("--snapshot is empty; give a file, a folder or -")
 	default:
-		return s.settle(s.shaping)
+		return errors.Join(s.readPrices(), s.settle(s.shaping))
 	}
 }
 

@@ -72,6 +72,9 @@ func (s *session) takeSnapshot(ctx context.Context) (snapshot *source.Snapshot, 
 	if err != nil {
 		return nil, err
 	}
+	if s.prices != nil {
+		snapshot.UsePrices(s.prices)
+	}
 	s.warnUnread(snapshot.Unread)
 	if snapshot.Unread.Lacks("", model.InputNodes) && snapshot.Unread.Lacks(s.namespace, model.InputPods) {
 		return nil, errors.New("neither nodes nor pods could be read, so nothing was saved")

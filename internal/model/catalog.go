@@ -19,6 +19,8 @@ type Catalog struct {
 	DaemonSets Shelf[DaemonSet]
 	// Controllers holds the built-in objects that can own pods, other than those above and StatefulSets.
 	Controllers Shelf[Controller]
+	// Prices is nil if the cluster has no table of them.
+	Prices *Prices
 }
 
 // Budget is what is kept of a PodDisruptionBudget.

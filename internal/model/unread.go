@@ -102,8 +102,8 @@ var (
 		"Job": InputJobs, "StatefulSet": InputStatefulSets, "DaemonSet": InputDaemonSets}
 )
 
-// Except describes every input that is unread anywhere, other than those given.
+// Except describes every input that is unread anywhere, other than those given and InputPrices.
 func (u Unread) Except(inputs ...Input) []string {
-	others := slices.DeleteFunc(slices.Sorted(maps.Keys(u)), func(input Input) bool { return slices.Contains(inputs, input) })
+	others := slices.DeleteFunc(slices.Sorted(maps.Keys(u)), func(input Input) bool { return input == InputPrices || slices.Contains(inputs, input) })
 	return u.Among("", others...)
 }

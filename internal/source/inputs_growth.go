@@ -19,7 +19,7 @@ const (
 	karpenterClaimFields = `metadata{labels} spec{requirements taints resources} status{nodeName providerID capacity allocatable conditions{type status}}`
 )
 
-// growthInputs tell who owns a pool, and its bounds.
+// growthInputs tell who owns a pool, its bounds, and what its nodes cost.
 func (c Config) growthInputs() []*input {
 	machines := func(name model.Input, kind, plural string) *input {
 		return &input{name: name, resource: namespaced(anyVersion("cluster.x-k8s.io"), kind, plural), keep: machineFields,
@@ -37,6 +37,7 @@ func (c Config) growthInputs() []*input {
 		machines(model.InputMachineDeployments, "MachineDeployment", "machinedeployments"),
 		machines(model.InputMachineSets, "MachineSet", "machinesets"),
 		machines(model.InputMachinePools, "MachinePool", "machinepools"),
+		c.pricesInput(),
 	}
 }
 

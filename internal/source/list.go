@@ -104,6 +104,7 @@ func (l Lister) list(ctx context.Context, rows []*input, now time.Time, add func
 		// With no sign of Headroom, there is nothing of its own to miss.
 		delete(found.unread, model.InputDeclarations)
 		delete(found.unread, model.InputWithdrawal)
+		delete(found.unread, model.InputPrices)
 	}
 	var err error
 	found.declarations, err = declared.resolve(l.Storage, now)

@@ -25,7 +25,7 @@ func TestListNamesWhatItCannotRead(t *testing.T) {
 		"not served":          {refuse: refusing(http.StatusNotFound, "list", "servicecidrs")},
 		"no sign of Headroom": {refuse: inHeadroom},
 		"signs of Headroom": {extra: installed, refuse: inHeadroom,
-			unread: "Headroom's declarations, the request to uninstall", why: "list configmaps in the namespace headroom-system"},
+			unread: "Headroom's declarations, the request to uninstall, the table of prices", why: "list configmaps in the namespace headroom-system"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			objects := fixture.Fleet()

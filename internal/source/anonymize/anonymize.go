@@ -17,12 +17,13 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/headroom-dev/headroom/internal/model"
 	"github.com/headroom-dev/headroom/internal/model/noderecord"
 )
 
 // Names changes what the pointers point at. No two parts of that may share memory.
 func Names(pointers ...any) {
-	r := &replacer{public: publicNames().Insert(autoscalerNames()...), words: map[string]string{}, collecting: true}
+	r := &replacer{public: publicNames().Insert(autoscalerNames()...), words: map[string]string{}, instanceTypes: map[string]string{}, collecting: true}
 	r.walk(reflect.ValueOf(pointers), "")
 	r.choose()
 	r.walk(reflect.ValueOf(pointers), "")
@@ -33,6 +34,8 @@ type replacer struct {
 	public     sets.Set[string]
 	words      map[string]string
 	collecting bool
+	// instanceTypes holds the values of that label, by their lower case.
+	instanceTypes map[string]string
 }
 
 // walk replaces the names in a value. field is the name, in lower case, of the field that holds it.
@@ -80,6 +83,9 @@ func (r *replacer) walkMap(v reflect.Value, field string) {
 		if field == "labels" && publicLabel(oldKey.String(), oldValue.String()) {
 			r.public.Insert(oldKey.String(), oldValue.String())
 		}
+		if field == "labels" {
+			r.noteInstanceType(oldKey.String(), oldValue.String())
+		}
 		key, value := reflect.New(oldKey.Type()).Elem(), reflect.New(oldValue.Type()).Elem()
 		key.Set(oldKey)
 		value.Set(oldValue)
@@ -87,7 +93,9 @@ func (r *replacer) walkMap(v reflect.Value, field string) {
 		if field != "data" {
 			r.walk(key, "")
 		}
-		if value.Kind() != reflect.String || !keepsValue(field, oldKey.String(), value.String()) {
+		if field == "data" && oldKey.String() == model.PricesKey {
+			value.SetString(r.prices(value.String()))
+		} else if value.Kind() != reflect.String || !keepsValue(field, oldKey.String(), value.String()) {
 			r.walk(value, "")
 		}
 		if key.String() == noderecord.Key {

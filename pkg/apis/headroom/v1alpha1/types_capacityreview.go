@@ -72,6 +72,10 @@ type CapacityReviewSpec struct {
 	// +listType=atomic
 	Prices []InstancePrice `json:"prices,omitempty"`
 
+	// costs asks for status.costs.
+	// +optional
+	Costs bool `json:"costs,omitempty"`
+
 	// skipRemedies leaves out the remedies, which take longer than the verdict.
 	// +optional
 	SkipRemedies bool `json:"skipRemedies,omitempty"`
@@ -226,6 +230,14 @@ type CapacityReviewStatus struct {
 	// +optional
 	// +listType=atomic
 	Cases []ReviewCase `json:"cases,omitempty"`
+
+	// currency is that of the table of prices, and so of every cost here. It is absent if the table names none.
+	// +optional
+	Currency string `json:"currency,omitempty"`
+
+	// costs is for the cluster as it is, whatever the review supposes. It is absent unless spec.costs is set.
+	// +optional
+	Costs *Costs `json:"costs,omitempty"`
 
 	// notChecked lists what could change the verdict, but was left out.
 	// +optional
