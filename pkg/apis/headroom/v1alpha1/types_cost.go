@@ -69,6 +69,11 @@ type Costs struct {
 	// +listType=atomic
 	Unpriced []UnpricedNodes `json:"unpriced,omitempty"`
 
+	// pendingPods counts those that the scheduler has found no node for, and that so cost nothing yet.
+	// It is absent while pods cannot be read.
+	// +optional
+	PendingPods *int32 `json:"pendingPods,omitempty"`
+
 	// notChecked lists what is missing from the figures, such as a table of prices that could not be read.
 	// +optional
 	// +listType=atomic
