@@ -112,9 +112,12 @@ type header struct {
 func (d *dump) addDocument(file string, document []byte) (err error) {
 	d.documents++
 	var h header
-	if bytes.HasPrefix(document, []byte("[")) { // As "jq .items" prints a list.
+	switch {
+	case bytes.HasPrefix(document, []byte(snapshotStart)): // This spares a large file two passes.
+		h.Kind, h.APIVersion = snapshotKind, snapshotAPIVersion
+	case bytes.HasPrefix(document, []byte("[")): // As "jq .items" prints a list.
 		h.Kind, err = "List", json.Unmarshal(document, &h.Items)
-	} else {
+	default:
 		err = kjson.UnmarshalCaseSensitivePreserveInts(document, &h)
 	}
 	itemKind, isList := strings.CutSuffix(h.Kind, "List")

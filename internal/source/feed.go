@@ -2,6 +2,7 @@ package source
 
 import (
 	"context"
+	"hash/maphash"
 	"reflect"
 	"sync"
 	"time"
@@ -42,11 +43,21 @@ type feed[R any] struct {
 
 	health *health
 	// records is guarded by the model's lock.
-	records map[cache.ObjectName]*R
+	records map[nameDigest]*R
+}
+
+// nameDigest stands for a name, and takes a quarter of the memory. The seed is secret, so two
+// names have the same only by chance: for a new pod among 150,000, a chance of one in 10^14.
+type nameDigest uint64
+
+var digestSeed = maphash.MakeSeed()
+
+func digestOf(name cache.ObjectName) nameDigest {
+	return nameDigest(maphash.Comparable(digestSeed, name))
 }
 
 func (r records[T, O, R]) feed(row *input, from client) runner {
-	return &feed[R]{row: row, from: from, record: r.record, set: r.set, records: map[cache.ObjectName]*R{}}
+	return &feed[R]{row: row, from: from, record: r.record, set: r.set, records: map[nameDigest]*R{}}
 }
 
 func (f *feed[R]) run(ctx context.Context, health *health) {
@@ -161,35 +172,42 @@ func (f *feed[R]) watchCompact(ctx context.Context, opts metav1.ListOptions) (wa
 
 func (f *feed[R]) put(c *model.Cluster, i *item[R]) {
 	f.health.setBroken(c, i.name, i.broken)
-	before := f.records[i.name]
-	if i.broken || reflect.DeepEqual(before, i.record) {
+	if !i.broken {
+		f.keep(c, digestOf(i.name), i.record)
+	}
+}
+
+// keep replaces a record. after is nil for one that is gone.
+func (f *feed[R]) keep(c *model.Cluster, name nameDigest, after *R) {
+	before := f.records[name]
+	if reflect.DeepEqual(before, after) {
 		return
 	}
-	if i.record == nil {
-		delete(f.records, i.name)
+	if after == nil {
+		delete(f.records, name)
 	} else {
-		f.records[i.name] = i.record
+		f.records[name] = after
 	}
-	f.set(c, before, i.record)
+	f.set(c, before, after)
 }
 
 func (f *feed[R]) replace(items []any) {
-	present := sync.OnceValue(func() map[cache.ObjectName]bool {
-		names := make(map[cache.ObjectName]bool, len(items))
+	present := sync.OnceValue(func() map[nameDigest]bool {
+		names := make(map[nameDigest]bool, len(items))
 		for _, o := range items {
-			names[o.(*item[R]).name] = true
+			names[digestOf(o.(*item[R]).name)] = true
 		}
 		return names
 	})
 	f.health.update(func(c *model.Cluster) {
 		for name := range f.records {
 			if !present()[name] {
-				f.put(c, &item[R]{name: name})
+				f.keep(c, name, nil)
 			}
 		}
 		for name := range f.health.broken {
-			if !present()[name] {
-				f.put(c, &item[R]{name: name})
+			if !present()[digestOf(name)] {
+				f.health.setBroken(c, name, false)
 			}
 		}
 		for _, o := range items {

@@ -23,6 +23,9 @@ const (
 	snapshotFormat = 1
 )
 
+// snapshotStart is how Save begins a file.
+const snapshotStart = `{"kind":"` + snapshotKind + `","apiVersion":"` + snapshotAPIVersion + `",`
+
 // file is Headroom's own snapshot. Every later release must read it.
 type file struct {
 	metav1.TypeMeta
@@ -41,6 +44,7 @@ type savedInput struct {
 	Unread string            `json:"unread,omitempty"`
 	ReadIn string            `json:"readIn,omitempty"`
 	Items  []json.RawMessage `json:"items,omitempty"`
+	Alike  []savedAlike      `json:"alike,omitempty"`
 }
 
 type savedPods struct {
@@ -103,6 +107,11 @@ func (s *Snapshot) loadInput(row *input, f *file) error {
 			err = s.add(row, o)
 		}
 		if err != nil {
+			return err
+		}
+	}
+	for _, alike := range f.Inputs[row.name].Alike {
+		if err := s.loadAlike(row, alike); err != nil {
 			return err
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"unicode"
 
 	"github.com/go-logr/logr"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -138,7 +139,15 @@ func answersOf(t testing.TB, c *model.Cluster) string {
 		nodes, err := local.PoolNodes(t.Context(), pool)
 		all = append(all, nodes, fmt.Sprint(err))
 	}
-	text, err := yaml.Marshal(all)
+	text, err := json.Marshal(all)
+	check(t, err)
+	// JSON leaves some control characters as they are, which YAML refuses to read.
+	text, err = yaml.JSONToYAML(bytes.Map(func(r rune) rune {
+		if !unicode.IsPrint(r) {
+			return '?'
+		}
+		return r
+	}, text))
 	check(t, err)
 	return string(text)
 }

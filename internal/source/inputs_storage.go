@@ -6,6 +6,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/headroom-dev/headroom/internal/model"
 )
@@ -27,15 +28,16 @@ func storageInputs() []*input {
 	storage := storagev1.SchemeGroupVersion
 	return []*input{
 		{name: model.InputClaims, resource: namespaced(core, "PersistentVolumeClaim", "persistentvolumeclaims"), sign: storageMayExist,
-			keep:    `spec{volumeName ` + claimFields + `} status{phase}`,
-			records: shelved(model.NewClaim, func(c *model.Catalog) *model.Shelf[model.Claim] { return &c.Claims })},
-		{name: model.InputVolumes, resource: global(core, "PersistentVolume", "persistentvolumes"), sign: storageMayExist, keep: volumeFields,
-			records: shelved(model.NewVolume, func(c *model.Catalog) *model.Shelf[model.Volume] { return &c.Volumes })},
+			keep: `spec{volumeName ` + claimFields + `} status{phase}`, own: claimsOwn,
+			records: shelved(model.NewClaim, func(c *model.Catalog) *model.Shelf[model.Claim] { return &c.Claims }).restated(dropOrigin)},
+		{name: model.InputVolumes, resource: global(core, "PersistentVolume", "persistentvolumes"), sign: storageMayExist, keep: volumeFields, own: volumesOwn,
+			records: shelved(model.NewVolume, func(c *model.Catalog) *model.Shelf[model.Volume] { return &c.Volumes }).restated(restateVolume)},
 		{name: model.InputStorageClasses, resource: global(storage, "StorageClass", "storageclasses"), sign: storageMayExist,
 			keep:    `provisioner volumeBindingMode allowedTopologies`,
 			records: shelved(model.NewStorageClass, func(c *model.Catalog) *model.Shelf[model.StorageClass] { return &c.StorageClasses })},
 		{name: model.InputCSINodes, resource: global(storage, "CSINode", "csinodes"), sign: driversRun, keep: `spec{drivers{name topologyKeys allocatable}}`,
-			records: shelved(model.NewCSINode, func(c *model.Catalog) *model.Shelf[model.CSINode] { return &c.CSINodes })},
+			own:     func(o object) []*string { return []*string{&o.(*storagev1.CSINode).Name} },
+			records: shelved(model.NewCSINode, func(c *model.Catalog) *model.Shelf[model.CSINode] { return &c.CSINodes }).restated(dropOrigin)},
 		{name: model.InputCSIDrivers, resource: global(storage, "CSIDriver", "csidrivers"), sign: driversRun, keep: `spec{storageCapacity preventPodSchedulingIfMissing}`,
 			records: shelved(model.NewCSIDriver, func(c *model.Catalog) *model.Shelf[model.CSIDriver] { return &c.CSIDrivers })},
 		{name: model.InputCapacities, resource: namespaced(storage, "CSIStorageCapacity", "csistoragecapacities"), sign: capacityIsTracked,
@@ -43,7 +45,43 @@ func storageInputs() []*input {
 			records: shelved(model.NewStorageCapacity, func(c *model.Catalog) *model.Shelf[model.StorageCapacity] { return &c.Capacities })},
 		// These add only the volumes that pods have left behind, which are soon detached.
 		{name: model.InputAttachments, resource: global(storage, "VolumeAttachment", "volumeattachments"), sign: never, keep: `spec{nodeName source{persistentVolumeName}}`,
-			records: shelved(model.NewAttachment, func(c *model.Catalog) *model.Shelf[model.Attachment] { return &c.Attachments })},
+			own:     attachmentsOwn,
+			records: shelved(model.NewAttachment, func(c *model.Catalog) *model.Shelf[model.Attachment] { return &c.Attachments }).restated(dropOrigin)},
+	}
+}
+
+func claimsOwn(o object) []*string {
+	claim := o.(*corev1.PersistentVolumeClaim)
+	return []*string{&claim.Name, &claim.Spec.VolumeName}
+}
+
+func volumesOwn(o object) []*string {
+	volume := o.(*corev1.PersistentVolume)
+	if volume.Spec.CSI == nil {
+		return []*string{&volume.Name}
+	}
+	return []*string{&volume.Name, &volume.Spec.CSI.VolumeHandle}
+}
+
+func attachmentsOwn(o object) []*string {
+	attachment := o.(*storagev1.VolumeAttachment)
+	if attachment.Spec.Source.PersistentVolumeName == nil {
+		return []*string{&attachment.Name, &attachment.Spec.NodeName}
+	}
+	return []*string{&attachment.Name, &attachment.Spec.NodeName, attachment.Spec.Source.PersistentVolumeName}
+}
+
+// dropOrigin drops when and by whom an object was made, which would keep it from being saved together with others.
+func dropOrigin[O object, R any](o O, _ *R) {
+	o.SetCreationTimestamp(metav1.Time{})
+	o.SetOwnerReferences(nil)
+	o.SetManagedFields(nil)
+}
+
+func restateVolume(volume *corev1.PersistentVolume, record *model.Volume) {
+	dropOrigin(volume, record)
+	if record.Reserved == nil {
+		volume.Spec.ClaimRef = nil
 	}
 }
 

@@ -32,7 +32,10 @@ type input struct {
 	// sign says whether a dump that lacks the input suggests that its cluster has some. Nil stands for always.
 	sign func(*signs) bool
 	// keep lists what a snapshot saves of an object, apart from commonFields, in the syntax of package prune.
-	keep    string
+	keep string
+	// own, unless it is nil, returns the strings that set an object apart from many that are otherwise the same, its name first.
+	// A snapshot then saves the rest once. Their order is part of its format.
+	own     func(object) []*string
 	records recorder
 }
 

@@ -173,20 +173,21 @@ func (c *contents) write(w io.Writer, rows []*input, taken time.Time) error {
 	}
 	for _, row := range rows {
 		saved, fields := f.Inputs[row.name], prune.Parse(commonFields+" "+row.keep)
-		for n, o := range c.objects[row.name] {
+		encode := func(o object) (json.RawMessage, error) {
 			whole, err := runtime.DefaultUnstructuredConverter.ToUnstructured(o)
 			if err != nil {
-				return err
+				return nil, err
 			}
-			item, err := json.Marshal(fields.Apply(whole))
-			if err != nil {
-				return err
-			}
-			if row.name == model.InputPods {
+			return json.Marshal(fields.Apply(whole))
+		}
+		if err := row.saveItems(c.objects[row.name], encode, &saved); err != nil {
+			return err
+		}
+		if row.name == model.InputPods {
+			for n, item := range saved.Items {
 				f.Pods = append(f.Pods, savedPods{item, c.replicas[n]})
-			} else {
-				saved.Items = append(saved.Items, item)
 			}
+			saved.Items = nil
 		}
 		f.Inputs[row.name] = saved
 	}
@@ -195,7 +196,7 @@ func (c *contents) write(w io.Writer, rows []*input, taken time.Time) error {
 		return err
 	}
 	// With about one object to a line, grep and diff are of use. Inside a string, these quotes would be escaped.
-	for _, start := range []string{`{"metadata":{"`, `{"shape":`} {
+	for _, start := range []string{`{"metadata":{"`, `{"shape":`, `{"example":`} {
 		data = bytes.ReplaceAll(data, []byte(","+start), []byte(",\n"+start))
 	}
 	_, err = w.Write(append(bytes.ReplaceAll(data, []byte(`"items":[`), []byte("\"items\":[\n")), '\n'))
