@@ -43,8 +43,8 @@ type entry struct {
 	// stale is set while it waits its turn, for a change that came at since.
 	stale bool
 	since time.Time
-	// suspects holds the nodes whose pods have changed, if that is all that has. It may then be unaffected.
-	suspects []*placement.Node
+	// suspects holds the changes to nodes' pods, if nothing else has changed. It may then be unaffected.
+	suspects []placement.Shift
 	// restsUntil is set after it ran out of steps, and missed once it has let a change pass meanwhile.
 	restsUntil time.Time
 	missed     bool

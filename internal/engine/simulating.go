@@ -14,7 +14,7 @@ import (
 
 const (
 	// After a round, a simulation rests for restPerRound times as long as that took, but no longer than
-	// lets a change that just missed the round show within freshness. It never works more than half the time.
+	// lets a change that just missed the round show within freshness. It always rests for a quarter of the round.
 	restPerRound = 20
 	leastRest    = 50 * time.Millisecond
 	freshness    = 900 * time.Millisecond
@@ -78,7 +78,7 @@ func (e *Engine) begin(b *backlog) (r round) {
 func (e *Engine) rest(ctx context.Context, b *backlog, r round, early signal) {
 	took := e.config.Clock.Since(r.Now)
 	e.pause(ctx, leastRest, nil)
-	e.pause(ctx, min(restPerRound*took, max(freshness-2*took, took))-leastRest, early)
+	e.pause(ctx, min(restPerRound*took, max(freshness-2*took, took/4))-leastRest, early)
 	e.pause(ctx, redoEvery, b.outdated)
 }
 

@@ -139,6 +139,7 @@ func (c *Cluster) SetNode(before, after *Node) {
 
 func (c *Cluster) replaceMember(name string, before, after *Member) {
 	setOrDelete(c.members, name, after)
+	c.Pools.pools.replace(before, after)
 	c.changes.Allocations.Insert(name)
 	for _, m := range []*Member{before, after} {
 		if m != nil {

@@ -23,8 +23,9 @@ var SelectorSource = &platform.Source{Platform: "NodeSelector", Rank: -1}
 // Membership is the part of the model that says which pool a node is in.
 type Membership struct {
 	sources platform.Sources
-	// pools maps a pool's name to its nodes' names, and outbid to those that it selects but an older pool has.
-	pools, outbid index[string, string]
+	pools   roster
+	// outbid maps a pool's name to the names of the nodes that it selects but an older pool has.
+	outbid        index[string, string]
 	declaredPools map[string]Stored[Declaration[v1alpha1.NodePool]]
 	// selectors is in order of precedence.
 	selectors []poolSelector
@@ -38,7 +39,7 @@ type poolSelector struct {
 
 func newMembership(settings Settings) Membership {
 	return Membership{
-		sources: platform.NewSources(settings.PoolLabels), pools: index[string, string]{}, outbid: index[string, string]{},
+		sources: platform.NewSources(settings.PoolLabels), pools: roster{}, outbid: index[string, string]{},
 		declaredPools: map[string]Stored[Declaration[v1alpha1.NodePool]]{}, yurtPools: map[string]*YurtPool{},
 	}
 }
@@ -88,13 +89,12 @@ func (c *Cluster) Wanted(pool string) noderecord.Marks {
 	return noderecord.Wanted(c.Pools.Spec(pool))
 }
 
-// enrol adds a member to the indexes, or with a delta of -1 takes it out.
+// enrol adds a member to the index of the outbid, or with a delta of -1 takes it out.
 func (c *Cluster) enrol(m *Member, delta int) {
 	change := index[string, string].add
 	if delta < 0 {
 		change = index[string, string].remove
 	}
-	change(c.Pools.pools, m.Pool, m.Name)
 	for _, loser := range m.Outbids {
 		change(c.Pools.outbid, loser, m.Name)
 	}
@@ -120,7 +120,10 @@ func (c *Cluster) SetDeclaredPool(key types.NamespacedName, record Stored[Declar
 	}
 
 	// Only the nodes that the pool had, could win or has marked are assigned again.
-	affected := c.Pools.pools[key.Name].Union(c.Pools.outbid[key.Name])
+	affected := c.Pools.outbid[key.Name].Clone()
+	for _, m := range c.Pools.pools[key.Name] {
+		affected.Insert(m.Name)
+	}
 	if fault != record.Fault || !equality.Semantic.DeepEqual(before.NodeSelector, after.NodeSelector) {
 		for name, m := range c.members {
 			if m.Record.Pool == key.Name || selector.Matches(labels.Set(m.Record.OwnLabels(m.Labels))) {
@@ -177,8 +180,8 @@ func (c *Cluster) PoolKeys() sets.Set[string] {
 	return c.PoolNames().Union(sets.KeySet(c.Pools.declaredPools))
 }
 
-// PoolMembers returns a pool's nodes, in no order.
-func (c *Cluster) PoolMembers(pool string) []*Member { return c.named(c.Pools.pools[pool]) }
+// PoolMembers returns a pool's nodes, in order of name.
+func (c *Cluster) PoolMembers(pool string) []*Member { return slices.Clone(c.Pools.pools[pool]) }
 
 // Outbid returns the nodes that a pool selects but an older pool has, in no order.
 func (c *Cluster) Outbid(pool string) []*Member { return c.named(c.Pools.outbid[pool]) }

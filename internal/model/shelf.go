@@ -2,6 +2,7 @@ package model
 
 import (
 	"iter"
+	"slices"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -79,19 +80,22 @@ func (s Shelf[R]) All() iter.Seq[*R] {
 	}
 }
 
-// Differences yields the identity of each record that is not the same one on both shelves, perhaps twice.
-func (s Shelf[R]) Differences(other Shelf[R]) iter.Seq[Named] {
-	return func(yield func(Named) bool) {
-		if s == other {
-			return
+// Differences returns the records that are on only one of two shelves: both versions of one that has changed.
+// It looks nothing up, which matters for tens of thousands of volumes.
+func (s Shelf[R]) Differences(other Shelf[R]) (changed []*R) {
+	if s == other {
+		return nil
+	}
+	old := slices.Collect(s.All())
+	for record := range other.All() {
+		for len(old) > 0 && old[0] != record && !(*record).named().before((*old[0]).named()) {
+			changed, old = append(changed, old[0]), old[1:]
 		}
-		for _, pair := range [][2]Shelf[R]{{s, other}, {other, s}} {
-			for record := range pair[0].All() {
-				key := (*record).named()
-				if pair[1].Get(key.Namespace, key.Name) != record && !yield(key) {
-					return
-				}
-			}
+		if len(old) > 0 && old[0] == record {
+			old = old[1:]
+		} else {
+			changed = append(changed, record)
 		}
 	}
+	return append(changed, old...)
 }

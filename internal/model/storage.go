@@ -1,8 +1,6 @@
 package model
 
 import (
-	"slices"
-
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
 )
@@ -70,29 +68,4 @@ func (s Storage) DefaultStorageClass() (chosen *StorageClass) {
 		}
 	}
 	return chosen
-}
-
-// ClaimsFrom returns a namespace's claims whose names start with a prefix.
-func (s Storage) ClaimsFrom(namespace, prefix string) []*Claim {
-	return slices.Collect(s.Claims.WithPrefix(namespace, prefix))
-}
-
-// Changed returns the records that are on only one of two shelves: both versions of one that has changed.
-// Unlike Differences it looks nothing up, which matters for tens of thousands of volumes.
-func Changed[R Record](before, after Shelf[R]) (changed []*R) {
-	if before == after {
-		return nil
-	}
-	old := slices.Collect(before.All())
-	for record := range after.All() {
-		for len(old) > 0 && old[0] != record && !(*record).named().before((*old[0]).named()) {
-			changed, old = append(changed, old[0]), old[1:]
-		}
-		if len(old) > 0 && old[0] == record {
-			old = old[1:]
-		} else {
-			changed = append(changed, record)
-		}
-	}
-	return append(changed, old...)
 }

@@ -109,7 +109,7 @@ func (w *Workload) findOrdinals(sim *world.Simulation, set *shape.Set, replicas 
 	known, reserved := sets.New[int64](), sim.Reserved(w.Namespace)
 	for _, template := range set.Templates {
 		prefix, names := template+"-"+w.Target.Name+"-", slices.Clone(reserved)
-		for _, claim := range sim.ClaimsFrom(w.Namespace, prefix) {
+		for claim := range sim.Claims.WithPrefix(w.Namespace, prefix) {
 			names = append(names, claim.Name)
 		}
 		for _, name := range names {

@@ -153,9 +153,11 @@ func (w *Workload) Size() int {
 // MayClaimDevices reports whether a change to devices can concern the workload.
 func (w *Workload) MayClaimDevices() bool { return w.pod.Spec != nil && w.pod.MayClaimDevices() }
 
-// Touches reports whether the workload's pods could go on one of some nodes.
-func (w *Workload) Touches(sim *world.Simulation, nodes []*placement.Node) bool {
-	return w.unanswerable == nil && sim.Selects(w.pod.Spec, nodes)
+// Touches reports whether some changes to the pods of other namespaces can have changed the workload's answer.
+func (w *Workload) Touches(sim *world.Simulation, shifts []placement.Shift) bool {
+	return slices.ContainsFunc([]*Workload{w, w.worse.Workload, w.better.Workload}, func(w *Workload) bool {
+		return w != nil && w.unanswerable == nil && sim.Feels(w.pod, shifts, len(w.dropped) == 0)
+	})
 }
 
 // makeWay takes the dropped pods off their nodes and out of the quotas.

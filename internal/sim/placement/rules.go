@@ -159,9 +159,3 @@ func (r *nodeRules) judge(n *NodeInfo) verdict {
 func (c *Cluster) Suits(pod shape.Pod, n *NodeInfo) bool {
 	return c.rulesOf(pod.Spec).judge(n) == judged
 }
-
-// Selects reports whether a pod's node selector and node affinity allow one of some nodes.
-func (c *Cluster) Selects(spec *shape.Spec, nodes []*Node) bool {
-	rules := c.rulesOf(spec)
-	return slices.ContainsFunc(nodes, func(n *Node) bool { return c.Exhausted() || rules.on(n)&wrongLabels == 0 })
-}

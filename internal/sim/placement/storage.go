@@ -43,7 +43,7 @@ func (c *Cluster) SetStorage(next model.Storage, unread model.Unread) (namespace
 	}
 	namespaces = sets.New[string]()
 	volumes, stocked := sets.New[string](), before.Capacities != next.Capacities
-	for _, v := range model.Changed(before.Volumes, next.Volumes) {
+	for _, v := range before.Volumes.Differences(next.Volumes) {
 		volumes.Insert(v.Name)
 		stocked = stocked || v.Offer != nil
 	}
@@ -51,7 +51,7 @@ func (c *Cluster) SetStorage(next model.Storage, unread model.Unread) (namespace
 		s.stock, namespaces = nil, namespaces.Union(s.shoppers)
 	}
 	claims, attached := sets.New[model.Named](), sets.New[string]()
-	for _, claim := range model.Changed(before.Claims, next.Claims) {
+	for _, claim := range before.Claims.Differences(next.Claims) {
 		claims.Insert(claim.Named)
 	}
 	if len(volumes) > 0 {
@@ -70,7 +70,7 @@ func (c *Cluster) SetStorage(next model.Storage, unread model.Unread) (namespace
 	for claim := range claims {
 		owners.Insert(claim.Namespace)
 	}
-	for _, attachment := range model.Changed(before.Attachments, next.Attachments) {
+	for _, attachment := range before.Attachments.Differences(next.Attachments) {
 		attached.Insert(attachment.Namespace)
 	}
 	all := before.CSINodes != next.CSINodes || before.StorageClasses != next.StorageClasses

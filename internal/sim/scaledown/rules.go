@@ -2,6 +2,7 @@ package scaledown
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -81,10 +82,17 @@ func (p *planner) nodeBlockers(c *candidate) []model.Blocker {
 	}
 	// A pool that is held at a size shrinks to it if its pods can move at all.
 	if utilization > maxUtilization && pool.Spec.Replicas == nil {
-		block("NotUnderutilized", fmt.Sprintf("%.0f%% of the node is requested, which is more than %.0f%%; lower the requests or move pods away",
-			100*utilization, 100*maxUtilization))
+		block("NotUnderutilized", p.tooFull(math.RoundToEven(100*utilization)))
 	}
 	return blockers
+}
+
+// tooFull words the commonest blocker, once for all the nodes that are as full.
+func (p *planner) tooFull(percent float64) string {
+	if p.fullness[percent] == "" {
+		p.fullness[percent] = fmt.Sprintf("%.0f%% of the node is requested, which is more than %.0f%%; lower the requests or move pods away", percent, 100*maxUtilization)
+	}
+	return p.fullness[percent]
 }
 
 // ruling is how the pod rules judge one shape.
@@ -99,21 +107,26 @@ type ruling struct {
 	doubt string
 }
 
-// rule applies Cluster Autoscaler's pod rules in its order. The first that decides wins.
+// rule returns the ruling on a pod, which is the same throughout a plan.
 func (p *planner) rule(pod shape.Pod) *ruling {
 	pod = p.ruled(pod)
-	if r := p.rulings[pod]; r != nil {
-		return r
+	r := p.rulings[pod]
+	if r == nil {
+		r = new(p.applyRules(pod))
+		p.rulings[pod] = r
 	}
-	r := &ruling{}
-	p.rulings[pod] = r
+	return r
+}
+
+// applyRules applies Cluster Autoscaler's pod rules in its order. The first that decides wins.
+func (p *planner) applyRules(pod shape.Pod) (r ruling) {
 	block := func(reason, format string, args ...any) {
 		r.blocker = model.Blocker{Reason: reason, Message: fmt.Sprintf(format, args...)}
 	}
 	if pod.Mirror || pod.Terminating {
 		return r
 	}
-	if !p.allowance.Charge(pod.Namespace, func() { r.budgets = p.budgetsOf(pod) }) {
+	if p.Budgets.Any(pod.Namespace) && !p.allowance.Charge(pod.Namespace, func() { r.budgets = p.budgetsOf(pod) }) {
 		r.doubt = "no budget was sought for " + world.OverAllowance
 		return r
 	}

@@ -59,6 +59,8 @@ type planner struct {
 	spent      map[*model.Budget]spending
 	left       map[*world.Pool]int32
 	candidates map[*placement.Node]*candidate
+	// fullness holds the messages of tooFull.
+	fullness map[float64]string
 	// leftInGroup is as left, and consolidations is by the name of Karpenter's NodePool.
 	leftInGroup    map[*pool.Group]int32
 	consolidations map[string]*consolidation
@@ -76,15 +78,17 @@ type planner struct {
 // names a node to judge before the others, or is empty. It leaves the simulation unchanged.
 func Plan(ctx context.Context, sim *world.Simulation, promised map[*placement.Node][]world.Demand, first string) map[string][]model.NodeVerdict {
 	p := &planner{Simulation: sim, allowance: sim.NewAllowance(ctx), rulings: map[shape.Pod]*ruling{}, spent: map[*model.Budget]spending{}, left: map[*world.Pool]int32{},
-		candidates: map[*placement.Node]*candidate{}, destinations: map[string][]*candidate{}, cursors: map[placement.ProbeKey]int{}, limits: map[placement.ProbeKey]string{}}
-	p.leftInGroup, p.consolidations = map[*pool.Group]int32{}, map[string]*consolidation{}
+		candidates: make(map[*placement.Node]*candidate, len(sim.Nodes())), destinations: map[string][]*candidate{}, cursors: map[placement.ProbeKey]int{}, limits: map[placement.ProbeKey]string{}}
+	p.leftInGroup, p.consolidations, p.fullness = map[*pool.Group]int32{}, map[string]*consolidation{}, map[float64]string{}
 	p.findNotable()
 	verdicts := map[string][]model.NodeVerdict{}
-	var candidates []*candidate
+	candidates := make([]*candidate, 0, len(sim.Nodes()))
 	for _, pool := range sim.Pools {
-		verdicts[pool.Name], p.left[pool] = make([]model.NodeVerdict, len(pool.Members)), int32(len(pool.Members))
+		own, members := make([]model.NodeVerdict, len(pool.Members)), make([]candidate, len(pool.Members))
+		verdicts[pool.Name], p.left[pool] = own, int32(len(pool.Members))
 		for i, m := range pool.Members {
-			c := &candidate{NodeVerdict: &verdicts[pool.Name][i], node: sim.Node(m.Name), pool: pool, utilization: utilization(m)}
+			c := &members[i]
+			*c = candidate{NodeVerdict: &own[i], node: sim.Node(m.Name), pool: pool, utilization: utilization(m)}
 			c.Member, c.karpenter, c.group = m, p.consolidationOf(m), pool.GroupOf(m)
 			c.Blockers = p.nodeBlockers(c)
 			p.leftInGroup[c.group]++
@@ -131,9 +135,11 @@ func rankOf(c *candidate, first string) float64 {
 func (p *planner) findNotable() {
 	p.notable = map[string][]*model.Pod{}
 	for class, pods := range p.Classes() {
-		if r := p.rule(class); r.blocker.Reason == "" && r.doubt == "" && len(r.budgets) == 0 && class.DoNotDisrupt == "" && !p.picksOrdinals(class.Namespace) {
+		r := p.applyRules(class)
+		if r.blocker.Reason == "" && r.doubt == "" && len(r.budgets) == 0 && class.DoNotDisrupt == "" && !p.picksOrdinals(class.Namespace) {
 			continue
 		}
+		p.rulings[class] = new(r)
 		for _, pod := range pods {
 			p.notable[pod.Node] = append(p.notable[pod.Node], pod)
 		}

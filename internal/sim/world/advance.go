@@ -13,8 +13,8 @@ import (
 	"github.com/headroom-dev/headroom/internal/sim/placement"
 )
 
-// mostMoves is how many pods may come and go before a simulation is set up afresh. Each leaves a trace in it.
-const mostMoves = 20_000
+// mostNewShapes is how many shapes of pod may appear before a simulation is set up afresh. It forgets none.
+const mostNewShapes = 10_000
 
 // Change says which fits a step from one snapshot to the next can have changed.
 type Change struct {
@@ -22,7 +22,7 @@ type Change struct {
 	Everything bool
 	// Namespaces holds those whose pods, quotas or limit ranges have changed, and Nodes those whose pods have.
 	Namespaces sets.Set[string]
-	Nodes      []*placement.Node
+	Nodes      []placement.Shift
 	// Devices is set if a device or a claim has changed, which concerns the pods that may claim some.
 	Devices bool
 }
@@ -30,18 +30,22 @@ type Change struct {
 // Advance brings a simulation up to a later snapshot, which costs far less than to set one up. It returns s itself where only pods
 // and rules have changed, and else a new simulation. A nil s stands for none yet.
 func (s *Simulation) Advance(next *Snapshot) (*Simulation, Change) {
-	if s == nil || s.moves > mostMoves || !sameNodes(s.Snapshot, next) {
+	if s == nil || len(s.byShape) > s.firstShapes+mostNewShapes || !sameNodes(s.Snapshot, next) {
 		return next.Simulate(), Change{Everything: true}
 	}
 	change := Change{Namespaces: sets.New[string]()}
-	for _, differences := range []iter.Seq[model.Named]{s.Quotas.Differences(next.Quotas), s.LimitRanges.Differences(next.LimitRanges)} {
-		for named := range differences {
-			change.Namespaces.Insert(named.Namespace)
-			change.Everything = change.Everything || next.DaemonSets.Any(named.Namespace)
-		}
+	for _, quota := range s.Quotas.Differences(next.Quotas) {
+		change.Namespaces.Insert(quota.Namespace)
 	}
+	for _, limitRange := range s.LimitRanges.Differences(next.LimitRanges) {
+		change.Namespaces.Insert(limitRange.Namespace)
+	}
+	change.Everything = slices.ContainsFunc(change.Namespaces.UnsortedList(), next.DaemonSets.Any)
 	namespaces, nodes := s.SetStorage(next.Storage, next.Unread)
-	change.Namespaces, change.Nodes = change.Namespaces.Union(namespaces), nodes
+	change.Namespaces = change.Namespaces.Union(namespaces)
+	for _, node := range nodes {
+		change.Nodes = append(change.Nodes, placement.VolumesShifted(node))
+	}
 	left, came := s.reseat(next, &change)
 	for _, pod := range slices.Concat(left, came) {
 		change.Namespaces.Insert(pod.Namespace)
@@ -53,7 +57,7 @@ func (s *Simulation) Advance(next *Snapshot) (*Simulation, Change) {
 	}
 	change.Everything = change.Everything || !sameRules(s.Snapshot, next)
 	change.Devices = s.Devices != next.Devices
-	s.Snapshot, s.moves, s.BlocksBind = next, s.moves+len(left)+len(came), next.Supply.InUse
+	s.Snapshot, s.BlocksBind = next, next.Supply.InUse
 	if change.Everything || change.Devices {
 		s.stockDevices()
 	}
@@ -93,13 +97,13 @@ func (s *Simulation) reseat(next *Snapshot, change *Change) (left, came []*model
 			if len(gone)+len(arrived) == 0 {
 				continue
 			}
-			node := s.nodes[after.Name]
 			// The room that a starting node will have is part of its pool's template.
 			change.Everything = change.Everything || s.IsStarting(after)
-			s.Reseat(node, shapesOf(gone), shapesOf(arrived), shapesOf(after.Pods))
-			left, came, change.Nodes = append(left, gone...), append(came, arrived...), append(change.Nodes, node)
+			shift := s.Shift(s.nodes[after.Name], shapesOf(gone), shapesOf(arrived), shapesOf(after.Pods))
+			left, came, change.Nodes = append(left, gone...), append(came, arrived...), append(change.Nodes, shift)
 		}
 	}
+	s.Forget(shapesOf(left))
 	return left, came
 }
 

@@ -45,8 +45,8 @@ type Simulation struct {
 	// poolKeys are the labels that name a node's pool, and strangers is what those can be on a node of none of the pools.
 	poolKeys  platform.Sources
 	strangers constraint.Values
-	// moves counts the pods that have come and gone since it was set up.
-	moves int
+	// firstShapes is how many shapes it had when it was set up.
+	firstShapes int
 }
 
 // class is the pods of one shape.
@@ -76,6 +76,7 @@ func (s *Snapshot) Simulate() *Simulation {
 	for _, pod := range s.Unbound {
 		sim.file(pod)
 	}
+	sim.firstShapes = len(sim.byShape)
 	sim.makeTemplates()
 	return sim
 }

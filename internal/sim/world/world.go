@@ -4,7 +4,6 @@ package world
 import (
 	"cmp"
 	"slices"
-	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -70,7 +69,6 @@ func Take(c *model.Cluster, now time.Time, earlier *Snapshot) *Snapshot {
 	s.Unmatched, s.KarpenterPools = c.AutoscalerGroups().Unmatched, c.Autoscalers.KarpenterPools()
 	for _, name := range sets.List(c.PoolNames()) {
 		p := &Pool{Name: name, Spec: c.Pools.Spec(name), Members: c.PoolMembers(name), Provided: c.CloudPool(name)}
-		slices.SortFunc(p.Members, func(a, b *model.Member) int { return strings.Compare(a.Name, b.Name) })
 		p.Bounds = pool.BoundsOf(c, name, p.Members, now)
 		p.Size, p.SizeUnread = ptr.Deref(p.Bounds.Size, p.Size), p.Known.Reason == condition.ReasonUnread
 		for _, m := range p.Members {

@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"errors"
+	"reflect"
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -32,6 +33,9 @@ func (s *Store) swap(key string, before entry, object runtime.Object) (uint64, e
 	after := entry{key: key, object: object}
 	if !unchanged {
 		after.bytes = sizeOf(object)
+		if object != nil && before.object != nil {
+			shareParts(reflect.ValueOf(object).Elem(), reflect.ValueOf(before.object).Elem())
+		}
 	}
 
 	s.mu.Lock()
