@@ -41,6 +41,8 @@ type Clients struct {
 type client struct {
 	list  func(context.Context, metav1.ListOptions) (runtime.Object, error)
 	watch func(context.Context, metav1.ListOptions) (watch.Interface, error)
+	// request is set for a resource whose lists may come as protobuf.
+	request func(metav1.ListOptions) *rest.Request
 }
 
 func untyped[L runtime.Object](list func(context.Context, metav1.ListOptions) (L, error)) func(context.Context, metav1.ListOptions) (runtime.Object, error) {
@@ -53,11 +55,11 @@ func (c Clients) client(row *input, version, namespace string) client {
 	namespace = cmp.Or(row.only.Namespace, namespace)
 	if row.custom() {
 		from := c.Dynamic.Resource(resource).Namespace(namespace)
-		return client{untyped(from.List), from.Watch}
+		return client{list: untyped(from.List), watch: from.Watch}
 	}
 	if _, metadataOnly := row.records.blank().(*metav1.PartialObjectMetadata); metadataOnly {
 		from := c.Metadata.Resource(resource).Namespace(namespace)
-		return client{untyped(from.List), from.Watch}
+		return client{list: untyped(from.List), watch: from.Watch}
 	}
 	// Each group's typed client decodes every built-in kind, so one serves all rows.
 	request := func(opts metav1.ListOptions) *rest.Request {
@@ -66,6 +68,7 @@ func (c Clients) client(row *input, version, namespace string) client {
 			VersionedParams(&opts, scheme.ParameterCodec).Timeout(time.Duration(ptr.Deref(opts.TimeoutSeconds, 0)) * time.Second)
 	}
 	return client{
+		request: request,
 		list: func(ctx context.Context, opts metav1.ListOptions) (runtime.Object, error) {
 			return request(opts).Do(ctx).Get()
 		},

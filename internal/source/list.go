@@ -10,11 +10,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/tools/cache"
-	"k8s.io/client-go/tools/pager"
 
 	"github.com/headroom-dev/headroom/internal/model"
 	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
@@ -160,14 +158,6 @@ func (l Lister) listInput(ctx context.Context, row *input, discover func() serve
 		}
 	}
 	return gap, nil
-}
-
-func eachListed(ctx context.Context, from client, selection metav1.ListOptions, add func(object)) error {
-	pages := pager.ListPager{PageFn: from.list, PageSize: pageSize, PageBufferSize: 1}
-	return pages.EachListItem(ctx, selection, func(o runtime.Object) error {
-		add(o.(object))
-		return nil
-	})
 }
 
 // listDeclarations reads Headroom's ConfigMaps. A caller who may not gets what a running Headroom shows them.
