@@ -28,7 +28,7 @@ func (b *batcher) handler(next http.Handler) http.Handler {
 }
 
 // batches is shared, so that an idle watch holds no buffer.
-var batches = sync.Pool{New: func() any { return bufio.NewWriterSize(nil, 32<<10) }}
+var batches = sync.Pool{New: func() any { return bufio.NewWriterSize(nil, 16<<10) }}
 
 type batchingWriter struct {
 	http.ResponseWriter
