@@ -15,7 +15,7 @@ type ClusterAPI struct {
 
 // StartClusterAPI builds the controllers if need be, installs their definitions and runs them. They listen on nothing.
 func (c *Cluster) StartClusterAPI(ctx context.Context) (ClusterAPI, error) {
-	dir, err := output(exec.CommandContext(ctx, filepath.Join(c.Root, "hack", "build-clusterapi.sh")))
+	dir, err := output(exec.CommandContext(ctx, filepath.Join(c.Root, "hack", "build-peer.sh"), "clusterapi"))
 	if err != nil {
 		return ClusterAPI{}, err
 	}
