@@ -192,9 +192,8 @@ func TestFailingGroupsBackOffAndTheNextIsTried(t *testing.T) {
 	cloud.Intercept(failing("NodeGroupIncreaseSize", "a", codes.ResourceExhausted, false))
 	useCloud(t, cloud, "--scan-interval=200ms", "--max-node-provision-time=3s")
 	pending(t, ns, "p", "cpu=3", "")
-	expect(t, "pool/a", autoscaled+" "+actions, "BackingOff ScaleUpFailed:ProviderError ")
 
-	// The instance of b fails, that of c never joins, and d makes none.
+	// The instance of b fails, that of c never joins, and d makes none. The test has the provision time for each step, so it waits on nothing else.
 	expectChanges(t, cloud, "b +1")
 	cloud.Edit("b", func(g *fakecloud.Group) {
 		g.Instances = []fakecloud.Instance{{ID: "fake://b/broken", ErrorCode: "Quota"}}
@@ -202,6 +201,7 @@ func TestFailingGroupsBackOffAndTheNextIsTried(t *testing.T) {
 	expectChanges(t, cloud, "b +1, b -broken, c +1")
 	cloud.Launch("c")
 	expectChanges(t, cloud, "b +1, b -broken, c +1, c -c-1, d +1, d -1")
+	expect(t, "pool/a", autoscaled+" "+actions, "BackingOff ScaleUpFailed:ProviderError ")
 	expect(t, "pool/d", lastAction, "GaveUp on 1 node of group d: they did not join within 3s")
 	expect(t, "pool/a", "{.status.scaleUp.message}", "for 1 pod that no pool can take, this one is backing off after a failure")
 }

@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"fmt"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -12,15 +11,12 @@ import (
 	"github.com/headroom-dev/headroom/internal/testing/fixture"
 )
 
-// awaitHeadroom runs the plugin until its output holds a phrase, whatever its exit code, and returns that.
-func awaitHeadroom(t *testing.T, line, phrase string) (out string) {
+// awaitHeadroom runs the plugin until its output holds every phrase, whatever its exit code, and returns that.
+func awaitHeadroom(t *testing.T, line string, phrases ...string) (out string) {
 	t.Helper()
 	eventually(t, func() error {
 		out, _ = cluster.Kubectl(t.Context(), "", strings.Fields("headroom "+line)...) // A failure shows in the output.
-		if !strings.Contains(out, phrase) {
-			return fmt.Errorf("%q is not in:\n%s", phrase, out)
-		}
-		return nil
+		return lacks(out, phrases...)
 	})
 	return out
 }
@@ -39,7 +35,7 @@ func TestWhyPodCountsAsTheSchedulerDoes(t *testing.T) {
 	mentions(t, read(t, "pod/"+ns+"/large", messageOf("PodScheduled")), "0/5 nodes are available", "2 Insufficient cpu",
 		"1 node(s) didn't match Pod's node affinity/selector", "1 node(s) had untolerated taint", "1 node(s) were unschedulable")
 
-	mentions(t, awaitHeadroom(t, "", "no node and no pool can take 1 pending pod"), "pod "+ns+"/large", "zone a: 1 of 5 nodes not ready")
+	awaitHeadroom(t, "", "no node and no pool can take 1 pending pod", "pod "+ns+"/large", "zone a: 1 of 5 nodes not ready")
 	file := filepath.Join(t.TempDir(), "cluster.json")
 	kubectl(t, "headroom snapshot "+file)
 	for _, source := range []string{"", " --local", " --snapshot " + file} {
@@ -58,6 +54,8 @@ func TestAccuracyAgreesWithTheSchedulerAndFindsWhatDoesNot(t *testing.T) {
 	create(t, fixture.Pod(ns, "second", "", "cpu=3", pinned), fixture.Deployment(ns, "web", 4, "cpu=500m", in(ns), fixture.OnePerNode))
 	expect(t, "pod/"+ns+"/second", conditionOf("PodScheduled"), "False Unschedulable")
 	expect(t, "deployment/"+ns+"/web", "{.status.replicas} {.status.readyReplicas}", "4 3")
+	// The fourth replica counts once the scheduler has refused it.
+	awaitHeadroom(t, "doctor --accuracy", "4 2 agree")
 	mentions(t, kubectl(t, "headroom doctor --accuracy"), "4 2 agree", "0 0 disagree", "disagree on no pod")
 
 	// None of these is the scheduler's doing.
@@ -74,8 +72,8 @@ func TestAccuracyAgreesWithTheSchedulerAndFindsWhatDoesNot(t *testing.T) {
 	for _, source := range []string{"", " --snapshot " + file} {
 		mentions(t, refused(t, "", "headroom doctor --accuracy"+source), "is on node one, where Headroom would refuse it: there is not enough cpu", "1 0 were bound directly")
 	}
-	metrics := expectMetrics(t, `headroom_accuracy_pods{outcome="BoundDirectly",state="bound"} 1`, `headroom_accuracy_pods{outcome="Agrees",state="bound"} 3`)
-	mentions(t, metrics, `headroom_accuracy_pods{outcome="Disagrees",state="bound"} 1`)
+	expectMetrics(t, `headroom_accuracy_pods{outcome="BoundDirectly",state="bound"} 1`, `headroom_accuracy_pods{outcome="Agrees",state="bound"} 3`,
+		`headroom_accuracy_pods{outcome="Disagrees",state="bound"} 1`)
 }
 
 func TestEachOfOpenYurtsKeysGivesAutonomy(t *testing.T) {

@@ -169,7 +169,8 @@ func (d deployment) machines() (names []string) {
 // expectRunning waits until the group has so many replicas, each a running Machine with no mark, and returns their names.
 func (d deployment) expectRunning(want int) (names []string) {
 	d.t.Helper()
-	eventually(d.t, func() error {
+	// Cluster API looks at a drain again only after 20 s, and a rollout has several.
+	within(d.t, 3*patience, func() error {
 		asked := read(d.t, d.ref(), replicas)
 		if names = d.machines(); len(names) != want || asked != fmt.Sprint(want) || strings.ContainsAny(strings.Join(names, ""), ":!") {
 			status, _ := lookUp(d.pool(), "{.status.conditions} {.status.actions}")

@@ -109,7 +109,7 @@ func TestRealClusterAPI(t *testing.T) {
 		left := workers.expectRunning(1)
 		equal(t, "the zone of the machine that is left", read(t, "machine/"+r.ours+"/"+left[0], "{.spec.failureDomain}"), "b")
 		expect(t, web, "{.status.readyReplicas}", "1")
-		equal(t, "the node of the pod", busy(t), fmt.Sprint(left))
+		eventually(t, func() error { return lacks(busy(t), fmt.Sprint(left)) })
 	})
 	part("kill -9 in a drain", func(t *testing.T, workers deployment) {
 		staying := workers.expectRunning(1)

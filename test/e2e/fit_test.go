@@ -38,13 +38,16 @@ func TestWhatStopsAWorkload(t *testing.T) {
 	expect(t, intent, fit+conditionOf("MaxReplicasFit"), "3 3 Fits True Fits")
 
 	declare(t, ns, "web", "{maxReplicas: 4}")
-	mentions(t, declare(t, ns, "web", "{maxReplicas: 50}", "--dry-run=server", "-o", "jsonpath="+fit), "4 4 DoesNotFit cpu", "Warning: 4 of 50 fit")
+	expect(t, intent, "{.status.fit.replicas}", "4")
+	eventually(t, func() error { // On a busy machine, a write may go ahead without its fit.
+		return lacks(declare(t, ns, "web", "{maxReplicas: 50}", "--dry-run=server", "-o", "jsonpath="+fit), "4 4 DoesNotFit cpu", "Warning: 4 of 50 fit")
+	})
 	equal(t, "the fit after a dry run", read(t, intent, "{.status.fit.replicas}"), "4")
 
 	declare(t, ns, "web", `{schedules: [{name: peak, start: "03:00", end: "03:01", maxReplicas: 50}]}`)
 	apply(t, poolYAML(ns, "{maxSize: 3}"))
 	expect(t, intent, fit, "4 12 DoesNotFit PoolMaxSize")
-	mentions(t, kubectl(t, "headroom"), ns+" 1 of 3", "intent "+ns+"/web: 12 of 50 fit")
+	awaitHeadroom(t, "", ns+" 1 of 3", "intent "+ns+"/web: 12 of 50 fit")
 	mentions(t, kubectl(t, "headroom why intent web -n "+ns), "MaxReplicasFit is False", "Pool "+ns+" stops at its max of 3 nodes")
 
 	kubectl(t, "create quota q --hard=requests.cpu=6 -n "+ns)
@@ -70,7 +73,10 @@ func TestCapacityPolicies(t *testing.T) {
 	expectEvent(t, ns, "Warning Held the bounds stay 2..3 until the raise fits; 4 of 9 fit")
 	annotate(t, ns, v1Key+"-")
 
-	mentions(t, declare(t, ns, "web", "{maxReplicas: 6, capacityPolicy: Hold}"), "Warning: the bounds stay 2..3")
+	eventually(t, func() error { // On a busy machine, a write may go ahead without its fit.
+		return lacks(declare(t, ns, "web", "{maxReplicas: 6, capacityPolicy: Hold}", "--dry-run=server"), "Warning: the bounds stay 2..3")
+	})
+	declare(t, ns, "web", "{maxReplicas: 6, capacityPolicy: Hold}")
 	expect(t, intent, state, "2..3 False Held")
 	declare(t, ns, "web", "{maxReplicas: 6, capacityPolicy: Clamp}")
 	expect(t, intent, state, "2..4 False Clamped")

@@ -37,8 +37,14 @@ func check(t *testing.T, err error) {
 // eventually polls until try returns nil.
 func eventually(t *testing.T, try func() error) {
 	t.Helper()
+	within(t, patience, try)
+}
+
+// within is eventually for a peer whose own timers take much of the usual patience.
+func within(t *testing.T, limit time.Duration, try func() error) {
+	t.Helper()
 	var last error
-	if wait.PollUntilContextTimeout(context.Background(), 10*time.Millisecond, patience, true, func(context.Context) (bool, error) {
+	if wait.PollUntilContextTimeout(context.Background(), 10*time.Millisecond, limit, true, func(context.Context) (bool, error) {
 		last = try()
 		return last == nil, nil
 	}) != nil {
@@ -173,10 +179,20 @@ func apply(t *testing.T, manifest string, flags ...string) string {
 func mentions(t *testing.T, text string, phrases ...string) {
 	t.Helper()
 	for _, phrase := range phrases {
-		if !strings.Contains(strings.Join(strings.Fields(text), " "), phrase) {
-			t.Errorf("%q is not in:\n%s", phrase, text)
+		if err := lacks(text, phrase); err != nil {
+			t.Error(err)
 		}
 	}
+}
+
+// lacks names the first phrase that text does not hold.
+func lacks(text string, phrases ...string) error {
+	for _, phrase := range phrases {
+		if !strings.Contains(strings.Join(strings.Fields(text), " "), phrase) {
+			return fmt.Errorf("%q is not in:\n%s", phrase, text)
+		}
+	}
+	return nil
 }
 
 func equal[T comparable](t *testing.T, what string, got, want T) {

@@ -20,6 +20,8 @@ func TestTablesAndNames(t *testing.T) {
 		fixture.Pod(ns, "p", "ip-10-0-113-247.eu-west-1.compute.internal", "cpu=1,memory=4Gi,nvidia.com/gpu=1"))
 	expect(t, "pool/general", "{.status.requested.cpu}", "1")
 	expect(t, "intent/"+ns+"/web", bounds, "2..10")
+	expect(t, "ipam/ip-10-0-113-247.eu-west-1.compute.internal", phase, "Allocated")
+	expect(t, "range/default", "{.status.nodes.allocated}", "1")
 
 	all := kubectl(t, "get headroom -n "+ns)
 	mentions(t, all, "nodepool.headroom.dev/general", "ipamallocation.headroom.dev/ip-", "ipamrange.headroom.dev/default", "scaleintent.headroom.dev/web")

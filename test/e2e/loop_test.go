@@ -85,7 +85,9 @@ func runLoop(t *testing.T, start func()) {
 func TestWholeLoop(t *testing.T) {
 	useFlags(t, loopFlags(t)...)
 	runLoop(t, func() {})
-	mentions(t, read(t, "pool/web", actions), "ScaleUp:PendingPods", "ScaleDown:Unneeded ScaleDown:Unneeded")
+	eventually(t, func() error {
+		return lacks(read(t, "pool/web", actions), "ScaleUp:PendingPods", "ScaleDown:Unneeded ScaleDown:Unneeded")
+	})
 }
 
 // stepOf names the step of the loop that a request of Headroom's is, or returns "".

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"path"
 	"slices"
@@ -147,8 +148,15 @@ func TestMachineIsRemovedOnlyOnce(t *testing.T) {
 
 	// The machines of a paused group may be on their way to another management cluster.
 	patch(t, m.ref(), fmt.Sprintf(`{"metadata":{"annotations":{%q:""}}}`, clusterv1.PausedAnnotation))
-	_, err = opened.Exists(t.Context(), m.node(instance))
-	equal(t, "the error for a paused group's node", err, provider.ErrUnmanaged)
+	eventually(t, func() error { // The provider's cache may still hold the machine.
+		if exists, err := opened.Exists(t.Context(), m.node(instance)); !errors.Is(err, provider.ErrUnmanaged) {
+			if !exists {
+				t.Fatalf("a paused group's node is taken to be gone, with the error %v", err)
+			}
+			return errors.New("the machine still exists")
+		}
+		return nil
+	})
 }
 
 func TestMachineDeploymentGrowsFromZero(t *testing.T) {

@@ -20,6 +20,9 @@ func TestExhaustedRange(t *testing.T) {
 	expect(t, "ipam/first", phase+" {.status.podCIDRs[0]} {.status.families[0].capacity}", "Allocated 10.50.0.0/24 253")
 	create(t, fixture.Node("second", in("web")), fixture.Node("third", in("db")))
 	expect(t, "range/default", blocks+" pending {.status.nodes.pending}", "IPv4 1=1+0+0 left 0 pending 2")
+	for _, node := range []string{"second", "third"} {
+		expect(t, "ipam/"+node, phase, "Pending")
+	}
 
 	equal(t, "the waiting nodes of web", kubectl(t, "get ipam -o name --field-selector status.phase=Pending,status.pool=web"),
 		"ipamallocation.headroom.dev/second\n")

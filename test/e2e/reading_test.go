@@ -13,6 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/watch"
 
 	"github.com/headroom-dev/headroom/internal/testing/fixture"
@@ -115,17 +116,20 @@ func TestWatchFromAVersionNotHeld(t *testing.T) {
 	}
 }
 
-// The changes outweigh the history, and all that the connections on the way can buffer.
+// The changes come to 37 MiB. That outweighs the history, of 16 MiB, and the two connections on the way, which buffer 4 MiB each.
 func TestSlowWatcherIsDropped(t *testing.T) {
-	const changes = 300
+	const changes = 150
 	ns := namespace(t)
 	declare(t, ns, "web", "{}")
+	patch(t, "intent/"+ns+"/web", fmt.Sprintf(`{"metadata":{"annotations":{"ballast":%q}}}`, strings.Repeat("x", 250<<10)))
 	from := metav1.ListOptions{ResourceVersion: read(t, "intent/"+ns+"/web", "{.metadata.resourceVersion}")}
 	slow, err := api.ScaleIntents(ns).Watch(t.Context(), from)
 	check(t, err)
 	defer slow.Stop()
 	for i := range changes {
-		patch(t, "intent/"+ns+"/web", fmt.Sprintf(`{"metadata":{"annotations":{"change":"%d","ballast":%q}}}`, i, strings.Repeat("x", 250<<10)))
+		// The answer is not decoded, which would take as long as the write.
+		check(t, api.RESTClient().Patch(types.MergePatchType).Namespace(ns).Resource("scaleintents").Name("web").
+			Body(fmt.Appendf(nil, `{"metadata":{"annotations":{"change":"%d"}}}`, i)).Do(t.Context()).Error())
 	}
 
 	seen := 0
@@ -225,6 +229,8 @@ func TestInformerSurvivesChurnAndARestart(t *testing.T) {
 		}
 		return all
 	}
+	expect(t, "ipam/a", "{.metadata.name}", "a")
+	expect(t, "intent/"+ns+"/h", "{.metadata.name}", "h")
 	before := identities()
 	restart(t, func() {
 		remove(t, fixture.Node("c", ""))
