@@ -1,6 +1,7 @@
 package price
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -84,7 +85,7 @@ func (n notation) number(cell string) (_ resource.Quantity, before, after string
 	whole, fraction, mark := parts[2], "", decimalMark(parts[2])
 	if twoWays.MatchString(whole) {
 		if mark = string(n); mark == "" || !strings.Contains(whole, mark) {
-			return resource.Quantity{}, "", "", fmt.Errorf("could be %s or %s0; write it as one of those", onlyDigits(whole), strings.Replace(whole, ",", ".", 1))
+			return resource.Quantity{}, "", "", fmt.Errorf("could be %s or %s0; write it as one of those", onlyDigits(whole), strings.NewReplacer(",", cmp.Or(mark, ","), ".", cmp.Or(mark, ".")).Replace(whole))
 		}
 	}
 	if mark != "" {
@@ -156,6 +157,10 @@ const mostGiBForCPU = 128
 
 // memory takes GB for GiB, as the clouds' price lists mean it. unit is the heading's, or empty.
 func (n notation) memory(cell, unit string, cpu resource.Quantity) (resource.Quantity, error) {
+	// Unlike a price, memory often runs to thousands, so the mark that is not the sheet's decimal one is taken for theirs.
+	if thousands := map[notation]string{".": ",", ",": "."}[n]; thousands != "" && twoWays.MatchString(strings.TrimRight(cell, " KMGTiBb")) {
+		cell = strings.Replace(cell, thousands, "", 1)
+	}
 	number, before, after, err := n.number(cell)
 	if err != nil && !errors.Is(err, errNoNumber) {
 		return number, err

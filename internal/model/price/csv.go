@@ -91,7 +91,7 @@ func (p *parser) add(r row, last bool) error {
 	case !valid:
 		return r.fault("%s is not an instance type; write it as in the nodes' label %s", quoted(name), corev1.LabelInstanceTypeStable)
 	case p.splitsNumber(r):
-		return r.fault(`there are more cells than headings; if a price has a comma, put it in quotes or write it as 0.192`)
+		return r.fault(`a comma seems to split the price in two; put the price in quotes, or write it as 0.192`)
 	case !priced && len(p.columns.prices) == 1:
 		return r.fault(`%s has no price; fill it in, write "n/a" or delete the row`, name)
 	}
@@ -111,11 +111,15 @@ func (p *parser) add(r row, last bool) error {
 	return err
 }
 
-// splitsNumber looks for what a comma in a number, with no quotes around it, leaves: a cell too many, after bare digits.
+// splitsNumber looks for what a comma in a number, with no quotes around it, leaves: a whole number and then
+// digits, in a row that has a cell too many or where the whole number is 0.
 func (p *parser) splitsNumber(r row) bool {
-	return p.separator == ',' && len(r.cells) > len(p.header.cells) && slices.ContainsFunc(p.columns.prices, func(c priceColumn) bool {
-		next := r.cell(c.index + 1)
-		return next != "" && onlyDigits(next[:1]) != "" && !strings.Contains(r.cell(c.index), ".")
+	return p.separator == ',' && slices.ContainsFunc(p.columns.prices, func(c priceColumn) bool {
+		whole, next := r.cell(c.index), r.cell(c.index+1)
+		if next == "" || onlyDigits(next[:1]) == "" || strings.Contains(whole, ".") {
+			return false
+		}
+		return len(r.cells) > len(p.header.cells) || onlyDigits(whole) == "0" && c.index+1 != p.columns.cpu && c.index+1 != p.columns.memory && !strings.Contains(next, ".")
 	})
 }
 
