@@ -125,6 +125,18 @@ func (l *Local) Review(ctx context.Context, review *v1alpha1.FitReview) (_ *v1al
 	}
 	ctx, cancel := context.WithTimeout(ctx, ReviewTime)
 	defer cancel()
-	review.Status, err = Review(ctx, l.snapshot, review, func(string) bool { return true })
+	review.Status, err = Review(ctx, l.snapshot, review, seesAll)
+	return review, err
+}
+
+// Capacity returns a copy of a review with its status.
+func (l *Local) Capacity(ctx context.Context, review *v1alpha1.CapacityReview) (_ *v1alpha1.CapacityReview, err error) {
+	review = review.DeepCopy()
+	if err := CompleteCapacity(review); err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, CapacityTime)
+	defer cancel()
+	review.Status, err = Capacity(ctx, l.snapshot, review)
 	return review, err
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -20,13 +21,7 @@ const ReviewTime = 20 * time.Second
 // Complete fills in the names and namespaces of a review's workloads, and checks the review. Its error is an API status.
 func Complete(review *v1alpha1.FitReview, namespace string) error {
 	review.ManagedFields = nil
-	for i := range review.Spec.Workloads {
-		w := &review.Spec.Workloads[i]
-		w.Namespace = cmp.Or(w.Namespace, namespace)
-		if w.Name == "" && w.TargetRef != nil {
-			w.Name = w.TargetRef.IntentName()
-		}
-	}
+	completeWorkloads(review.Spec.Workloads, namespace)
 	review.Namespace = cmp.Or(review.Namespace, namespace)
 	faults := validation.ValidateFitReview(review)
 	if len(faults) == 0 {
@@ -40,6 +35,7 @@ func Complete(review *v1alpha1.FitReview, namespace string) error {
 
 // Review answers a review that Complete has passed. sees is as in a fit.Question. Its error is an API status, unless it is ErrBug.
 func Review(ctx context.Context, s *Snapshot, review *v1alpha1.FitReview, sees func(namespace string) bool) (v1alpha1.FitReviewStatus, error) {
+	status := v1alpha1.FitReviewStatus{Verdict: v1alpha1.VerdictFits}
 	var answers []fit.Reviewed
 	var nodes *v1alpha1.NodeReport
 	var err error
@@ -55,9 +51,16 @@ func Review(ctx context.Context, s *Snapshot, review *v1alpha1.FitReview, sees f
 			entries = append(entries, e)
 		}
 		sim := objects.simulate(s, review.Spec.Workloads)
-		answers, err = fit.Together(ctx, sim, entries)
+		var j *fit.Joint
+		if j, err = fit.NewJoint(ctx, sim, entries); err != nil {
+			return
+		}
+		answers, err = j.Review(ctx)
 		if len(entries) == 1 {
 			nodes = fit.Causes(ctx, sim, entries[0].Question)
+		}
+		if !review.Spec.SkipRemedies && slices.ContainsFunc(answers, func(a fit.Reviewed) bool { return a.Verdict == v1alpha1.VerdictDoesNotFit }) {
+			status.Remedies, status.WithRemedies = remedies(ctx, sim, j, pricesOf(s, review.Spec.Prices), "fit")
 		}
 	})
 	switch {
@@ -68,7 +71,6 @@ func Review(ctx context.Context, s *Snapshot, review *v1alpha1.FitReview, sees f
 	case err != nil:
 		return v1alpha1.FitReviewStatus{}, apierrors.NewRequestEntityTooLargeError(err.Error() + "; split the review up")
 	}
-	status := v1alpha1.FitReviewStatus{Verdict: v1alpha1.VerdictFits}
 	for i, a := range answers {
 		w := review.Spec.Workloads[i]
 		if len(answers) > 1 {

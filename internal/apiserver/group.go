@@ -10,6 +10,7 @@ import (
 	"github.com/headroom-dev/headroom/internal/apiserver/scheme"
 	"github.com/headroom-dev/headroom/internal/engine"
 	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
+	"github.com/headroom-dev/headroom/pkg/registry/capacityreview"
 	"github.com/headroom-dev/headroom/pkg/registry/fitreview"
 	"github.com/headroom-dev/headroom/pkg/registry/ipamallocation"
 	"github.com/headroom-dev/headroom/pkg/registry/ipamrange"
@@ -26,6 +27,7 @@ func apiGroup(objects *engine.Engine, access authorizer.Authorizer) *genericapis
 		"nodepools/scale": nodepool.NewScaleREST(pools),
 		"nodepools/nodes": nodepool.NewNodesREST(objects),
 		"fitreviews":      fitreview.NewREST(objects, access),
+		"capacityreviews": capacityreview.NewREST(objects),
 		"ipamallocations": ipamallocation.NewREST(objects),
 		"ipamranges":      ipamrange.NewREST(objects),
 		"scaleintents":    scaleintent.NewREST(objects),

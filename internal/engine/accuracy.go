@@ -8,7 +8,6 @@ import (
 	"k8s.io/klog/v2"
 
 	"github.com/headroom-dev/headroom/internal/answer"
-	"github.com/headroom-dev/headroom/internal/model"
 	"github.com/headroom-dev/headroom/internal/sim/accuracy"
 )
 
@@ -33,14 +32,7 @@ func (e *Engine) keepAuditing(ctx context.Context) {
 	last := e.Now()
 	var audited uint64
 	for e.pause(ctx, leastAuditRest, nil); ctx.Err() == nil; e.pause(ctx, leastAuditRest, nil) {
-		var pods time.Duration
-		var revision uint64
-		e.Read(func(c *model.Cluster) {
-			revision = e.revision
-			for m := range c.Members() {
-				pods += time.Duration(len(m.Pods))
-			}
-		})
+		pods, revision := e.size()
 		if revision != audited && e.config.Clock.Since(last) >= pods*auditRestPerPod {
 			// It takes a review's slot, so that no more copies of the cluster are held at once than without it.
 			_ = e.Reviewing(ctx, "", func(s *answer.Snapshot) { e.audit(ctx, s) }) // It fails only when ctx ends.

@@ -52,6 +52,7 @@ func (e *Engine) Run(ctx context.Context) {
 	close(e.ready)
 	running.Go(func() { e.keepTime(ctx) })
 	running.Go(func() { e.keepAuditing(ctx) })
+	running.Go(func() { e.keepStanding(ctx) })
 	// Identities are stored apart, so that a slow host delays new objects and no others.
 	running.Go(func() {
 		for e.await(ctx, e.flushed) && e.persist(ctx, "Cannot store identities; new objects wait for that", e.identities.Sync) {

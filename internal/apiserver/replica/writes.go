@@ -13,10 +13,13 @@ import (
 // maxBodyBytes is the generic API server's limit. It refuses a longer body.
 const maxBodyBytes = 3 << 20
 
+// IsReview reports whether a resource is one that answers a question, and stores nothing.
+func IsReview(resource string) bool { return resource == "fitreviews" || resource == "capacityreviews" }
+
 // isQuestion reports whether a request has a body but stores nothing, so that it can be dropped and sent again at any point.
 func isQuestion(r *http.Request) bool {
 	info, _ := request.RequestInfoFrom(r.Context())
-	return r.Method == http.MethodPost && info.Resource == "fitreviews"
+	return r.Method == http.MethodPost && IsReview(info.Resource)
 }
 
 // receiveBody waits for a request's whole body. Only then is it decided who serves the request, so a slow sender holds nothing up.

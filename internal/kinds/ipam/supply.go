@@ -2,6 +2,7 @@ package ipam
 
 import (
 	"cmp"
+	"math"
 	"net/netip"
 	"slices"
 
@@ -135,4 +136,41 @@ func (s Supply) Take(pool string, nodes int64) int64 {
 		}
 	}
 	return nodes
+}
+
+// Grant adds blocks of every family, which serve every pool once the others are used up.
+func (s Supply) Grant(nodes int64) {
+	for i := 0; i < len(s.families) && nodes > 0; i++ {
+		s.families[i] = append(s.families[i], stock{left: nodes})
+	}
+}
+
+// Release takes back a node's blocks.
+func (s Supply) Release(blocks []netip.Prefix) {
+	for _, stocks := range s.families {
+		for i := range stocks {
+			if slices.ContainsFunc(blocks, func(block netip.Prefix) bool { return cidr.Contains(stocks[i].Prefix, block) }) {
+				stocks[i].left++
+			}
+		}
+	}
+}
+
+// Scarcest returns the last range that a pool draws on, in the family that has the fewest blocks left for it, and their number.
+func (s Supply) Scarcest(pool string) (last Part, left int64) {
+	for i, stocks := range s.families {
+		var part Part
+		var sum int64
+		for _, stock := range stocks {
+			if stock.Serves(pool) {
+				part, sum = stock.Part, sum+min(stock.left, math.MaxInt32)
+			} else if part.Name == "" {
+				part = stock.Part
+			}
+		}
+		if i == 0 || sum < left {
+			last, left = part, sum
+		}
+	}
+	return last, left
 }

@@ -55,8 +55,8 @@ func (b *Bounds) GroupOf(m *model.Member) *Group {
 	return nil
 }
 
-// Room returns how many more nodes the group may ask for. Its Max must be known.
-func (g *Group) Room() int64 { return int64(max(*g.Max-max(ptr.Deref(g.Target, 0), g.Joined), 0)) }
+// Spare returns how many more nodes the group may ask for, which is negative if it is past its max. That must be known.
+func (g *Group) Spare() int64 { return int64(*g.Max) - int64(max(ptr.Deref(g.Target, 0), g.Joined)) }
 
 func troubleOf(status *model.AutoscalerStatus, group autoscaler.Group) string {
 	name := path.Base(group.Name)
@@ -167,7 +167,7 @@ func pair(groups []Group, zones []string, counts map[string]int32) []Group {
 		g.Zone, g.zones = zones[i], zones[i:i+1]
 		// To mistake a group for another that is as large and as able changes no answer.
 		g.Guessed = slices.ContainsFunc(groups, func(other Group) bool {
-			return (!agree || other.Joined == g.Joined) && (other.Room() != g.Room() || (other.Trouble == "") != (g.Trouble == ""))
+			return (!agree || other.Joined == g.Joined) && (max(other.Spare(), 0) != max(g.Spare(), 0) || (other.Trouble == "") != (g.Trouble == ""))
 		})
 	}
 	return groups

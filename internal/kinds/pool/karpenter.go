@@ -30,7 +30,7 @@ func karpenterBounds(c *model.Cluster, name string, members []*model.Member) Bou
 	case pool.Fault != "":
 		return unknownBounds("UnreadableNodePool", "check the fields"+theirs+": "+pool.Fault)
 	}
-	b := Bounds{Karpenter: pool, Size: &v1alpha1.PoolSize{Min: new(int32(0)), Max: pool.MaxNodes()}, MaxIn: "spec.limits.nodes" + theirs}
+	b := Bounds{Karpenter: pool, Owner: "Karpenter", Size: &v1alpha1.PoolSize{Min: new(int32(0)), Max: pool.MaxNodes()}, MaxIn: "spec.limits.nodes" + theirs}
 	b.countMachines(c, members)
 	var keys []string
 	for _, key := range slices.Sorted(maps.Keys(pool.Limits)) {

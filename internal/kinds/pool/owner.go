@@ -130,7 +130,7 @@ func providerBounds(provided *model.CloudPool, members []*model.Member) Bounds {
 		group.Overdue = g.Overdue
 		b.Groups, names = append(b.Groups, group), append(names, g.ID)
 	}
-	b.MaxIn = "the provider's group " + condition.List(names)
+	b.Owner, b.MaxIn = "the provider", "the provider's group "+condition.List(names)
 	return b
 }
 
@@ -156,7 +156,7 @@ func machineSize(group *model.MachineGroup) *v1alpha1.PoolSize {
 }
 
 func (b Bounds) setIn(machines *model.MachineGroup) Bounds {
-	b.MaxIn = fmt.Sprintf("the max-size annotation of %s %s", machines.Kind, machines.NamespacedName)
+	b.Owner, b.MaxIn = "Cluster API", fmt.Sprintf("the max-size annotation of %s %s", machines.Kind, machines.NamespacedName)
 	return b
 }
 
@@ -186,7 +186,7 @@ func groupsBounds(status *model.AutoscalerStatus, groups []autoscaler.Group, mem
 	}
 	return Bounds{
 		Size: size, Known: condition.True(sizeKnown, "ClusterAutoscaler", "from Cluster Autoscaler's status for "+condition.List(names)),
-		MaxIn: "Cluster Autoscaler's node group " + condition.List(names), Groups: locate(status, groups, members),
+		Owner: "Cluster Autoscaler", MaxIn: "Cluster Autoscaler's node group " + condition.List(names), Groups: locate(status, groups, members),
 	}
 }
 

@@ -24,6 +24,11 @@ type Bounds struct {
 	Known metav1.Condition
 	// MaxIn says where the max is set. It reads on from "in".
 	MaxIn string
+	// Owner names the autoscaler that holds the pool's bounds, or is empty.
+	Owner string
+	// OwnerMax and OwnerMaxIn are the autoscaler's, where the spec has a max that is no higher. OwnerMax may be nil.
+	OwnerMax   *int32
+	OwnerMaxIn string
 	// Fixed is set if nothing grows the pool, and Endless if no number of nodes stops it.
 	// If neither is, and Size has no max, the ceiling is unknown.
 	Fixed, Endless bool
@@ -40,6 +45,9 @@ type Bounds struct {
 	// ClaimsUnread is set if there may be claims that could not be read.
 	ClaimsUnread []string
 }
+
+// MaxDeclared reports whether the max is that of the pool's spec.
+func (b *Bounds) MaxDeclared() bool { return b.MaxIn == "spec.maxSize" || b.MaxIn == "spec.replicas" }
 
 // BoundsOf returns a pool's bounds: those of its autoscaler, narrowed by its spec.
 func BoundsOf(c *model.Cluster, name string, members []*model.Member, now time.Time) Bounds {
@@ -71,6 +79,7 @@ func (b *Bounds) declare(spec *v1alpha1.NodePoolSpec) {
 			fmt.Sprintf("the spec asks for up to %d nodes, but the autoscaler stops at %d; raise that in %s", *declared, *size.Max, b.MaxIn))
 	default:
 		b.Unverified = size.Max == nil && !b.Fixed && !b.Endless
+		b.OwnerMax, b.OwnerMaxIn = size.Max, b.MaxIn
 		size.Max, b.MaxIn, b.Fixed, b.Endless = declared, "spec.maxSize", false, false
 		if spec.Replicas != nil {
 			b.MaxIn = "spec.replicas"

@@ -43,6 +43,12 @@ var (
 	ReviewQuotas         = limit(500, "amounts and scopes in a FitReview's quotas for one namespace")
 )
 
+// The limits on a CapacityReview, beside those on a FitReview.
+var (
+	WhatIfItems    = limit(1_000, "sets of nodes, pools, events or namespaces in a CapacityReview")
+	WhatIfReplicas = limit(2_000_000, "replicas that grow or wait in a CapacityReview, over all its cases")
+)
+
 // The limits that package validation or records also gives out as constants.
 const (
 	MaxReviewWorkloads = 5_000

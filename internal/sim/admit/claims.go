@@ -37,7 +37,7 @@ func (a Admission) ChargeOfClaims(namespace string, requests []*volume.Request) 
 		}
 		for _, name := range names(quota.Hard) {
 			if use := usage[name]; use > 0 {
-				charge.items = append(charge.items, item{line{quota, name}, use, amount(name, quota.Hard[name]) - amount(name, quota.Used[name])})
+				charge.items = append(charge.items, item{line{Quota: quota, resource: name}, use, amount(name, quota.Hard[name]) - amount(name, quota.Used[name])})
 			}
 		}
 	}

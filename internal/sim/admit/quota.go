@@ -19,6 +19,8 @@ import (
 type line struct {
 	*model.Quota
 	resource corev1.ResourceName
+	// peak is set only in an unlimited ledger: see peakOf.
+	peak bool
 }
 
 // Charge is what one pod takes from the quotas that cover it.
@@ -39,8 +41,12 @@ type item struct {
 // Ledger holds what pods that were added and taken away have changed in the quotas.
 type Ledger map[line]int64
 
+func isCPU(name corev1.ResourceName) bool {
+	return name == corev1.ResourceCPU || name == corev1.ResourceRequestsCPU || name == corev1.ResourceLimitsCPU
+}
+
 func amount(name corev1.ResourceName, quantity resource.Quantity) int64 {
-	if name == corev1.ResourceRequestsCPU || name == corev1.ResourceLimitsCPU {
+	if isCPU(name) {
 		name = corev1.ResourceCPU
 	}
 	return resources.Count(name, quantity)
@@ -64,7 +70,7 @@ func (a Admission) ChargeOf(pod *corev1.Pod) Charge {
 				charge.refusal = &Refusal{"ResourceQuota", fmt.Sprintf("ResourceQuota %s refuses the pod: container %s must set %s", quota.Name, container, name)}
 			}
 			if use := amount(name, usage[name]); use > 0 {
-				charge.items = append(charge.items, item{line{quota, name}, use, amount(name, quota.Hard[name]) - amount(name, quota.Used[name])})
+				charge.items = append(charge.items, item{line{Quota: quota, resource: name}, use, amount(name, quota.Hard[name]) - amount(name, quota.Used[name])})
 			}
 		}
 	}
@@ -89,6 +95,12 @@ func usageOf(pod *corev1.Pod) corev1.ResourceList {
 func (l Ledger) Spend(charge Charge, count int64) {
 	for _, i := range charge.items {
 		l[i.line] = resources.Add(l[i.line], resources.Times(i.use, count))
+		if count <= 0 || l[unlimited] == 0 {
+			continue
+		}
+		if peak, known := l[peakOf(i.line)]; !known || l[i.line] > peak {
+			l[peakOf(i.line)] = l[i.line]
+		}
 	}
 }
 
@@ -98,6 +110,9 @@ func (l Ledger) Room(charge Charge) (int64, *Refusal) {
 		return 0, charge.refusal
 	}
 	room, tightest := int64(math.MaxInt32), line{}
+	if l[unlimited] > 0 {
+		return room, nil
+	}
 	for _, i := range charge.items {
 		if pods := max(resources.Add(i.left, -l[i.line]), 0) / i.use; pods < room {
 			room, tightest = pods, i.line

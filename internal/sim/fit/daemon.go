@@ -38,7 +38,7 @@ func (w *Workload) oneToANode(sim *world.Simulation) {
 }
 
 func (w *Workload) suited(sim *world.Simulation) []*placement.Node {
-	return slices.DeleteFunc(slices.Clone(sim.Nodes()), func(n *placement.Node) bool { return !sim.Suits(w.pod, &n.NodeInfo) })
+	return slices.DeleteFunc(slices.Clone(sim.Nodes()), func(n *placement.Node) bool { return n.Gone() || !sim.Suits(w.pod, &n.NodeInfo) })
 }
 
 // crowding says why some of the nodes that suit a daemon have no room for it.

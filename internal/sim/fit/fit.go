@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -80,7 +81,9 @@ type run struct {
 	*world.Simulation
 	quotas admit.Ledger
 	allowances
-	grows     bool
+	grows bool
+	// everything is as in a Joint.
+	everything bool
 	workloads []*Workload
 	// spared holds their pods. It is made on demand.
 	spared sets.Set[*model.Pod]
@@ -88,6 +91,7 @@ type run struct {
 
 func newRun(sim *world.Simulation, grows bool, workloads []*Workload) *run {
 	r := &run{Simulation: sim, quotas: admit.Ledger{}, allowances: allowances{sim.NewStock()}, grows: grows, workloads: workloads}
+	maps.Copy(r.quotas, sim.Lifts.Credit)
 	for _, w := range workloads {
 		w.makeWay(sim, r.quotas)
 	}
@@ -106,6 +110,8 @@ type outcome struct {
 	because string
 	// oneNodeOnly names a claim that the replicas share, though only one node can mount it. It is empty if there is none.
 	oneNodeOnly string
+	// outranks is set if the pods fall short, but would preempt others that need their room too.
+	outranks bool
 	// faulty is set if no node, of today or new, could meet the pods' device claims.
 	faulty bool
 	// mayLower and mayRaise list what is not modelled, by which way it could move the totals. remarks cannot change the verdict.
@@ -148,6 +154,7 @@ func (r *run) next(w *Workload, place placer) *outcome {
 	} else if o.preemption.loose {
 		o.remarks = append(o.remarks, "preemption")
 	}
+	o.outranks = r.everything && o.withGrowth < o.allowed && w.pod.Priority > 0 && len(probe.Preemptable()) > 0
 	if w.Replicas > 1 {
 		o.oneNodeOnly = probe.SharedOnOneNode()
 	}
@@ -167,6 +174,7 @@ func (r *run) next(w *Workload, place placer) *outcome {
 		o.mayRaise = append(o.mayRaise, shape.OtherScheduler)
 	}
 	if place != nil {
+		o.forgetIdlePools()
 		r.settle(o.preemption, probe, want, place)
 	}
 	return o

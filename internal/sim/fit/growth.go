@@ -2,6 +2,7 @@ package fit
 
 import (
 	"cmp"
+	"iter"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -37,6 +38,8 @@ type growth struct {
 	aside []string
 	// growthDoubts lists why the nodes that were added may hold less than was counted.
 	growthDoubts []string
+	// grew is set if the workload counts on a node that is not there yet.
+	grew bool
 }
 
 // tiers is the order in which offers are taken up, so that a doubt arises only where the workload needs what is in doubt.
@@ -61,8 +64,8 @@ func (g *growth) grow(sim *world.Simulation, a allowances, pod shape.Pod, probe 
 	nodes := len(sim.Nodes())
 	switch {
 	case probe.Independent() && !needed && !slices.ContainsFunc(g.prospects, func(p *prospect) bool { return !p.Uniform() }):
-		for _, tier := range tiers {
-			for _, p := range g.prospects {
+		for prospects, tier := range g.stages(a) {
+			for _, p := range prospects {
 				gained := a.stock.Multiply(p.Outlook, tier, want-count.AtLeast)
 				count.AtLeast, count.AtMost = count.AtLeast+gained, count.AtMost+gained
 			}
@@ -78,16 +81,38 @@ func (g *growth) grow(sim *world.Simulation, a allowances, pod shape.Pod, probe 
 	return count
 }
 
+// stages yields the pools that have offers, in order, with each tier of offers, and all that again for each leave that the stock has.
+func (g *growth) stages(a allowances) iter.Seq2[[]*prospect, func(world.Offer) bool] {
+	return func(yield func([]*prospect, func(world.Offer) bool) bool) {
+		prospects := slices.DeleteFunc(slices.Clone(g.prospects), func(p *prospect) bool { return len(p.Offers) == 0 })
+		for leave := range a.stock.Leaves() {
+			if leave == world.PastMax {
+				slices.SortStableFunc(prospects, func(p, q *prospect) int { return a.stock.Prefer(p.Outlook, q.Outlook) })
+			}
+			for _, tier := range tiers {
+				if !yield(prospects, tier) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// forgetIdlePools drops the pools that have no part in the answer, of which thousands of workloads would hold a great many.
+func (g *growth) forgetIdlePools() {
+	g.prospects = slices.Clone(slices.DeleteFunc(g.prospects, func(p *prospect) bool { return len(p.Offers)+len(p.bounds) == 0 }))
+}
+
 // simulate finds out by trial which new nodes help to place want pods, and leaves those in the cluster, empty.
 func (g *growth) simulate(sim *world.Simulation, a allowances, probe *placement.Probe, want int64) {
 	var grown world.Growth
 	sim.Try(func() bool {
 		placed := probe.Pack(probe.Nodes(), want)
-		for _, tier := range tiers {
+		for prospects, tier := range g.stages(a) {
 			// Under a spread, a pool in one zone can go on only after a pool in another has.
 			for before := int64(-1); placed > before && placed < want; {
 				before = placed
-				for _, p := range g.prospects {
+				for _, p := range prospects {
 					placed += a.stock.Grow(&grown, p.Outlook, tier, want-placed)
 				}
 			}
@@ -106,6 +131,7 @@ func (g *growth) listDoubts(sim *world.Simulation) {
 	var added bool
 	for _, p := range g.prospects {
 		g.growthDoubts, added = append(g.growthDoubts, p.Doubts...), added || p.Added > 0
+		g.grew = g.grew || p.Added+p.Started > 0
 		if p.Added > 0 && p.Unverified {
 			g.aside = append(g.aside, "whether the autoscaler of pool "+p.Name+" goes as far as its "+p.MaxIn)
 		}

@@ -94,7 +94,11 @@ func byNode(victims []victim) map[*placement.Node][]shape.Pod {
 
 // victimsOf spares the pods of the workloads that are asked about, since all of those must fit together.
 func (r *run) victimsOf(probe *placement.Probe) (victims []victim) {
-	nodes := sets.New(probe.Preemptable()...)
+	preemptable := probe.Preemptable()
+	if r.everything {
+		preemptable = slices.DeleteFunc(preemptable, func(n *placement.Node) bool { return n.LowestPriority() >= 0 })
+	}
+	nodes := sets.New(preemptable...)
 	if len(nodes) == 0 {
 		return nil
 	}
@@ -114,7 +118,7 @@ func (r *run) victimsOf(probe *placement.Probe) (victims []victim) {
 			}
 			r.Spend(len(member.Pods))
 			for _, pod := range member.Pods {
-				if probe.Outranks(pod.Pod) && !r.spared.Has(pod) {
+				if probe.Outranks(pod.Pod) && !r.spared.Has(pod) && (!r.everything || GivesWay(pod.Pod)) {
 					victims = append(victims, victim{pod, node})
 				}
 			}

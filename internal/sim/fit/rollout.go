@@ -89,9 +89,7 @@ func shortfallOf(a Answer) *shortfall {
 	if a.Verdict != v1alpha1.VerdictDoesNotFit {
 		return nil
 	}
-	message, _, _ := strings.Cut(a.Message, notCheckedMark)
-	_, because, _ := strings.Cut(message, ": ")
-	return &shortfall{int(ptr.Deref(a.ReplicasWithGrowth, *a.ReplicasNow)), int(a.Replicas), a.LimitedBy, because}
+	return &shortfall{int(a.Replicas - a.Short()), int(a.Replicas), a.LimitedBy, a.Because()}
 }
 
 func (s *shortfall) flag(outcome v1alpha1.RolloutOutcome, format string, args ...any) *v1alpha1.RolloutFit {

@@ -4,10 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"math"
 	"slices"
 
-	"github.com/headroom-dev/headroom/internal/sim/placement"
 	"github.com/headroom-dev/headroom/internal/sim/world"
 	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
 )
@@ -31,74 +29,25 @@ var ErrTooLarge = errors.New("the workloads have too many different placement ru
 
 // Together answers for workloads that all scale up at once. It fails if ctx ends, or with ErrTooLarge.
 func Together(ctx context.Context, sim *world.Simulation, entries []Entry) ([]Reviewed, error) {
-	reviewed, byMember := make([]Reviewed, len(entries)), map[*member]*Reviewed{}
-	var members []*member
-	for i, e := range entries {
-		if ctx.Err() != nil {
-			return nil, ctx.Err()
-		}
-		var m *member
-		sim.Aside(func() { m = newMember(sim, e) })
-		if !e.Apart {
-			members, byMember[m] = append(members, m), &reviewed[i]
-			continue
-		}
-		answers, err := answerAll(ctx, sim, []*member{m})
-		if err != nil {
-			return nil, err
-		}
-		reviewed[i].Answer = answers[0]
-	}
-	if len(members) == 0 {
-		return reviewed, nil
-	}
-	answers, err := answerAll(ctx, sim, members)
+	j, err := NewJoint(ctx, sim, entries)
 	if err != nil {
 		return nil, err
 	}
-	for i, m := range members {
-		byMember[m].Answer = answers[i]
-	}
-	flagRollouts(ctx, sim, members, byMember)
-	return reviewed, ctx.Err()
+	return j.Review(ctx)
 }
 
-// answerAll places workloads side by side.
-//
-// Their pods can interleave in too many ways to try, so three are: large pods
-// first and small pods first, both spread out as the scheduler spreads them, and
-// large pods first, packed tightly. If some fit and some do not, the verdict is Unknown.
-func answerAll(ctx context.Context, sim *world.Simulation, members []*member) ([]Answer, error) {
-	if len(members) == 1 && !members[0].entry.OnEachNode {
-		answer, _ := members[0].Alone(ctx, sim)
-		return []Answer{answer}, ctx.Err()
+// Review is Answer for a Joint of entries, with their rollouts.
+func (j *Joint) Review(ctx context.Context) ([]Reviewed, error) {
+	result, err := j.Answer(ctx, true)
+	if err != nil {
+		return nil, err
 	}
-	var attempts [][]Answer
-	var finished bool
-	sim.Aside(func() {
-		_, finished = sim.Metered(ctx, math.MaxInt64, func() {
-			attempts = [][]Answer{
-				attempt(sim, members, -1, (*placement.Probe).Scatter),
-				attempt(sim, members, 1, (*placement.Probe).Scatter),
-				attempt(sim, members, -1, (*placement.Probe).Pack),
-			}
-		})
-	})
-	if !finished {
-		return nil, cmp.Or(ctx.Err(), ErrTooLarge)
+	reviewed, byMember := make([]Reviewed, len(j.members)), map[*member]*Reviewed{}
+	for i, m := range j.members {
+		reviewed[i].Answer, byMember[m] = result.Answers[i].Answer, &reviewed[i]
 	}
-	byVerdict := func(a, b []Answer) int { return Compare(worst(a), worst(b)) }
-	best, answers := worst(slices.MinFunc(attempts, byVerdict)), slices.MaxFunc(attempts, byVerdict)
-	for i := range answers {
-		if a := &answers[i]; a.Verdict == v1alpha1.VerdictDoesNotFit && best != v1alpha1.VerdictDoesNotFit {
-			a.Verdict, a.NotChecked = v1alpha1.VerdictUnknown, append(a.NotChecked, placementOrder)
-			a.Message += "; all fit if the workloads are placed in another order"
-		}
-	}
-	if !weighAll(ctx, sim, members, answers) {
-		return nil, cmp.Or(ctx.Err(), ErrTooLarge)
-	}
-	return answers, nil
+	flagRollouts(ctx, j.sim, slices.DeleteFunc(slices.Clone(j.members), func(m *member) bool { return m.entry.Apart }), byMember)
+	return reviewed, ctx.Err()
 }
 
 func workloadsOf(members []*member) []*Workload {
@@ -127,53 +76,16 @@ type placed struct {
 	crowding crowding
 }
 
-// placeAll also reports whether new nodes could be of use.
-func (r *run) placeAll(order []*member, place placer) (results map[*member]placed, short bool) {
-	results = map[*member]placed{}
+func (r *run) placeAll(order []*member, place placer) map[*member]placed {
+	results := make(map[*member]placed, len(order))
 	for i := 0; i < len(order) && !r.Exhausted(); i++ {
 		var p placed
 		if m := order[i]; m.entry.OnEachNode {
 			p.outcome, p.crowding = r.nextDaemon(m.Workload, place)
 		} else {
 			p.outcome = r.next(m.Workload, place)
-			short = short || p.now < p.allowed
 		}
 		results[order[i]] = p
 	}
-	return results, short
-}
-
-// attempt returns nil if the simulation is cut short.
-func attempt(sim *world.Simulation, members []*member, direction int, place placer) []Answer {
-	order := inOrder(members, direction)
-	pass := func(grows bool) (results map[*member]placed, short bool) {
-		sim.Try(func() bool {
-			results, short = newRun(sim, grows, workloadsOf(members)).placeAll(order, place)
-			return false
-		})
-		return results, short
-	}
-	today, short := pass(false)
-	grown := today
-	if short {
-		grown, _ = pass(true)
-	}
-
-	if sim.Exhausted() {
-		return nil
-	}
-	answers := make([]Answer, len(members))
-	for i, m := range members {
-		switch o := grown[m].outcome; {
-		case m.unanswerable != nil:
-			answers[i] = *m.unanswerable
-		case m.entry.OnEachNode:
-			answers[i] = daemonAnswer(o, grown[m].crowding)
-		default:
-			o.now = min(today[m].now, o.withGrowth)
-			answers[i] = o.answer()
-		}
-		answers[i].Pools = nil
-	}
-	return answers
+	return results
 }

@@ -101,7 +101,7 @@ func (w *Workload) findOrdinals(sim *world.Simulation, set *shape.Set, replicas 
 	for _, pod := range replicas {
 		if ordinal, ok := ordinalIn(pod.Name, w.Target.Name+"-"); ok && pod.Node == "" {
 			c.waiting.Insert(ordinal)
-		} else if ok {
+		} else if ok && !sim.Lost(pod.Node) {
 			c.bound.Insert(ordinal)
 		}
 	}
@@ -206,6 +206,9 @@ func (w *Workload) batches(want int64, absent bool) (batches []placement.Batch) 
 
 // probe returns the probe for the workload's next pods.
 func (w *Workload) probe(sim *world.Simulation, want int64) *placement.Probe {
+	if w.line != nil {
+		return sim.ProbeLine(w.pod, w.line, !w.inOrder)
+	}
 	if len(w.claims.known) == 0 {
 		return sim.Probe(w.pod)
 	}
@@ -216,7 +219,7 @@ func (w *Workload) probe(sim *world.Simulation, want int64) *placement.Probe {
 // createClaims takes from the quotas the claims of as many of want new pods as they allow. It also returns what refuses the next, or nil.
 func (w *Workload) createClaims(quotas admit.Ledger, want int64) (pods int64, _ *admit.Refusal) {
 	c := &w.claims
-	if len(w.pod.Mounts) == 0 || want <= 0 {
+	if len(w.pod.Mounts) == 0 || w.line != nil || want <= 0 {
 		return want, nil
 	}
 	if room, refusal := quotas.Room(c.supposed); room == 0 && c.needsSupposed {

@@ -57,6 +57,9 @@ func (o *outcome) answer() Answer {
 	if gained := o.preemption.gained; gained > 0 {
 		a.Message += fmt.Sprintf("; %d of them by preempting pods of lower priority", gained)
 	}
+	if o.outranks {
+		a.Message += "; where it can preempt pods of lower priority, those fall short instead"
+	}
 	if o.oneNodeOnly != "" {
 		a.Message += "; the replicas share " + o.oneNodeOnly + ", which is ReadWriteOnce, so only those on one node can start"
 	}

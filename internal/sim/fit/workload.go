@@ -49,6 +49,9 @@ type Workload struct {
 	// dropped are the live pods that make way.
 	dropped []*model.Pod
 	claims  claims
+	// line holds the claims of pods that exist or are lost, in place of claims. inOrder is set if each waits for those before it.
+	line    []placement.Batch
+	inOrder bool
 	whatIfs
 }
 
@@ -75,7 +78,7 @@ func Prepare(sim *world.Simulation, q Question) *Workload {
 	}
 	ready := func(w *Workload, admitted admit.Result) {
 		w.take(sim, admitted)
-		w.countReplicas(replicas)
+		w.countReplicas(sim, replicas)
 		w.findClaims(sim, template, replicas)
 	}
 	w.imagine(admitted, ready)
@@ -132,14 +135,23 @@ func (w *Workload) take(sim *world.Simulation, admitted admit.Result) {
 
 const foreignAffinity = "affinity to pods in other namespaces, which takes a FitReview by someone with rights there"
 
-// countReplicas keeps as many bound replicas as are asked for, in order of name.
-func (w *Workload) countReplicas(replicas []*model.Pod) {
-	bound := slices.DeleteFunc(slices.Clone(replicas), func(pod *model.Pod) bool { return pod.Node == "" })
-	w.pending, w.running = int64(len(replicas)-len(bound)), min(int64(len(bound)), int64(w.Replicas))
+// countReplicas keeps as many bound replicas as are asked for, in order of name. Those on lost nodes must be made anew.
+func (w *Workload) countReplicas(sim *world.Simulation, replicas []*model.Pod) {
+	var bound, lost []*model.Pod
+	for _, pod := range replicas {
+		switch {
+		case pod.Node == "":
+		case sim.Lost(pod.Node):
+			lost = append(lost, pod)
+		default:
+			bound = append(bound, pod)
+		}
+	}
+	w.pending, w.running = int64(len(replicas)-len(bound)-len(lost)), min(int64(len(bound)), int64(w.Replicas))
 	if int64(len(bound)) > w.running {
 		slices.SortFunc(bound, func(a, b *model.Pod) int { return cmp.Compare(a.Name, b.Name) })
-		w.dropped = bound[w.running:]
 	}
+	w.dropped = slices.Concat(w.dropped, bound[w.running:], lost)
 }
 
 // Size returns about the bytes of the workload's pod.
@@ -165,14 +177,16 @@ func (w *Workload) makeWay(sim *world.Simulation, quotas admit.Ledger) {
 	counts := map[shape.Pod]int64{}
 	for _, pod := range w.dropped {
 		counts[pod.Alike()]++
-		if node := sim.Node(pod.Node); node != nil {
+		if node := sim.Node(pod.Node); node != nil && !node.Gone() {
 			sim.Bind(pod.Pod, node, -1)
 		}
 	}
 	for pod, count := range counts {
 		if sim.Quotas.Any(pod.Namespace) {
 			quotas.Spend(sim.ChargeOf(pod.Decode()), -count)
-			quotas.Spend(ephemeralCharge(sim, pod), -count)
+			if w.line == nil {
+				quotas.Spend(ephemeralCharge(sim, pod), -count)
+			}
 		}
 	}
 }

@@ -48,6 +48,8 @@ type Node struct {
 	absurd int64
 	// draining is a taint that no pod tolerates.
 	draining bool
+	// gone is set on a draining node that is no spread domain either.
+	gone bool
 	// lowestPriority is that of the least pod that the node has ever held.
 	lowestPriority int32
 	// trial is set on a node that was added in a Try. seenBy then holds the caches that must forget it if it is taken back.
@@ -100,10 +102,11 @@ type Cluster struct {
 	probed []*group
 	heeded []*repeller
 
-	// slots and index are scratch space for Count, and scratch for the libraries that take a whole Node.
+	// slots and index are scratch space for Count, ranks for Scatter, and scratch for the libraries that take a whole Node.
 	scratch corev1.Node
 	slots   []slot
 	index   []int32
+	ranks   []rank
 	journal []func()
 	marks   int
 }
@@ -206,6 +209,20 @@ func (c *Cluster) Drain(n *Node) {
 		c.journal = append(c.journal, func() { set(false) })
 	}
 }
+
+// Remove takes a node, which must have been emptied, out of the cluster until the Try under way is taken back.
+func (c *Cluster) Remove(n *Node) {
+	set := func(gone bool) {
+		c.countDomains(n, -1)
+		n.draining, n.gone = gone, gone
+		c.countDomains(n, 1)
+	}
+	set(true)
+	c.OnUndo(func() { set(false) })
+}
+
+// Gone reports whether the node has been removed.
+func (n *Node) Gone() bool { return n.gone }
 
 // Bind puts pods on a node without asking whether they fit. A negative count takes them off.
 func (c *Cluster) Bind(pod shape.Pod, n *Node, count int64) {

@@ -79,7 +79,12 @@ func (p *Probe) commonestLimit() Rule {
 	closeness := map[Rule]int{Taints: -3, Cordoned: -2, DeclaredFeatures: -2, VolumeAffinity: -1, VolumeBinding: -1, VolumeDriver: -1}
 	tally, nodes := map[Rule]int{}, p.Nodes()
 	narrowed := p.mounts != nil && len(nodes) < len(p.selected())
+	var lost bool
 	for _, n := range nodes {
+		if n.gone {
+			lost = true
+			continue
+		}
 		room, rule := p.Room(n)
 		if room > 0 {
 			rule = cmp.Or(p.LastingObjection(n), rule)
@@ -94,6 +99,8 @@ func (p *Probe) commonestLimit() Rule {
 		return NoNodes
 	case len(tally) == 0 && narrowed:
 		return VolumeAffinity
+	case len(tally) == 0 && lost:
+		return NodesLost
 	case len(tally) == 0:
 		return NodeAffinity
 	}

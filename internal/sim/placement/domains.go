@@ -200,7 +200,7 @@ func (s *domainSet) size() int {
 func (s *domainSet) includes(n *Node) bool {
 	s.cluster.Spend(1 + len(s.required)/2)
 	verdict := s.rules.on(n)
-	if s.honorAffinity && verdict&wrongLabels != 0 || s.honorTaints && (verdict&tainted != 0 || n.draining) {
+	if n.gone || s.honorAffinity && verdict&wrongLabels != 0 || s.honorTaints && (verdict&tainted != 0 || n.draining) {
 		return false
 	}
 	return !slices.ContainsFunc(s.required, func(t *topology) bool { return t.of(n) == noDomain })
@@ -222,6 +222,15 @@ func (s *domainSet) forget(n *Node) {
 // countTaint takes a node out of the sets that go by taints, or puts it back.
 func (c *Cluster) countTaint(n *Node, delta int32) {
 	for _, s := range c.taintSets {
+		if s.scanned > int(n.index) {
+			s.count(n, delta)
+		}
+	}
+}
+
+// countDomains takes a node out of all the sets, or puts it back.
+func (c *Cluster) countDomains(n *Node, delta int32) {
+	for _, s := range c.domainSets {
 		if s.scanned > int(n.index) {
 			s.count(n, delta)
 		}

@@ -1,9 +1,6 @@
 package placement
 
-import (
-	"cmp"
-	"slices"
-)
+import "slices"
 
 // Place binds up to want pods to one node, as far as every rule allows, and returns how many.
 func (p *Probe) Place(n *Node, want int64) int64 {
@@ -45,12 +42,56 @@ func (p *Probe) PackAndTell(nodes []*Node, want int64, tell func(n *Node, pods i
 
 // Scatter binds up to want pods, one to each node in turn and the emptiest first, much as the scheduler's default scoring does.
 func (p *Probe) Scatter(nodes []*Node, want int64) int64 {
-	nodes = p.WithRoom(nodes)
-	emptiness := func(n *Node) float64 {
-		return float64(n.free.CPU)/float64(max(n.Allocatable.CPU, 1)) + float64(n.free.Memory)/float64(max(n.Allocatable.Memory, 1))
+	if want <= 0 {
+		return 0
 	}
-	slices.SortStableFunc(nodes, func(a, b *Node) int { return cmp.Compare(emptiness(b), emptiness(a)) })
+	nodes = p.WithRoom(nodes)
+	ranks := p.cluster.ranks[:0]
+	for i, n := range nodes {
+		ranks = append(ranks, rank{n, float64(n.free.CPU)/float64(max(n.Allocatable.CPU, 1)) + float64(n.free.Memory)/float64(max(n.Allocatable.Memory, 1)), i})
+	}
+	p.cluster.ranks = ranks
+	if want == 1 && len(ranks) > 0 && p.Independent() {
+		return p.Place(slices.MinFunc(ranks, emptierFirst).node, 1)
+	}
+	slices.SortFunc(ranks, emptierFirst)
+	for i, r := range ranks {
+		nodes[i] = r.node
+	}
 	return p.rounds(nodes, want, 1, func(*Node, int64) {})
+}
+
+// rank is a node with the share of it that is free, and its place in a list.
+type rank struct {
+	node      *Node
+	emptiness float64
+	index     int
+}
+
+func emptierFirst(a, b rank) int {
+	switch {
+	case a.emptiness > b.emptiness:
+		return -1
+	case a.emptiness < b.emptiness:
+		return 1
+	default:
+		return a.index - b.index
+	}
+}
+
+// HasChoice reports whether so many nodes each have room for a pod, whatever is placed on the others.
+func (p *Probe) HasChoice(nodes int64) bool {
+	if !p.Independent() {
+		return false
+	}
+	for _, n := range p.Nodes() {
+		if room, _ := p.Room(n); room > 0 {
+			if nodes--; nodes <= 0 {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // WithRoom returns those of the nodes that could take a pod, now or once others have.

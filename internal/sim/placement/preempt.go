@@ -14,12 +14,15 @@ func (p *Probe) Preemptable() (nodes []*Node) {
 		return nil
 	}
 	for _, n := range p.Nodes() {
-		if n.lowestPriority < p.group.Priority && p.rules.on(n) == judged {
+		if n.lowestPriority < p.group.Priority && !n.gone && p.rules.on(n) == judged {
 			nodes = append(nodes, n)
 		}
 	}
 	return nodes
 }
+
+// LowestPriority returns that of the least pod that the node has ever held.
+func (n *Node) LowestPriority() int32 { return n.lowestPriority }
 
 // Outranks reports whether the scheduler would evict a pod to make room. The kubelet keeps a static pod running whatever it does.
 func (p *Probe) Outranks(victim shape.Pod) bool {

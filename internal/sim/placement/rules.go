@@ -27,6 +27,7 @@ const (
 	TopologySpread   Rule = "TopologySpread"
 	DeviceClaims     Rule = "DeviceClaims"
 	DeclaredFeatures Rule = "DeclaredFeatures"
+	NodesLost        Rule = "NodesLost"
 	// PodAddresses is not the scheduler's: it binds such a pod, which then cannot start.
 	PodAddresses Rule = "PodAddresses"
 )
@@ -36,6 +37,8 @@ func (r Rule) Explain() string {
 	switch r {
 	case NoNodes:
 		return "there are no nodes"
+	case NodesLost:
+		return "its node selector or node affinity matches only nodes that are lost"
 	case NodeAffinity:
 		return "the node selector or node affinity does not match"
 	case Taints:

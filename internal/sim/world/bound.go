@@ -72,7 +72,7 @@ func (st *Stock) boundOf(o *Outlook, v *Variant) Bound {
 		return Bound{ByPoolMaxSize, fmt.Sprintf("stops at its max of %s, set in spec.limits.nodes of Karpenter's NodePool %s", Count(p.Karpenter.Limits[limit], "node"), p.Name)}
 	case p.Size.Max != nil && st.room(p, false) == 0:
 		return Bound{ByPoolMaxSize, fmt.Sprintf("stops at its max of %s, set in %s", Count(int64(*p.Size.Max), "node"), p.MaxIn)}
-	case v != nil && st.groupRoom(v.Group) == 0:
+	case v != nil && st.groupRoom(p, v.Group) == 0:
 		where := ""
 		if zone := v.Labels[corev1.LabelTopologyZone]; zone != "" {
 			where = " in zone " + zone

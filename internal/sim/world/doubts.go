@@ -17,6 +17,8 @@ func (o *Outlook) doubtAbout(offer Offer) string {
 	switch {
 	case offer.Trouble != "":
 		return "whether pool " + o.Name + " gets nodes, as it " + offer.Trouble
+	case offer.unsited:
+		return "whether new " + nodes + " would be where nodes are lost"
 	case offer.estimate:
 		return "the reserve on " + nodes + ", whose size is an estimate"
 	case offer.anyDisk && q.pod.Requests.Of(corev1.ResourceEphemeralStorage) > 0:

@@ -6,6 +6,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/headroom-dev/headroom/internal/model"
 	"github.com/headroom-dev/headroom/internal/model/shape"
 	"github.com/headroom-dev/headroom/internal/sim/placement"
 )
@@ -94,9 +95,10 @@ func (o *Outlook) surveyNew() {
 	var rule placement.Rule
 	o.otherSizes, rule = q.otherSizes(o.Pool)
 	o.Rule = Closer(o.Rule, rule)
-	offered := len(o.Offers) > arrivals
+	offered, stranded := len(o.Offers) > arrivals, q.stranded(o.Pool, rules)
+	o.otherSizes = o.otherSizes && !stranded
 	for i, v := range variants {
-		if o.otherSizes || v.open != nil || v.Copies == "" {
+		if !stranded && (o.otherSizes || v.open != nil || v.Copies == "") {
 			o.suppose(v, rules[i], offered)
 		}
 	}
@@ -104,6 +106,8 @@ func (o *Outlook) surveyNew() {
 
 	switch {
 	case len(o.Offers) > 0:
+	case stranded, q.sim.Template(o.Pool).shut:
+		o.Objection = "can add no node where nodes are lost"
 	case o.otherSizes && !o.suited && o.Karpenter != nil:
 		o.Objection = "may launch an instance type that takes it, but has no node of one to go by"
 	case len(variants) == 0 && o.Rule == "":
@@ -113,6 +117,19 @@ func (o *Outlook) surveyNew() {
 	default:
 		o.Objection = "cannot help: on a new node, " + cmp.Or(o.Rule, placement.NodeAffinity).Explain()
 	}
+}
+
+// stranded reports whether the only nodes of a pool that would reach the pod's volumes are in a lost site. rules is for the other variants.
+func (q *Query) stranded(pool *Pool, rules []placement.Rule) bool {
+	return q.pod.HasVolumes() && !slices.ContainsFunc(rules, func(rule placement.Rule) bool { return rule != placement.VolumeAffinity }) &&
+		slices.ContainsFunc(q.sim.Template(pool).closed, func(v *Variant) bool { return q.probe.Refuses(&v.NodeInfo) == "" })
+}
+
+// Reaches reports whether labels and taints let the pod onto some node that a pool has or would add.
+func (q *Query) Reaches(pool *Pool) bool {
+	may, _ := q.otherSizes(pool)
+	return may || slices.ContainsFunc(q.tailor(pool), func(v *Variant) bool { return q.sim.Suits(q.pod, &v.NodeInfo) }) ||
+		slices.ContainsFunc(pool.Members, func(m *model.Member) bool { return q.sim.Suits(q.pod, &q.sim.Node(m.Name).NodeInfo) })
 }
 
 // consider makes an offer of a variant, or returns the rule that keeps the pod off it.

@@ -26,6 +26,9 @@ import (
 type Simulation struct {
 	*Snapshot
 	*placement.Cluster
+	// Lifts holds for the stocks and the ledgers that are made while it is set.
+	Lifts Lifts
+	freed freed
 	nodes map[string]*placement.Node
 	// byShape holds every pod, and classes the same by namespace.
 	byShape map[shape.Pod]*class
@@ -110,6 +113,18 @@ func (s *Simulation) Classes() iter.Seq2[shape.Pod, []*model.Pod] {
 			}
 		}
 	}
+}
+
+// Bound returns how many pods of a shape have a node, lost or not.
+func (s *Simulation) Bound(pod shape.Pod) (count int64) {
+	if c := s.byShape[pod.Alike()]; c != nil {
+		for _, pod := range c.pods {
+			if pod.Node != "" {
+				count++
+			}
+		}
+	}
+	return count
 }
 
 // Incomplete reports whether a namespace has a bound pod with more host ports or anti-affinity than the limits keep.

@@ -26,6 +26,10 @@ type Stock struct {
 	pools    map[poolResource]int64
 	groups   map[*pool.Group]int64
 	arrivals map[*arrival]int64
+	taken    []Taken
+	// leave says which bounds do not hold, and unranged counts the nodes that were taken past the pod ranges.
+	leave    Leave
+	unranged int64
 }
 
 type poolResource struct {
@@ -35,7 +39,15 @@ type poolResource struct {
 
 // NewStock returns all that the pools are known to be allowed to add.
 func (s *Simulation) NewStock() *Stock {
-	return &Stock{sim: s, supply: s.supply.Clone(), pools: map[poolResource]int64{}, groups: map[*pool.Group]int64{}, arrivals: map[*arrival]int64{}}
+	st := &Stock{sim: s, supply: s.supply.Clone(), pools: map[poolResource]int64{}, groups: map[*pool.Group]int64{}, arrivals: map[*arrival]int64{}}
+	for _, m := range s.freed.ranges {
+		st.supply.Release(m.PodCIDRs)
+	}
+	st.supply.Grant(s.Lifts.Extra[Knob{}])
+	if s.Lifts.Overdraw {
+		st.leave = PastFixed
+	}
+	return st
 }
 
 // NewHopefulStock takes a pool whose max is not known to have none.
@@ -47,7 +59,10 @@ func (s *Simulation) NewHopefulStock() *Stock {
 
 // Clone returns a stock that can be drawn on without changing st.
 func (st *Stock) Clone() *Stock {
-	return &Stock{st.sim, st.supply.Clone(), st.hopeful, maps.Clone(st.pools), maps.Clone(st.groups), maps.Clone(st.arrivals)}
+	clone := *st
+	clone.supply, clone.taken = st.supply.Clone(), slices.Clip(st.taken)
+	clone.pools, clone.groups, clone.arrivals = maps.Clone(st.pools), maps.Clone(st.groups), maps.Clone(st.arrivals)
+	return &clone
 }
 
 // HasRanges reports whether a node of no particular pool could get a pod range.
@@ -56,16 +71,20 @@ func (st *Stock) HasRanges() bool { return st.supply.Left("", 1) > 0 }
 func (st *Stock) added(p *Pool) int64 { return st.pools[poolResource{p.Name, karpenter.Nodes}] }
 
 // room returns how many more nodes a pool's max allows.
-func (st *Stock) room(p *Pool, hopeful bool) int64 {
+func (st *Stock) room(p *Pool, hopeful bool) int64 { return max(st.balance(p, hopeful), 0) }
+
+// balance is room, but negative if the max is overdrawn.
+func (st *Stock) balance(p *Pool, hopeful bool) int64 {
 	switch {
 	case p.stopped() != "":
 		return 0
 	case p.Size.Max != nil:
-		return max(int64(*p.Size.Max)-int64(len(p.Members))-st.sim.Template(p).awaited-st.added(p), 0)
+		nodes := int64(len(p.Members)) - st.sim.freed.pools[poolResource{p.Name, karpenter.Nodes}] + st.sim.Template(p).awaited
+		return int64(*p.Size.Max) + st.liftOfPool(p) - nodes - st.added(p)
 	case p.Endless, hopeful && !p.Fixed:
 		return plenty
 	default:
-		return 0
+		return st.liftOfPool(p) - st.added(p)
 	}
 }
 
@@ -79,7 +98,8 @@ func (st *Stock) CanTake(o *Outlook) bool {
 
 // unused returns what is left of one of Karpenter's limits, which is negative if that is overdrawn.
 func (st *Stock) unused(p *Pool, name corev1.ResourceName) int64 {
-	return p.Karpenter.Limits[name] - resources.Add(p.Used[name], st.pools[poolResource{p.Name, name}])
+	key := poolResource{p.Name, name}
+	return resources.Add(p.Karpenter.Limits[name], st.liftOfLimit(p, name)) - resources.Add(p.Used[name]-st.sim.freed.pools[key], st.pools[key])
 }
 
 // withinLimits returns how many of something Karpenter's limits hold, and the limit that allows the fewest. Each is a node, or else a pod.
@@ -107,11 +127,13 @@ func (st *Stock) withinLimits(p *Pool, each resources.List, isNode bool) (count 
 	return count, tightest
 }
 
-func (st *Stock) groupRoom(g *pool.Group) int64 {
+func (st *Stock) groupRoom(p *Pool, g *pool.Group) int64 { return max(st.groupBalance(p, g), 0) }
+
+func (st *Stock) groupBalance(p *Pool, g *pool.Group) int64 {
 	if g == nil || g.Max == nil {
 		return plenty
 	}
-	return max(g.Room()-st.groups[g], 0)
+	return g.Spare() + st.sim.freed.groups[g] + st.liftOfGroup(p, g) - st.groups[g]
 }
 
 // left returns how many more nodes of a variant there can be.
@@ -119,8 +141,15 @@ func (st *Stock) left(p *Pool, v *Variant, hopeful bool) int64 {
 	if v.arrival != nil {
 		return v.arrival.nodes - st.arrivals[v.arrival]
 	}
+	if st.overdraws(p) {
+		return plenty
+	}
 	limited, _ := st.withinLimits(p, v.Capacity, true)
-	return st.supply.Left(p.Name, min(st.room(p, hopeful), st.groupRoom(v.Group), limited))
+	nodes := min(st.room(p, hopeful), st.groupRoom(p, v.Group), limited)
+	if st.leave >= PastRanges {
+		return nodes
+	}
+	return st.supply.Left(p.Name, nodes)
 }
 
 // take draws nodes, and notes them in the outlook.
@@ -138,7 +167,8 @@ func (st *Stock) take(o *Outlook, offer Offer, nodes int64) {
 		st.arrivals[offer.arrival] += nodes
 		return
 	}
-	st.supply.Take(o.Name, nodes)
+	st.unranged += nodes - st.supply.Take(o.Name, nodes)
+	st.taken = append(st.taken, Taken{o.Pool, offer.Variant, nodes})
 	st.groups[offer.Group] += nodes
 	st.pools[poolResource{o.Name, karpenter.Nodes}] += nodes
 	for name := range o.Used {
@@ -149,6 +179,9 @@ func (st *Stock) take(o *Outlook, offer Offer, nodes int64) {
 
 // Most returns a number of pods that a pool's nodes to come cannot exceed, however all that is not known turns out.
 func (st *Stock) Most(o *Outlook) int64 {
+	if len(o.Offers)+len(o.maybe) == 0 && !o.otherSizes {
+		return 0
+	}
 	type bound struct{ nodes, room int64 }
 	byLot, largest := map[any]bound{}, int64(0)
 	offers := slices.Concat(o.Offers, o.maybe)

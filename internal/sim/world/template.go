@@ -33,6 +33,9 @@ type Template struct {
 	// arrivals are the nodes that are on their way.
 	arrivals []*Variant
 	outlines []outline
+	// closed holds the variants that are in a lost site, and shut is set if the whole pool is.
+	closed []*Variant
+	shut   bool
 	// types holds the instance types of which nothing more is to be learned.
 	types sets.Set[string]
 	// starting holds the members that cannot take all their pods yet.
@@ -59,6 +62,8 @@ type Variant struct {
 	Group *pool.Group
 	// estimate is set if the reserve is not known, and anyDisk if the size of the disk is not.
 	estimate, anyDisk bool
+	// unsited is set if it may turn out to be in a lost site.
+	unsited bool
 	// lane is the same for variants that differ only in size.
 	lane string
 	// open says what a label may be instead, if that is not known. It is nil if all are.

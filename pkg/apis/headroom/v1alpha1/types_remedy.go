@@ -31,7 +31,7 @@ type Remedy struct {
 
 	// field is what changes. For a pool it is maxSize, groups[NAME].maxSize or, with
 	// Karpenter, limits.RESOURCE. For a quota it is the resource, such as requests.cpu.
-	// For a range it is nodes: how many nodes it has blocks for. For a workload it is the
+	// For a range it is nodesLeft: how many more nodes can get a block. For a workload it is the
 	// rule, as in a fit's limitedBy.
 	Field string `json:"field"`
 

@@ -32,6 +32,7 @@ func ValidateFitReview(review *v1alpha1.FitReview) field.ErrorList {
 		return field.ErrorList{tooMany}
 	}
 	faults := append(limits.CheckTimes(review), limits.ReviewObjects.Check(specPath.Child("objects"), len(review.Spec.Objects))...)
+	faults = append(faults, ValidatePrices(review.Spec.Prices, specPath.Child("prices"))...)
 	var total int64
 	names, targets := sets.New[string](), sets.New[string]()
 	for i, w := range workloads {

@@ -2,7 +2,6 @@ package fit
 
 import (
 	"context"
-	"math"
 	"slices"
 	"strings"
 
@@ -39,8 +38,9 @@ func (w *Workload) imagine(admitted admit.Result, ready func(*Workload, admit.Re
 	w.whatIfs = whatIfs{prepare(admitted.Worse), prepare(admitted.Better), admitted.Unseen}
 }
 
-func passes(a Answer) bool {
-	return a.Verdict == v1alpha1.VerdictFits || a.Verdict == v1alpha1.VerdictFitsWithGrowth
+// Passes reports whether a verdict says that replicas fit, now or with growth.
+func Passes(verdict v1alpha1.Verdict) bool {
+	return verdict == v1alpha1.VerdictFits || verdict == v1alpha1.VerdictFitsWithGrowth
 }
 
 // reconsider makes Unknown the verdicts that would be others with what admission may do. again answers for other workloads in their places.
@@ -63,7 +63,7 @@ func reconsider(workloads []*Workload, answers []Answer, again func([]*Workload)
 			}
 		}
 	}
-	try(func(w *Workload) whatIf { return w.worse }, passes)
+	try(func(w *Workload) whatIf { return w.worse }, func(a Answer) bool { return Passes(a.Verdict) })
 	try(func(w *Workload) whatIf { return w.better }, func(a Answer) bool { return a.Verdict == v1alpha1.VerdictDoesNotFit })
 	for i, w := range workloads {
 		if a := &answers[i]; len(w.unseen) > 0 && a.Verdict == v1alpha1.VerdictDoesNotFit && a.LimitedBy == string(placement.Taints) {
@@ -85,20 +85,24 @@ func (w *Workload) weigh(sim *world.Simulation) Answer {
 }
 
 // weighAll is weigh for the answers that some members have side by side. It reports whether it ran to its end.
-func weighAll(ctx context.Context, sim *world.Simulation, members []*member, answers []Answer) (finished bool) {
+func (j *Joint) weighAll(ctx context.Context, members []*member, answers []Answer) (finished bool) {
 	finished = true
 	reconsider(workloadsOf(members), answers, func(others []*Workload) (again []Answer) {
 		changed := make([]*member, len(members))
-		sim.Aside(func() {
+		done := j.metered(ctx, func() {
 			for i, m := range members {
 				changed[i] = &member{Workload: new(*others[i]), entry: m.entry}
 				if m.entry.OnEachNode && others[i] != m.Workload && others[i].unanswerable == nil {
-					changed[i].oneToANode(sim)
+					changed[i].oneToANode(j.sim)
 				}
 			}
-			_, done := sim.Metered(ctx, math.MaxInt64, func() { again = attempt(sim, changed, -1, (*placement.Probe).Scatter) })
-			finished = finished && done
+			p := j.pass(changed, strategiesOf(changed)[0], true)
+			if !j.sim.Exhausted() && len(changed) > 1 {
+				j.countToday(changed, p)
+			}
+			again = p.answers
 		})
+		finished = finished && done
 		return again
 	})
 	return finished
