@@ -29,7 +29,9 @@ func (sc *scenario) status(t *trial, cases []v1alpha1.ReviewCase) v1alpha1.Capac
 		Remedies: t.remedies, WithRemedies: t.withRemedies, CasesTried: int32(len(cases)), Cases: firstOf(cases), Notes: slices.Concat(sc.notes, lossNotes(t.outage)),
 	}
 	amiss := slices.DeleteFunc(slices.Clone(t.Answers), func(a fit.Named) bool { return fit.Passes(a.Verdict) })
-	slices.SortStableFunc(amiss, func(a, b fit.Named) int { return cmp.Or(fit.Compare(b.Verdict, a.Verdict), cmp.Compare(b.Short(), a.Short())) })
+	slices.SortStableFunc(amiss, func(a, b fit.Named) int {
+		return cmp.Or(fit.Compare(b.Verdict, a.Verdict), cmp.Compare(b.Short(), a.Short()))
+	})
 	doubts := sets.New(t.doubts...)
 	for _, a := range amiss {
 		if a.Verdict == v1alpha1.VerdictUnknown {
@@ -46,6 +48,10 @@ func (sc *scenario) status(t *trial, cases []v1alpha1.ReviewCase) v1alpha1.Capac
 		if outcome := status.WithRemedies; outcome != nil {
 			outcome.Verdict, outcome.Message = v1alpha1.VerdictDoesNotFit, outcome.Message+", but the drain hangs until its pods may be evicted"
 		}
+	}
+	status.Currency = string(sc.prices.Currency())
+	if gap := sc.today.PriceGap(sc.today.Unread); gap != "" && len(sc.spec.Prices) == 0 && len(status.Pools) > 0 {
+		status.Notes = append(status.Notes, gap)
 	}
 	status.Message = summary(&status, t, cases)
 	return status

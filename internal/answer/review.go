@@ -60,7 +60,9 @@ func Review(ctx context.Context, s *Snapshot, review *v1alpha1.FitReview, sees f
 			nodes = fit.Causes(ctx, sim, entries[0].Question)
 		}
 		if !review.Spec.SkipRemedies && slices.ContainsFunc(answers, func(a fit.Reviewed) bool { return a.Verdict == v1alpha1.VerdictDoesNotFit }) {
-			status.Remedies, status.WithRemedies = remedies(ctx, sim, j, pricesOf(s, review.Spec.Prices), "fit")
+			prices := pricesOf(s, review.Spec.Prices)
+			status.Remedies, status.WithRemedies = remedies(ctx, sim, j, prices, "fit")
+			status.Currency = string(prices.Currency())
 		}
 	})
 	switch {

@@ -21,6 +21,7 @@ import (
 	"github.com/headroom-dev/headroom/internal/kinds"
 	"github.com/headroom-dev/headroom/internal/model"
 	"github.com/headroom-dev/headroom/internal/source"
+	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
 )
 
 // A scene is a folder in testdata. Its cluster.yaml holds a whole cluster, and its want.yaml a list of takes.
@@ -31,6 +32,8 @@ type take struct {
 	// Add holds more objects. One replaces the cluster's of the same name.
 	Add    []json.RawMessage `json:"add"`
 	Unread []model.Input     `json:"unread"`
+	// Ask is the question of the CapacityReview that Want calls "review".
+	Ask v1alpha1.CapacityReviewSpec `json:"ask"`
 	// Want maps "PLURAL/[NAMESPACE/]NAME TEMPLATE" to what that JSONPath template, or the shorthand for one, gives. "nodes/POOL" is the subresource.
 	Want map[string]string `json:"want"`
 }
@@ -39,6 +42,10 @@ var shorthands = map[string]string{
 	"fit":        "{.status.fit.replicasNow} {.status.fit.replicasWithGrowth} {.status.fit.verdict} {.status.fit.limitedBy}",
 	"notChecked": "{.status.fit.verdict}: {.status.fit.notChecked[*]}",
 	"message":    `{.status.conditions[?(@.type=="MaxReplicasFit")].message}`,
+	"outcome":    "{.status.verdict}{range .status.workloads[*]} {.name}:{.replicasWithGrowth}/{.replicas}:{.limitedBy}{end}{range .status.pools[*]} {.name}+{.nodesAdded}{end}",
+	"remedies":   "{range .status.remedies[*]}{.kind} {.name} {.field} {.from}>{.to}; {end}{.status.withRemedies.verdict}",
+	"cases":      "{range .status.cases[*]}{.name}:{.verdict}:{.podsShort}:{.nodesAdded} {end}",
+	"blockers":   "{.status.verdict}{range .status.blockers[*]} {.pod}:{.reason}{end}",
 	"scaleUp":    "{.status.scaleUp.pendingPods} {.status.scaleUp.nodesNeeded}",
 	"size":       `{.status.size.min}..{.status.size.max} {.status.conditions[?(@.type=="SizeKnown")].reason}`,
 	"verdicts":   "{range .items[*]}{.name}:{.removable}:{.blockers[*].reason} {end}",
@@ -69,7 +76,7 @@ func TestScenes(t *testing.T) {
 				}
 				local := answer.NewLocal(take.stage(t, filepath.Dir(path)), now)
 				for question, want := range take.Want {
-					if got := lookUp(t, local, question); got != want {
+					if got := take.lookUp(t, local, question); got != want {
 						t.Errorf("%s is %q, want %q", question, got, want)
 					}
 				}
@@ -101,15 +108,23 @@ func (take take) stage(t *testing.T, scene string) *model.Cluster {
 	return c
 }
 
-func lookUp(t *testing.T, local *answer.Local, question string) string {
+func (take take) lookUp(t *testing.T, local *answer.Local, question string) string {
 	ref, template, _ := strings.Cut(question, " ")
 	plural, name, _ := strings.Cut(ref, "/")
 	var found runtime.Object
-	if plural == "nodes" {
+	switch plural {
+	case "review":
+		review, err := local.Capacity(t.Context(), &v1alpha1.CapacityReview{Spec: take.Ask})
+		if err != nil {
+			_, cause, _ := strings.Cut(err.Error(), " is invalid: ")
+			return cmp.Or(cause, err.Error())
+		}
+		found = review
+	case "nodes":
 		nodes, err := local.PoolNodes(t.Context(), name)
 		check(t, err)
 		found = nodes
-	} else {
+	default:
 		objects, err := local.List(t.Context(), plural, "")
 		check(t, err)
 		i := slices.IndexFunc(objects, func(o kinds.Object) bool { return path.Join(o.GetNamespace(), o.GetName()) == name })

@@ -33,6 +33,7 @@ type answerer interface {
 	get(ctx context.Context, resource, namespace, name string) (runtime.Object, error)
 	poolNodes(ctx context.Context, pool string) (*v1alpha1.NodePoolNodes, error)
 	review(ctx context.Context, workloads []v1alpha1.ReviewWorkload) (*v1alpha1.FitReview, error)
+	capacity(ctx context.Context, spec v1alpha1.CapacityReviewSpec) (*v1alpha1.CapacityReview, error)
 	selectNodes(ctx context.Context, selector labels.Selector) (sets.Set[string], error)
 	findPod(ctx context.Context, namespace, name string) (podPlace, error)
 	// annotated returns the workloads that have an annotation under Headroom's prefix.

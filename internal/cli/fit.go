@@ -137,6 +137,7 @@ func (s *session) sendReview(ctx context.Context, review *v1alpha1.FitReview) (*
 	if here, ok := s.answers.(localAnswers); ok {
 		return here.local.Review(ctx, review)
 	}
+	review.Spec.Prices = s.prices
 	answered, err := s.api.FitReviews(review.Namespace).Create(ctx, review, metav1.CreateOptions{FieldValidation: metav1.FieldValidationStrict})
 	if !apierrors.IsBadRequest(err) || !strings.Contains(err.Error(), "unknown field") {
 		return answered, err

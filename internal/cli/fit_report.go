@@ -11,6 +11,7 @@ import (
 
 	"github.com/headroom-dev/headroom/internal/kinds/condition"
 	"github.com/headroom-dev/headroom/internal/kinds/table"
+	"github.com/headroom-dev/headroom/internal/model/price"
 	"github.com/headroom-dev/headroom/internal/sim/fit"
 	"github.com/headroom-dev/headroom/internal/source/chart"
 	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
@@ -83,6 +84,10 @@ func (s *session) printReport(r report) {
 	for _, line := range r.footnotes(len(r.Workloads)) {
 		s.say("%s", line)
 	}
+	if r.WithRemedies != nil {
+		s.printRemediesOf(&r.FitReviewStatus)
+		s.say("")
+	}
 	s.say("Verdict: %s", r.Verdict)
 }
 
@@ -93,22 +98,35 @@ const markdownRows = 100
 func (s *session) printMarkdown(r report) {
 	outcome := map[exitCode]string{0: "passes", exitDoesNotFit: "fails", exitUnknown: "cannot tell"}[r.code]
 	s.say("### Headroom %s: %s", outcome, r.Verdict)
-	s.say("")
-	s.say("| Namespace | Workload | Verdict | Detail |")
-	s.say("|---|---|---|---|")
+	rows := [][]string{{"Namespace", "Workload", "Verdict", "Detail"}}
 	workloads := slices.SortedStableFunc(slices.Values(r.Workloads), func(a, b v1alpha1.WorkloadFit) int { return fit.Compare(b.Verdict, a.Verdict) })
 	for _, w := range workloads[:min(len(workloads), markdownRows)] {
-		cells := []string{markdownText(w.Namespace), markdownText(w.Name), string(w.Verdict), markdownText(w.Message)}
-		for i := range cells {
-			cells[i] = strings.ReplaceAll(cells[i], "|", `\|`) // A table splits its cells before it looks for code.
-		}
-		s.say("| %s |", strings.Join(cells, " | "))
+		rows = append(rows, []string{w.Namespace, w.Name, string(w.Verdict), w.Message})
 	}
-	notes := r.footnotes(markdownRows)
+	s.printMarkdownTable(rows)
+	if rows = remedyRows(r.Remedies, price.Currency(r.Currency)); len(rows) > 1 {
+		rows[0] = []string{"Change", "Now", "Needed", "Cost"}[:len(rows[0])]
+		s.printMarkdownTable(rows[:min(len(rows), markdownRows)])
+	}
+	notes := append(remedyLines(r.Remedies, r.WithRemedies, shortList), r.footnotes(markdownRows)...)
 	if more := len(workloads) - markdownRows; more > 0 {
 		notes = slices.Insert(notes, 0, fmt.Sprintf("Left out: %d more, of which none fares worse", more))
 	}
 	s.printMarkdownList(notes)
+}
+
+// printMarkdownTable prints rows after a blank line. The first holds the headings.
+func (s *session) printMarkdownTable(rows [][]string) {
+	s.say("")
+	for n, cells := range rows {
+		for i := range cells {
+			cells[i] = strings.ReplaceAll(markdownText(cells[i]), "|", `\|`) // A table splits its cells before it looks for code.
+		}
+		s.say("| %s |", strings.Join(cells, " | "))
+		if n == 0 {
+			s.say("%s|", strings.Repeat("|---", len(cells)))
+		}
+	}
 }
 
 func (s *session) printRefusalMarkdown(refusal *chart.RefusalError) {

@@ -99,6 +99,10 @@ func (a localAnswers) review(ctx context.Context, workloads []v1alpha1.ReviewWor
 	return a.local.Review(ctx, &v1alpha1.FitReview{ObjectMeta: metav1.ObjectMeta{Namespace: workloads[0].Namespace}, Spec: v1alpha1.FitReviewSpec{Workloads: workloads}})
 }
 
+func (a localAnswers) capacity(ctx context.Context, spec v1alpha1.CapacityReviewSpec) (*v1alpha1.CapacityReview, error) {
+	return a.local.Capacity(ctx, &v1alpha1.CapacityReview{Spec: spec})
+}
+
 func (a localAnswers) selectNodes(_ context.Context, selector labels.Selector) (sets.Set[string], error) {
 	names := sets.New[string]()
 	for member := range a.cluster.Members() {

@@ -20,6 +20,8 @@ import (
 type overview struct {
 	Pools []v1alpha1.NodePool `json:"pools"`
 	Risks []risk              `json:"risks"`
+	// Standing is empty for a caller who may not ask about the whole cluster.
+	Standing []standingAnswer `json:"standing,omitempty"`
 	// Unplaceable and NotReady give two of the risks in numbers.
 	Unplaceable unplaceable  `json:"unplaceable,omitzero"`
 	NotReady    []zoneHealth `json:"notReady,omitempty"`
@@ -60,6 +62,9 @@ func (s *session) overview(ctx context.Context) error {
 	o.Unknown, o.Unknowns = unknownIn(intents.Items)
 	o.Unplaceable, o.Unknowns.Pods = s.unplaceableIn(ctx, pools.Items)
 	o.Risks = append([]risk{}, slices.Concat(o.Unplaceable.risks(), zoneRisks(o.NotReady), risksIn(pools.Items, ranges.Items, intents.Items))...)
+	if poolsErr == nil {
+		o.Standing = s.standing(ctx)
+	}
 	if o.Unread == nil {
 		o.Unread = s.warnUnreadByServer(pools.Items)
 	}
@@ -91,7 +96,15 @@ func (s *session) printOverview(o overview, poolsRead, intentsRead bool) {
 		s.table(rows)
 		s.say("")
 	}
-	s.say("%s", map[bool]string{true: "Nothing is known to be at risk.", false: "At risk:"}[len(o.Risks) == 0])
+	s.printStanding(o.Standing)
+	switch {
+	case len(o.Risks) > 0:
+		s.say("At risk:")
+	case slices.ContainsFunc(o.Standing, func(a standingAnswer) bool { return a.Verdict == v1alpha1.VerdictDoesNotFit }):
+		s.say("Nothing else is known to be at risk.")
+	default:
+		s.say("Nothing is known to be at risk.")
+	}
 	for _, r := range o.Risks {
 		s.say("  %s: %s", r.Object, r.Message)
 	}

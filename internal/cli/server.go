@@ -2,11 +2,13 @@ package cli
 
 import (
 	"context"
+	"fmt"
 	"strings"
 
 	"github.com/spf13/pflag"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -27,6 +29,7 @@ type serverAnswers struct {
 	kube     kubernetes.Interface
 	metadata metadata.Interface
 	prefix   annotation.Prefix
+	prices   []v1alpha1.InstancePrice
 }
 
 func (s *session) answerFromServer() (answerer, error) {
@@ -40,7 +43,7 @@ func (s *session) answerFromServer() (answerer, error) {
 		return nil, err
 	}
 	client, err := metadata.NewForConfig(s.config)
-	return serverAnswers{s.api, s.kube, client, s.inputs.Settings.AnnotationPrefix}, err
+	return serverAnswers{s.api, s.kube, client, s.inputs.Settings.AnnotationPrefix, s.prices}, err
 }
 
 func (a serverAnswers) list(ctx context.Context, resource, namespace string, selector labels.Selector) (runtime.Object, error) {
@@ -57,7 +60,25 @@ func (a serverAnswers) poolNodes(ctx context.Context, pool string) (*v1alpha1.No
 }
 
 func (a serverAnswers) review(ctx context.Context, workloads []v1alpha1.ReviewWorkload) (*v1alpha1.FitReview, error) {
-	return a.api.FitReviews(workloads[0].Namespace).Create(ctx, &v1alpha1.FitReview{Spec: v1alpha1.FitReviewSpec{Workloads: workloads}}, metav1.CreateOptions{})
+	spec := v1alpha1.FitReviewSpec{Workloads: workloads, Prices: a.prices}
+	return a.api.FitReviews(workloads[0].Namespace).Create(ctx, &v1alpha1.FitReview{Spec: spec}, metav1.CreateOptions{})
+}
+
+// capacity is strict, since an older server would drop the fields that it does not know, and answer another question.
+func (a serverAnswers) capacity(ctx context.Context, spec v1alpha1.CapacityReviewSpec) (*v1alpha1.CapacityReview, error) {
+	if spec.Standing == "" {
+		spec.Prices = a.prices
+	}
+	review, err := a.api.CapacityReviews().Create(ctx, &v1alpha1.CapacityReview{Spec: spec}, metav1.CreateOptions{FieldValidation: metav1.FieldValidationStrict})
+	switch {
+	case apierrors.IsNotFound(err):
+		return nil, fmt.Errorf("the Headroom in this cluster is older than this plugin; add --local: %w", err)
+	case apierrors.IsForbidden(err):
+		return nil, fmt.Errorf("%w; ask for the ClusterRole headroom:planner, or add --local to use what you may read", err)
+	case err == nil:
+		review.Spec.Prices = nil // As in an answer that is computed here.
+	}
+	return review, err
 }
 
 func (a serverAnswers) selectNodes(ctx context.Context, selector labels.Selector) (sets.Set[string], error) {

@@ -55,7 +55,7 @@ func (s *session) whyIntent(ctx context.Context, name string) error {
 		return err
 	}
 	return emit(s, intent, func() {
-		status := intent.Status
+		status, detail := intent.Status, &v1alpha1.FitReviewStatus{}
 		s.say("%s has %s replicas within %s..%s, from the source %s.", status.TargetRef,
 			table.Number(status.CurrentReplicas), table.Number(status.MinReplicas), table.Number(status.MaxReplicas), status.Source)
 		for _, c := range status.Conditions {
@@ -65,10 +65,12 @@ func (s *session) whyIntent(ctx context.Context, name string) error {
 			// The detail is a courtesy, which someone who may not create reviews goes without.
 			if c.Type == v1alpha1.ConditionMaxReplicasFit && status.Fit != nil {
 				if review, err := s.review(ctx, status.TargetRef); err == nil {
-					s.printPools(review.Status.Workloads[0].Pools)
+					detail = &review.Status
+					s.printPools(detail.Workloads[0].Pools)
 				}
 			}
 		}
+		s.printRemediesOf(detail)
 	})
 }
 

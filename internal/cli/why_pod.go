@@ -42,6 +42,7 @@ func (s *session) whyPod(ctx context.Context, name string) error {
 			s.say("New nodes:")
 		}
 		s.printPools(fit.Pools)
+		s.printRemediesOf(&review.Status)
 	})
 }
 

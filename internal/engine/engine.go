@@ -72,7 +72,7 @@ type Engine struct {
 	urgent             signal
 	reviews, foresight *slots
 	accuracy           atomic.Pointer[Accuracy]
-	standing atomic.Pointer[standingAnswers]
+	standing           atomic.Pointer[standingAnswers]
 
 	subscribers listeners[model.Changes]
 	joiners     listeners[string]

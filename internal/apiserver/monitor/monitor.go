@@ -94,6 +94,7 @@ func (c *collector) CollectWithStability(out chan<- metrics.Metric) {
 	}
 	g.set(planAge, c.engine.PlanAge().Seconds())
 	g.accuracy(c.engine.Accuracy())
+	g.standing(c.engine)
 	each(c.engine, "nodepools", func(p *v1alpha1.NodePool, named bool) bool {
 		if named {
 			g.pool(p)

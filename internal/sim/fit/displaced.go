@@ -50,7 +50,9 @@ func Alike(pods []*model.Pod) (groups [][]*model.Pod) {
 		groups[i] = append(groups[i], pod)
 	}
 	for _, group := range groups {
-		slices.SortFunc(group, func(a, b *model.Pod) int { return cmp.Or(cmp.Compare(a.Ordinal, b.Ordinal), cmp.Compare(a.Name, b.Name)) })
+		slices.SortFunc(group, func(a, b *model.Pod) int {
+			return cmp.Or(cmp.Compare(a.Ordinal, b.Ordinal), cmp.Compare(a.Name, b.Name))
+		})
 	}
 	slices.SortFunc(groups, func(a, b []*model.Pod) int {
 		return cmp.Or(cmp.Compare(a[0].Namespace, b[0].Namespace), cmp.Compare(a[0].Name, b[0].Name))
@@ -63,7 +65,7 @@ func homeless(sim *world.Simulation, pods []*model.Pod) *Workload {
 	first := pods[0]
 	w := &Workload{Question: Question{Namespace: first.Namespace, Target: TargetOf(first)}, pod: first.Pod}
 	if first.Owner.Kind != "" && !first.TellsOrdinals {
-		w.running = sim.Bound(first.Pod)
+		w.running = sim.CountBound(first.Pod)
 	}
 	for _, pod := range pods {
 		if pod.Node == "" {

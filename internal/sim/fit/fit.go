@@ -84,7 +84,7 @@ type run struct {
 	grows bool
 	// everything is as in a Joint.
 	everything bool
-	workloads []*Workload
+	workloads  []*Workload
 	// spared holds their pods. It is made on demand.
 	spared sets.Set[*model.Pod]
 }

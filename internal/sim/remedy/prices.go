@@ -9,19 +9,11 @@ import (
 	"github.com/headroom-dev/headroom/internal/sim/world"
 )
 
-// Prices says what nodes cost an hour. A pool's own price goes before the table.
+// Prices says what nodes cost an hour.
 type Prices struct {
 	price.Table
 	// Untyped holds the pools whose new nodes are supposed to be of a size that their instance type no longer tells.
 	Untyped sets.Set[string]
-}
-
-func (p Prices) of(pool *world.Pool, labels map[string]string) (resource.Quantity, bool) {
-	if template := pool.Spec.Template; template != nil && template.Price != nil {
-		return template.Price.DeepCopy(), true
-	}
-	each, priced := p.Of(labels)
-	return each.DeepCopy(), priced
 }
 
 // OfNew returns what some new nodes cost together. It is nil if there are none, or if one has no price.
@@ -35,7 +27,7 @@ func (p Prices) OfNew(nodes []world.Taken) *resource.Quantity {
 		if p.Untyped.Has(taken.Pool.Name) {
 			labels = nil
 		}
-		cost, priced := p.of(taken.Pool, labels)
+		cost, priced := p.InPool(taken.Pool.Spec, labels)
 		if !priced {
 			return nil
 		}
@@ -49,7 +41,7 @@ func (p Prices) OfNew(nodes []world.Taken) *resource.Quantity {
 func (p Prices) OfMembers(s *world.Snapshot, members []*model.Member) *resource.Quantity {
 	total := resource.NewQuantity(0, resource.DecimalSI)
 	for _, m := range members {
-		cost, priced := p.of(s.Pool(m.Pool), m.Labels)
+		cost, priced := p.InPool(s.Pool(m.Pool).Spec, m.Labels)
 		if !priced {
 			return nil
 		}

@@ -115,8 +115,8 @@ func (s *Simulation) Classes() iter.Seq2[shape.Pod, []*model.Pod] {
 	}
 }
 
-// Bound returns how many pods of a shape have a node, lost or not.
-func (s *Simulation) Bound(pod shape.Pod) (count int64) {
+// CountBound returns how many pods of a shape have a node, lost or not.
+func (s *Simulation) CountBound(pod shape.Pod) (count int64) {
 	if c := s.byShape[pod.Alike()]; c != nil {
 		for _, pod := range c.pods {
 			if pod.Node != "" {

@@ -29,6 +29,7 @@ func GetOpenAPIDefinitions(ref common.ReferenceCallback) map[string]common.OpenA
 		v1alpha1.CapacityReview{}.OpenAPIModelName():                   schema_pkg_apis_headroom_v1alpha1_CapacityReview(ref),
 		v1alpha1.CapacityReviewSpec{}.OpenAPIModelName():               schema_pkg_apis_headroom_v1alpha1_CapacityReviewSpec(ref),
 		v1alpha1.CapacityReviewStatus{}.OpenAPIModelName():             schema_pkg_apis_headroom_v1alpha1_CapacityReviewStatus(ref),
+		v1alpha1.Costs{}.OpenAPIModelName():                            schema_pkg_apis_headroom_v1alpha1_Costs(ref),
 		v1alpha1.DrainBlocker{}.OpenAPIModelName():                     schema_pkg_apis_headroom_v1alpha1_DrainBlocker(ref),
 		v1alpha1.EventRef{}.OpenAPIModelName():                         schema_pkg_apis_headroom_v1alpha1_EventRef(ref),
 		v1alpha1.EventWorkload{}.OpenAPIModelName():                    schema_pkg_apis_headroom_v1alpha1_EventWorkload(ref),
@@ -46,8 +47,12 @@ func GetOpenAPIDefinitions(ref common.ReferenceCallback) map[string]common.OpenA
 		v1alpha1.IPAMRangeStatus{}.OpenAPIModelName():                  schema_pkg_apis_headroom_v1alpha1_IPAMRangeStatus(ref),
 		v1alpha1.InstancePrice{}.OpenAPIModelName():                    schema_pkg_apis_headroom_v1alpha1_InstancePrice(ref),
 		v1alpha1.LiveBounds{}.OpenAPIModelName():                       schema_pkg_apis_headroom_v1alpha1_LiveBounds(ref),
+		v1alpha1.NamespaceCost{}.OpenAPIModelName():                    schema_pkg_apis_headroom_v1alpha1_NamespaceCost(ref),
 		v1alpha1.NodeCause{}.OpenAPIModelName():                        schema_pkg_apis_headroom_v1alpha1_NodeCause(ref),
+		v1alpha1.NodeCost{}.OpenAPIModelName():                         schema_pkg_apis_headroom_v1alpha1_NodeCost(ref),
+		v1alpha1.NodeCosts{}.OpenAPIModelName():                        schema_pkg_apis_headroom_v1alpha1_NodeCosts(ref),
 		v1alpha1.NodeCounts{}.OpenAPIModelName():                       schema_pkg_apis_headroom_v1alpha1_NodeCounts(ref),
+		v1alpha1.NodeHold{}.OpenAPIModelName():                         schema_pkg_apis_headroom_v1alpha1_NodeHold(ref),
 		v1alpha1.NodePool{}.OpenAPIModelName():                         schema_pkg_apis_headroom_v1alpha1_NodePool(ref),
 		v1alpha1.NodePoolList{}.OpenAPIModelName():                     schema_pkg_apis_headroom_v1alpha1_NodePoolList(ref),
 		v1alpha1.NodePoolNodes{}.OpenAPIModelName():                    schema_pkg_apis_headroom_v1alpha1_NodePoolNodes(ref),
@@ -55,7 +60,9 @@ func GetOpenAPIDefinitions(ref common.ReferenceCallback) map[string]common.OpenA
 		v1alpha1.NodePoolStatus{}.OpenAPIModelName():                   schema_pkg_apis_headroom_v1alpha1_NodePoolStatus(ref),
 		v1alpha1.NodeReport{}.OpenAPIModelName():                       schema_pkg_apis_headroom_v1alpha1_NodeReport(ref),
 		v1alpha1.NodeSet{}.OpenAPIModelName():                          schema_pkg_apis_headroom_v1alpha1_NodeSet(ref),
+		v1alpha1.NodeSum{}.OpenAPIModelName():                          schema_pkg_apis_headroom_v1alpha1_NodeSum(ref),
 		v1alpha1.NodeTemplate{}.OpenAPIModelName():                     schema_pkg_apis_headroom_v1alpha1_NodeTemplate(ref),
+		v1alpha1.NodeUse{}.OpenAPIModelName():                          schema_pkg_apis_headroom_v1alpha1_NodeUse(ref),
 		v1alpha1.PoolAction{}.OpenAPIModelName():                       schema_pkg_apis_headroom_v1alpha1_PoolAction(ref),
 		v1alpha1.PoolAddition{}.OpenAPIModelName():                     schema_pkg_apis_headroom_v1alpha1_PoolAddition(ref),
 		v1alpha1.PoolChange{}.OpenAPIModelName():                       schema_pkg_apis_headroom_v1alpha1_PoolChange(ref),
@@ -90,6 +97,7 @@ func GetOpenAPIDefinitions(ref common.ReferenceCallback) map[string]common.OpenA
 		v1alpha1.StatefulClaims{}.OpenAPIModelName():                   schema_pkg_apis_headroom_v1alpha1_StatefulClaims(ref),
 		v1alpha1.TargetRef{}.OpenAPIModelName():                        schema_pkg_apis_headroom_v1alpha1_TargetRef(ref),
 		v1alpha1.UnplaceablePods{}.OpenAPIModelName():                  schema_pkg_apis_headroom_v1alpha1_UnplaceablePods(ref),
+		v1alpha1.UnpricedNodes{}.OpenAPIModelName():                    schema_pkg_apis_headroom_v1alpha1_UnpricedNodes(ref),
 		v1alpha1.WorkloadFit{}.OpenAPIModelName():                      schema_pkg_apis_headroom_v1alpha1_WorkloadFit(ref),
 		v1.ContainerResourceMetricSource{}.OpenAPIModelName():          schema_k8sio_api_autoscaling_v1_ContainerResourceMetricSource(ref),
 		v1.ContainerResourceMetricStatus{}.OpenAPIModelName():          schema_k8sio_api_autoscaling_v1_ContainerResourceMetricStatus(ref),
@@ -726,6 +734,13 @@ func schema_pkg_apis_headroom_v1alpha1_CapacityReviewSpec(ref common.ReferenceCa
 							},
 						},
 					},
+					"costs": {
+						SchemaProps: spec.SchemaProps{
+							Description: "costs asks for status.costs.",
+							Type:        []string{"boolean"},
+							Format:      "",
+						},
+					},
 					"skipRemedies": {
 						SchemaProps: spec.SchemaProps{
 							Description: "skipRemedies leaves out the remedies, which take longer than the verdict.",
@@ -914,6 +929,19 @@ func schema_pkg_apis_headroom_v1alpha1_CapacityReviewStatus(ref common.Reference
 							},
 						},
 					},
+					"currency": {
+						SchemaProps: spec.SchemaProps{
+							Description: "currency is that of the table of prices, and so of every cost here. It is absent if the table names none.",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+					"costs": {
+						SchemaProps: spec.SchemaProps{
+							Description: "costs is for the cluster as it is, whatever the review supposes. It is absent unless spec.costs is set.",
+							Ref:         ref(v1alpha1.Costs{}.OpenAPIModelName()),
+						},
+					},
 					"notChecked": {
 						VendorExtensible: spec.VendorExtensible{
 							Extensions: spec.Extensions{
@@ -957,7 +985,157 @@ func schema_pkg_apis_headroom_v1alpha1_CapacityReviewStatus(ref common.Reference
 			},
 		},
 		Dependencies: []string{
-			v1alpha1.DrainBlocker{}.OpenAPIModelName(), v1alpha1.PoolChange{}.OpenAPIModelName(), v1alpha1.Remedy{}.OpenAPIModelName(), v1alpha1.RemedyOutcome{}.OpenAPIModelName(), v1alpha1.ReviewCase{}.OpenAPIModelName(), v1alpha1.WorkloadFit{}.OpenAPIModelName(), metav1.Time{}.OpenAPIModelName()},
+			v1alpha1.Costs{}.OpenAPIModelName(), v1alpha1.DrainBlocker{}.OpenAPIModelName(), v1alpha1.PoolChange{}.OpenAPIModelName(), v1alpha1.Remedy{}.OpenAPIModelName(), v1alpha1.RemedyOutcome{}.OpenAPIModelName(), v1alpha1.ReviewCase{}.OpenAPIModelName(), v1alpha1.WorkloadFit{}.OpenAPIModelName(), metav1.Time{}.OpenAPIModelName()},
+	}
+}
+
+func schema_pkg_apis_headroom_v1alpha1_Costs(ref common.ReferenceCallback) common.OpenAPIDefinition {
+	return common.OpenAPIDefinition{
+		Schema: spec.Schema{
+			SchemaProps: spec.SchemaProps{
+				Description: "Costs says what a cluster's nodes cost, who uses them, and what is wasted. Every amount is for an hour. An amount covers only the nodes that have a price, and is absent if none of its nodes has one.",
+				Type:        []string{"object"},
+				Properties: map[string]spec.Schema{
+					"total": {
+						SchemaProps: spec.SchemaProps{
+							Description: "total is for all nodes.",
+							Default:     map[string]interface{}{},
+							Ref:         ref(v1alpha1.NodeCosts{}.OpenAPIModelName()),
+						},
+					},
+					"pools": {
+						VendorExtensible: spec.VendorExtensible{
+							Extensions: spec.Extensions{
+								"x-kubernetes-list-type": "atomic",
+							},
+						},
+						SchemaProps: spec.SchemaProps{
+							Description: "pools is in order of name.",
+							Type:        []string{"array"},
+							Items: &spec.SchemaOrArray{
+								Schema: &spec.Schema{
+									SchemaProps: spec.SchemaProps{
+										Ref: ref(v1alpha1.NodeCosts{}.OpenAPIModelName()),
+									},
+								},
+							},
+						},
+					},
+					"zones": {
+						VendorExtensible: spec.VendorExtensible{
+							Extensions: spec.Extensions{
+								"x-kubernetes-list-type": "atomic",
+							},
+						},
+						SchemaProps: spec.SchemaProps{
+							Description: "zones is in order of name. The nodes that name no zone are under the empty name.",
+							Type:        []string{"array"},
+							Items: &spec.SchemaOrArray{
+								Schema: &spec.Schema{
+									SchemaProps: spec.SchemaProps{
+										Ref: ref(v1alpha1.NodeCosts{}.OpenAPIModelName()),
+									},
+								},
+							},
+						},
+					},
+					"nodes": {
+						VendorExtensible: spec.VendorExtensible{
+							Extensions: spec.Extensions{
+								"x-kubernetes-list-type": "atomic",
+							},
+						},
+						SchemaProps: spec.SchemaProps{
+							Description: "nodes is in order of pool and name.",
+							Type:        []string{"array"},
+							Items: &spec.SchemaOrArray{
+								Schema: &spec.Schema{
+									SchemaProps: spec.SchemaProps{
+										Ref: ref(v1alpha1.NodeCost{}.OpenAPIModelName()),
+									},
+								},
+							},
+						},
+					},
+					"namespaces": {
+						VendorExtensible: spec.VendorExtensible{
+							Extensions: spec.Extensions{
+								"x-kubernetes-list-type": "atomic",
+							},
+						},
+						SchemaProps: spec.SchemaProps{
+							Description: "namespaces holds those with pods on nodes, in order of name. Their costs and the idle cost add up to the total.",
+							Type:        []string{"array"},
+							Items: &spec.SchemaOrArray{
+								Schema: &spec.Schema{
+									SchemaProps: spec.SchemaProps{
+										Ref: ref(v1alpha1.NamespaceCost{}.OpenAPIModelName()),
+									},
+								},
+							},
+						},
+					},
+					"holds": {
+						VendorExtensible: spec.VendorExtensible{
+							Extensions: spec.Extensions{
+								"x-kubernetes-list-type": "atomic",
+							},
+						},
+						SchemaProps: spec.SchemaProps{
+							Description: "holds says what keeps the held nodes, dearest first, and has at most 100. A node counts under each of its causes.",
+							Type:        []string{"array"},
+							Items: &spec.SchemaOrArray{
+								Schema: &spec.Schema{
+									SchemaProps: spec.SchemaProps{
+										Ref: ref(v1alpha1.NodeHold{}.OpenAPIModelName()),
+									},
+								},
+							},
+						},
+					},
+					"unpriced": {
+						VendorExtensible: spec.VendorExtensible{
+							Extensions: spec.Extensions{
+								"x-kubernetes-list-type": "atomic",
+							},
+						},
+						SchemaProps: spec.SchemaProps{
+							Description: "unpriced counts the nodes that have no price, by type.",
+							Type:        []string{"array"},
+							Items: &spec.SchemaOrArray{
+								Schema: &spec.Schema{
+									SchemaProps: spec.SchemaProps{
+										Ref: ref(v1alpha1.UnpricedNodes{}.OpenAPIModelName()),
+									},
+								},
+							},
+						},
+					},
+					"notChecked": {
+						VendorExtensible: spec.VendorExtensible{
+							Extensions: spec.Extensions{
+								"x-kubernetes-list-type": "atomic",
+							},
+						},
+						SchemaProps: spec.SchemaProps{
+							Description: "notChecked lists what is missing from the figures, such as a table of prices that could not be read.",
+							Type:        []string{"array"},
+							Items: &spec.SchemaOrArray{
+								Schema: &spec.Schema{
+									SchemaProps: spec.SchemaProps{
+										Type:   []string{"string"},
+										Format: "",
+									},
+								},
+							},
+						},
+					},
+				},
+				Required: []string{"total"},
+			},
+		},
+		Dependencies: []string{
+			v1alpha1.NamespaceCost{}.OpenAPIModelName(), v1alpha1.NodeCost{}.OpenAPIModelName(), v1alpha1.NodeCosts{}.OpenAPIModelName(), v1alpha1.NodeHold{}.OpenAPIModelName(), v1alpha1.UnpricedNodes{}.OpenAPIModelName()},
 	}
 }
 
@@ -1183,7 +1361,7 @@ func schema_pkg_apis_headroom_v1alpha1_Fit(ref common.ReferenceCallback) common.
 					},
 					"limitedBy": {
 						SchemaProps: spec.SchemaProps{
-							Description: "limitedBy is what stops the next replica, even with growth: a resource such as cpu, or PoolMaxSize, PodRanges, ResourceQuota, LimitRange, PodSecurity, RuntimeClass, PriorityClass, NoNodes, NodeAffinity, Taints, Cordoned, HostPorts, PodAffinity, PodAntiAffinity, TopologySpread, VolumeClaim, VolumeAffinity, VolumeBinding, StorageCapacity, VolumeDriver, AttachLimit, VolumeInUse, DeviceClaims, DeclaredFeatures or PodAddresses. Later releases may add more.",
+							Description: "limitedBy is what stops the next replica, even with growth: a resource such as cpu, or PoolMaxSize, PodRanges, ResourceQuota, LimitRange, PodSecurity, RuntimeClass, PriorityClass, NoNodes, NodeAffinity, Taints, Cordoned, HostPorts, PodAffinity, PodAntiAffinity, TopologySpread, VolumeClaim, VolumeAffinity, VolumeBinding, StorageCapacity, VolumeDriver, AttachLimit, VolumeInUse, DeviceClaims, DeclaredFeatures, PodAddresses or NodesLost. Later releases may add more.",
 							Type:        []string{"string"},
 							Format:      "",
 						},
@@ -1398,6 +1576,13 @@ func schema_pkg_apis_headroom_v1alpha1_FitReviewStatus(ref common.ReferenceCallb
 						SchemaProps: spec.SchemaProps{
 							Description: "withRemedies is what the simulation gives once the remedies that have a number are applied.",
 							Ref:         ref(v1alpha1.RemedyOutcome{}.OpenAPIModelName()),
+						},
+					},
+					"currency": {
+						SchemaProps: spec.SchemaProps{
+							Description: "currency is that of the remedies' costs. It is absent if the table of prices names none.",
+							Type:        []string{"string"},
+							Format:      "",
 						},
 					},
 				},
@@ -1872,6 +2057,13 @@ func schema_pkg_apis_headroom_v1alpha1_InstancePrice(ref common.ReferenceCallbac
 							Ref:         ref(resource.Quantity{}.OpenAPIModelName()),
 						},
 					},
+					"currency": {
+						SchemaProps: spec.SchemaProps{
+							Description: "currency is a code such as EUR, or a sign. A table has one currency. Without any, messages write $.",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
 					"capacity": {
 						SchemaProps: spec.SchemaProps{
 							Description: "capacity is the machine's size, for a type that no node of the cluster has. It needs cpu and memory.",
@@ -1922,6 +2114,57 @@ func schema_pkg_apis_headroom_v1alpha1_LiveBounds(ref common.ReferenceCallback) 
 	}
 }
 
+func schema_pkg_apis_headroom_v1alpha1_NamespaceCost(ref common.ReferenceCallback) common.OpenAPIDefinition {
+	return common.OpenAPIDefinition{
+		Schema: spec.Schema{
+			SchemaProps: spec.SchemaProps{
+				Description: "NamespaceCost is a namespace's part of the nodes that its pods are on.",
+				Type:        []string{"object"},
+				Properties: map[string]spec.Schema{
+					"name": {
+						SchemaProps: spec.SchemaProps{
+							Description: "name is the namespace's.",
+							Default:     "",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+					"requested": {
+						SchemaProps: spec.SchemaProps{
+							Description: "requested is the sum over those pods of CPU, memory, pods and any GPUs.",
+							Type:        []string{"object"},
+							AdditionalProperties: &spec.SchemaOrBool{
+								Allows: true,
+								Schema: &spec.Schema{
+									SchemaProps: spec.SchemaProps{
+										Ref: ref(resource.Quantity{}.OpenAPIModelName()),
+									},
+								},
+							},
+						},
+					},
+					"cost": {
+						SchemaProps: spec.SchemaProps{
+							Description: "cost is its part of what is not idle. A node's pods share that in proportion to their requests.",
+							Ref:         ref(resource.Quantity{}.OpenAPIModelName()),
+						},
+					},
+					"unpricedPods": {
+						SchemaProps: spec.SchemaProps{
+							Description: "unpricedPods counts its pods on nodes that have no price.",
+							Type:        []string{"integer"},
+							Format:      "int32",
+						},
+					},
+				},
+				Required: []string{"name", "requested"},
+			},
+		},
+		Dependencies: []string{
+			resource.Quantity{}.OpenAPIModelName()},
+	}
+}
+
 func schema_pkg_apis_headroom_v1alpha1_NodeCause(ref common.ReferenceCallback) common.OpenAPIDefinition {
 	return common.OpenAPIDefinition{
 		Schema: spec.Schema{
@@ -1964,6 +2207,226 @@ func schema_pkg_apis_headroom_v1alpha1_NodeCause(ref common.ReferenceCallback) c
 				Required: []string{"rule", "nodes", "message"},
 			},
 		},
+	}
+}
+
+func schema_pkg_apis_headroom_v1alpha1_NodeCost(ref common.ReferenceCallback) common.OpenAPIDefinition {
+	return common.OpenAPIDefinition{
+		Schema: spec.Schema{
+			SchemaProps: spec.SchemaProps{
+				Description: "NodeCost is for one node.",
+				Type:        []string{"object"},
+				Properties: map[string]spec.Schema{
+					"name": {
+						SchemaProps: spec.SchemaProps{
+							Description: "name is the node's.",
+							Default:     "",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+					"pool": {
+						SchemaProps: spec.SchemaProps{
+							Description: "pool is the one that it is in.",
+							Default:     "",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+					"zone": {
+						SchemaProps: spec.SchemaProps{
+							Description: "zone is absent if the node names none.",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+					"instanceType": {
+						SchemaProps: spec.SchemaProps{
+							Description: "instanceType is absent if the node names none.",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+					"capacityType": {
+						SchemaProps: spec.SchemaProps{
+							Description: "capacityType is OnDemand or Spot, and absent if the node does not say.",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+					"cost": {
+						SchemaProps: spec.SchemaProps{
+							Description: "cost is the node's price.",
+							Ref:         ref(resource.Quantity{}.OpenAPIModelName()),
+						},
+					},
+					"allocatable": {
+						SchemaProps: spec.SchemaProps{
+							Description: "allocatable holds CPU, memory, pods and any GPUs.",
+							Type:        []string{"object"},
+							AdditionalProperties: &spec.SchemaOrBool{
+								Allows: true,
+								Schema: &spec.Schema{
+									SchemaProps: spec.SchemaProps{
+										Ref: ref(resource.Quantity{}.OpenAPIModelName()),
+									},
+								},
+							},
+						},
+					},
+					"requested": {
+						SchemaProps: spec.SchemaProps{
+							Description: "requested is what pods request of those. Like the fields below, it is absent while pods cannot be read.",
+							Type:        []string{"object"},
+							AdditionalProperties: &spec.SchemaOrBool{
+								Allows: true,
+								Schema: &spec.Schema{
+									SchemaProps: spec.SchemaProps{
+										Ref: ref(resource.Quantity{}.OpenAPIModelName()),
+									},
+								},
+							},
+						},
+					},
+					"idlePercent": {
+						SchemaProps: spec.SchemaProps{
+							Description: "idlePercent is the share that no pod requests. For one node it is that of CPU or memory, whichever is fuller, or that of its GPUs. Nodes are weighed by price if all have one, and else by CPU.",
+							Type:        []string{"integer"},
+							Format:      "int32",
+						},
+					},
+					"idleCost": {
+						SchemaProps: spec.SchemaProps{
+							Description: "idleCost is each node's price times its idle share.",
+							Ref:         ref(resource.Quantity{}.OpenAPIModelName()),
+						},
+					},
+					"removable": {
+						SchemaProps: spec.SchemaProps{
+							Description: "removable is as in a pool's nodes subresource.",
+							Type:        []string{"boolean"},
+							Format:      "",
+						},
+					},
+					"keptBy": {
+						SchemaProps: spec.SchemaProps{
+							Description: "keptBy is the reason of its first blocker there.",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+				},
+				Required: []string{"name", "pool"},
+			},
+		},
+		Dependencies: []string{
+			resource.Quantity{}.OpenAPIModelName()},
+	}
+}
+
+func schema_pkg_apis_headroom_v1alpha1_NodeCosts(ref common.ReferenceCallback) common.OpenAPIDefinition {
+	return common.OpenAPIDefinition{
+		Schema: spec.Schema{
+			SchemaProps: spec.SchemaProps{
+				Description: "NodeCosts is for the nodes of a pool, a zone or the cluster.",
+				Type:        []string{"object"},
+				Properties: map[string]spec.Schema{
+					"name": {
+						SchemaProps: spec.SchemaProps{
+							Description: "name is the pool's or the zone's.",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+					"nodes": {
+						SchemaProps: spec.SchemaProps{
+							Description: "nodes is how many there are.",
+							Default:     0,
+							Type:        []string{"integer"},
+							Format:      "int32",
+						},
+					},
+					"unpriced": {
+						SchemaProps: spec.SchemaProps{
+							Description: "unpriced is how many of them have no price.",
+							Type:        []string{"integer"},
+							Format:      "int32",
+						},
+					},
+					"cost": {
+						SchemaProps: spec.SchemaProps{
+							Description: "cost is what the others cost.",
+							Ref:         ref(resource.Quantity{}.OpenAPIModelName()),
+						},
+					},
+					"allocatable": {
+						SchemaProps: spec.SchemaProps{
+							Description: "allocatable holds CPU, memory, pods and any GPUs.",
+							Type:        []string{"object"},
+							AdditionalProperties: &spec.SchemaOrBool{
+								Allows: true,
+								Schema: &spec.Schema{
+									SchemaProps: spec.SchemaProps{
+										Ref: ref(resource.Quantity{}.OpenAPIModelName()),
+									},
+								},
+							},
+						},
+					},
+					"requested": {
+						SchemaProps: spec.SchemaProps{
+							Description: "requested is what pods request of those. Like the fields below, it is absent while pods cannot be read.",
+							Type:        []string{"object"},
+							AdditionalProperties: &spec.SchemaOrBool{
+								Allows: true,
+								Schema: &spec.Schema{
+									SchemaProps: spec.SchemaProps{
+										Ref: ref(resource.Quantity{}.OpenAPIModelName()),
+									},
+								},
+							},
+						},
+					},
+					"idlePercent": {
+						SchemaProps: spec.SchemaProps{
+							Description: "idlePercent is the share that no pod requests. For one node it is that of CPU or memory, whichever is fuller, or that of its GPUs. Nodes are weighed by price if all have one, and else by CPU.",
+							Type:        []string{"integer"},
+							Format:      "int32",
+						},
+					},
+					"idleCost": {
+						SchemaProps: spec.SchemaProps{
+							Description: "idleCost is each node's price times its idle share.",
+							Ref:         ref(resource.Quantity{}.OpenAPIModelName()),
+						},
+					},
+					"removable": {
+						SchemaProps: spec.SchemaProps{
+							Description: "removable is the nodes that could all go together. Its cost is what that would save.",
+							Default:     map[string]interface{}{},
+							Ref:         ref(v1alpha1.NodeSum{}.OpenAPIModelName()),
+						},
+					},
+					"held": {
+						SchemaProps: spec.SchemaProps{
+							Description: "held is the nodes that are at least half idle, but that something keeps.",
+							Default:     map[string]interface{}{},
+							Ref:         ref(v1alpha1.NodeSum{}.OpenAPIModelName()),
+						},
+					},
+					"undecided": {
+						SchemaProps: spec.SchemaProps{
+							Description: "undecided counts the nodes of which it is not known whether they could go.",
+							Type:        []string{"integer"},
+							Format:      "int32",
+						},
+					},
+				},
+				Required: []string{"nodes", "removable", "held"},
+			},
+		},
+		Dependencies: []string{
+			v1alpha1.NodeSum{}.OpenAPIModelName(), resource.Quantity{}.OpenAPIModelName()},
 	}
 }
 
@@ -2076,6 +2539,75 @@ func schema_pkg_apis_headroom_v1alpha1_NodeCounts(ref common.ReferenceCallback) 
 				Required: []string{"total", "ready", "unschedulable"},
 			},
 		},
+	}
+}
+
+func schema_pkg_apis_headroom_v1alpha1_NodeHold(ref common.ReferenceCallback) common.OpenAPIDefinition {
+	return common.OpenAPIDefinition{
+		Schema: spec.Schema{
+			SchemaProps: spec.SchemaProps{
+				Description: "NodeHold is one cause that keeps nodes which are at least half idle.",
+				Type:        []string{"object"},
+				Properties: map[string]spec.Schema{
+					"reason": {
+						SchemaProps: spec.SchemaProps{
+							Description: "reason is that of a blocker in a pool's nodes subresource.",
+							Default:     "",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+					"holder": {
+						SchemaProps: spec.SchemaProps{
+							Description: "holder is the pods' controller, a bare pod or a pool, such as \"StatefulSet shop/db\" or \"pool web\".",
+							Default:     "",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+					"nodes": {
+						SchemaProps: spec.SchemaProps{
+							Description: "nodes is how many there are.",
+							Default:     0,
+							Type:        []string{"integer"},
+							Format:      "int32",
+						},
+					},
+					"unpriced": {
+						SchemaProps: spec.SchemaProps{
+							Description: "unpriced is how many of them have no price.",
+							Type:        []string{"integer"},
+							Format:      "int32",
+						},
+					},
+					"cost": {
+						SchemaProps: spec.SchemaProps{
+							Description: "cost is what the others cost.",
+							Ref:         ref(resource.Quantity{}.OpenAPIModelName()),
+						},
+					},
+					"node": {
+						SchemaProps: spec.SchemaProps{
+							Description: "node is the first of the nodes.",
+							Default:     "",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+					"message": {
+						SchemaProps: spec.SchemaProps{
+							Description: "message gives the detail and the remedy for that node.",
+							Default:     "",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+				},
+				Required: []string{"reason", "holder", "nodes", "node", "message"},
+			},
+		},
+		Dependencies: []string{
+			resource.Quantity{}.OpenAPIModelName()},
 	}
 }
 
@@ -2641,6 +3173,43 @@ func schema_pkg_apis_headroom_v1alpha1_NodeSet(ref common.ReferenceCallback) com
 	}
 }
 
+func schema_pkg_apis_headroom_v1alpha1_NodeSum(ref common.ReferenceCallback) common.OpenAPIDefinition {
+	return common.OpenAPIDefinition{
+		Schema: spec.Schema{
+			SchemaProps: spec.SchemaProps{
+				Description: "NodeSum counts some nodes, and adds up their prices.",
+				Type:        []string{"object"},
+				Properties: map[string]spec.Schema{
+					"nodes": {
+						SchemaProps: spec.SchemaProps{
+							Description: "nodes is how many there are.",
+							Default:     0,
+							Type:        []string{"integer"},
+							Format:      "int32",
+						},
+					},
+					"unpriced": {
+						SchemaProps: spec.SchemaProps{
+							Description: "unpriced is how many of them have no price.",
+							Type:        []string{"integer"},
+							Format:      "int32",
+						},
+					},
+					"cost": {
+						SchemaProps: spec.SchemaProps{
+							Description: "cost is what the others cost.",
+							Ref:         ref(resource.Quantity{}.OpenAPIModelName()),
+						},
+					},
+				},
+				Required: []string{"nodes"},
+			},
+		},
+		Dependencies: []string{
+			resource.Quantity{}.OpenAPIModelName()},
+	}
+}
+
 func schema_pkg_apis_headroom_v1alpha1_NodeTemplate(ref common.ReferenceCallback) common.OpenAPIDefinition {
 	return common.OpenAPIDefinition{
 		Schema: spec.Schema{
@@ -2734,6 +3303,62 @@ func schema_pkg_apis_headroom_v1alpha1_NodeTemplate(ref common.ReferenceCallback
 		},
 		Dependencies: []string{
 			corev1.Taint{}.OpenAPIModelName(), resource.Quantity{}.OpenAPIModelName()},
+	}
+}
+
+func schema_pkg_apis_headroom_v1alpha1_NodeUse(ref common.ReferenceCallback) common.OpenAPIDefinition {
+	return common.OpenAPIDefinition{
+		Schema: spec.Schema{
+			SchemaProps: spec.SchemaProps{
+				Description: "NodeUse says how much of some nodes is used.",
+				Type:        []string{"object"},
+				Properties: map[string]spec.Schema{
+					"allocatable": {
+						SchemaProps: spec.SchemaProps{
+							Description: "allocatable holds CPU, memory, pods and any GPUs.",
+							Type:        []string{"object"},
+							AdditionalProperties: &spec.SchemaOrBool{
+								Allows: true,
+								Schema: &spec.Schema{
+									SchemaProps: spec.SchemaProps{
+										Ref: ref(resource.Quantity{}.OpenAPIModelName()),
+									},
+								},
+							},
+						},
+					},
+					"requested": {
+						SchemaProps: spec.SchemaProps{
+							Description: "requested is what pods request of those. Like the fields below, it is absent while pods cannot be read.",
+							Type:        []string{"object"},
+							AdditionalProperties: &spec.SchemaOrBool{
+								Allows: true,
+								Schema: &spec.Schema{
+									SchemaProps: spec.SchemaProps{
+										Ref: ref(resource.Quantity{}.OpenAPIModelName()),
+									},
+								},
+							},
+						},
+					},
+					"idlePercent": {
+						SchemaProps: spec.SchemaProps{
+							Description: "idlePercent is the share that no pod requests. For one node it is that of CPU or memory, whichever is fuller, or that of its GPUs. Nodes are weighed by price if all have one, and else by CPU.",
+							Type:        []string{"integer"},
+							Format:      "int32",
+						},
+					},
+					"idleCost": {
+						SchemaProps: spec.SchemaProps{
+							Description: "idleCost is each node's price times its idle share.",
+							Ref:         ref(resource.Quantity{}.OpenAPIModelName()),
+						},
+					},
+				},
+			},
+		},
+		Dependencies: []string{
+			resource.Quantity{}.OpenAPIModelName()},
 	}
 }
 
@@ -3249,7 +3874,7 @@ func schema_pkg_apis_headroom_v1alpha1_Remedy(ref common.ReferenceCallback) comm
 					},
 					"field": {
 						SchemaProps: spec.SchemaProps{
-							Description: "field is what changes. For a pool it is maxSize, groups[NAME].maxSize or, with Karpenter, limits.RESOURCE. For a quota it is the resource, such as requests.cpu. For a range it is nodes: how many nodes it has blocks for. For a workload it is the rule, as in a fit's limitedBy.",
+							Description: "field is what changes. For a pool it is maxSize, groups[NAME].maxSize or, with Karpenter, limits.RESOURCE. For a quota it is the resource, such as requests.cpu. For a range it is nodesLeft: how many more nodes can get a block. For a workload it is the rule, as in a fit's limitedBy.",
 							Default:     "",
 							Type:        []string{"string"},
 							Format:      "",
@@ -4630,6 +5255,43 @@ func schema_pkg_apis_headroom_v1alpha1_UnplaceablePods(ref common.ReferenceCallb
 	}
 }
 
+func schema_pkg_apis_headroom_v1alpha1_UnpricedNodes(ref common.ReferenceCallback) common.OpenAPIDefinition {
+	return common.OpenAPIDefinition{
+		Schema: spec.Schema{
+			SchemaProps: spec.SchemaProps{
+				Description: "UnpricedNodes is some like nodes that have no price.",
+				Type:        []string{"object"},
+				Properties: map[string]spec.Schema{
+					"instanceType": {
+						SchemaProps: spec.SchemaProps{
+							Description: "instanceType is absent if they name none.",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+					"capacityType": {
+						SchemaProps: spec.SchemaProps{
+							Description: "capacityType is Spot, or else OnDemand.",
+							Default:     "",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+					"nodes": {
+						SchemaProps: spec.SchemaProps{
+							Description: "nodes is how many.",
+							Default:     0,
+							Type:        []string{"integer"},
+							Format:      "int32",
+						},
+					},
+				},
+				Required: []string{"capacityType", "nodes"},
+			},
+		},
+	}
+}
+
 func schema_pkg_apis_headroom_v1alpha1_WorkloadFit(ref common.ReferenceCallback) common.OpenAPIDefinition {
 	return common.OpenAPIDefinition{
 		Schema: spec.Schema{
@@ -4686,7 +5348,7 @@ func schema_pkg_apis_headroom_v1alpha1_WorkloadFit(ref common.ReferenceCallback)
 					},
 					"limitedBy": {
 						SchemaProps: spec.SchemaProps{
-							Description: "limitedBy is what stops the next replica, even with growth: a resource such as cpu, or PoolMaxSize, PodRanges, ResourceQuota, LimitRange, PodSecurity, RuntimeClass, PriorityClass, NoNodes, NodeAffinity, Taints, Cordoned, HostPorts, PodAffinity, PodAntiAffinity, TopologySpread, VolumeClaim, VolumeAffinity, VolumeBinding, StorageCapacity, VolumeDriver, AttachLimit, VolumeInUse, DeviceClaims, DeclaredFeatures or PodAddresses. Later releases may add more.",
+							Description: "limitedBy is what stops the next replica, even with growth: a resource such as cpu, or PoolMaxSize, PodRanges, ResourceQuota, LimitRange, PodSecurity, RuntimeClass, PriorityClass, NoNodes, NodeAffinity, Taints, Cordoned, HostPorts, PodAffinity, PodAntiAffinity, TopologySpread, VolumeClaim, VolumeAffinity, VolumeBinding, StorageCapacity, VolumeDriver, AttachLimit, VolumeInUse, DeviceClaims, DeclaredFeatures, PodAddresses or NodesLost. Later releases may add more.",
 							Type:        []string{"string"},
 							Format:      "",
 						},

@@ -184,7 +184,7 @@ type Fit struct {
 	// RuntimeClass, PriorityClass, NoNodes, NodeAffinity, Taints, Cordoned, HostPorts,
 	// PodAffinity, PodAntiAffinity, TopologySpread, VolumeClaim, VolumeAffinity,
 	// VolumeBinding, StorageCapacity, VolumeDriver, AttachLimit, VolumeInUse, DeviceClaims,
-	// DeclaredFeatures or PodAddresses. Later releases may add more.
+	// DeclaredFeatures, PodAddresses or NodesLost. Later releases may add more.
 	// +optional
 	LimitedBy string `json:"limitedBy,omitempty"`
 
@@ -212,6 +212,10 @@ type FitReviewStatus struct {
 	// withRemedies is what the simulation gives once the remedies that have a number are applied.
 	// +optional
 	WithRemedies *RemedyOutcome `json:"withRemedies,omitempty"`
+
+	// currency is that of the remedies' costs. It is absent if the table of prices names none.
+	// +optional
+	Currency string `json:"currency,omitempty"`
 }
 
 // WorkloadFit is one workload's part of the answer.

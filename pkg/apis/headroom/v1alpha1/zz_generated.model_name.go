@@ -39,6 +39,11 @@ func (in CapacityReviewStatus) OpenAPIModelName() string {
 }
 
 // OpenAPIModelName returns the OpenAPI model name for this type.
+func (in Costs) OpenAPIModelName() string {
+	return "com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.Costs"
+}
+
+// OpenAPIModelName returns the OpenAPI model name for this type.
 func (in DrainBlocker) OpenAPIModelName() string {
 	return "com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.DrainBlocker"
 }
@@ -124,13 +129,33 @@ func (in LiveBounds) OpenAPIModelName() string {
 }
 
 // OpenAPIModelName returns the OpenAPI model name for this type.
+func (in NamespaceCost) OpenAPIModelName() string {
+	return "com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.NamespaceCost"
+}
+
+// OpenAPIModelName returns the OpenAPI model name for this type.
 func (in NodeCause) OpenAPIModelName() string {
 	return "com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.NodeCause"
 }
 
 // OpenAPIModelName returns the OpenAPI model name for this type.
+func (in NodeCost) OpenAPIModelName() string {
+	return "com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.NodeCost"
+}
+
+// OpenAPIModelName returns the OpenAPI model name for this type.
+func (in NodeCosts) OpenAPIModelName() string {
+	return "com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.NodeCosts"
+}
+
+// OpenAPIModelName returns the OpenAPI model name for this type.
 func (in NodeCounts) OpenAPIModelName() string {
 	return "com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.NodeCounts"
+}
+
+// OpenAPIModelName returns the OpenAPI model name for this type.
+func (in NodeHold) OpenAPIModelName() string {
+	return "com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.NodeHold"
 }
 
 // OpenAPIModelName returns the OpenAPI model name for this type.
@@ -169,8 +194,18 @@ func (in NodeSet) OpenAPIModelName() string {
 }
 
 // OpenAPIModelName returns the OpenAPI model name for this type.
+func (in NodeSum) OpenAPIModelName() string {
+	return "com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.NodeSum"
+}
+
+// OpenAPIModelName returns the OpenAPI model name for this type.
 func (in NodeTemplate) OpenAPIModelName() string {
 	return "com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.NodeTemplate"
+}
+
+// OpenAPIModelName returns the OpenAPI model name for this type.
+func (in NodeUse) OpenAPIModelName() string {
+	return "com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.NodeUse"
 }
 
 // OpenAPIModelName returns the OpenAPI model name for this type.
@@ -341,6 +376,11 @@ func (in TargetRef) OpenAPIModelName() string {
 // OpenAPIModelName returns the OpenAPI model name for this type.
 func (in UnplaceablePods) OpenAPIModelName() string {
 	return "com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.UnplaceablePods"
+}
+
+// OpenAPIModelName returns the OpenAPI model name for this type.
+func (in UnpricedNodes) OpenAPIModelName() string {
+	return "com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.UnpricedNodes"
 }
 
 // OpenAPIModelName returns the OpenAPI model name for this type.

@@ -32,7 +32,7 @@ type FitApplyConfiguration struct {
 	// RuntimeClass, PriorityClass, NoNodes, NodeAffinity, Taints, Cordoned, HostPorts,
 	// PodAffinity, PodAntiAffinity, TopologySpread, VolumeClaim, VolumeAffinity,
 	// VolumeBinding, StorageCapacity, VolumeDriver, AttachLimit, VolumeInUse, DeviceClaims,
-	// DeclaredFeatures or PodAddresses. Later releases may add more.
+	// DeclaredFeatures, PodAddresses or NodesLost. Later releases may add more.
 	LimitedBy *string `json:"limitedBy,omitempty"`
 	// notChecked lists what applies to the workload but was left out of the totals.
 	NotChecked []string `json:"notChecked,omitempty"`
