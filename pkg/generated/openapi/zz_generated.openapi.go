@@ -1111,6 +1111,13 @@ func schema_pkg_apis_headroom_v1alpha1_Costs(ref common.ReferenceCallback) commo
 							},
 						},
 					},
+					"pendingPods": {
+						SchemaProps: spec.SchemaProps{
+							Description: "pendingPods counts those that the scheduler has found no node for, and that so cost nothing yet. It is absent while pods cannot be read.",
+							Type:        []string{"integer"},
+							Format:      "int32",
+						},
+					},
 					"notChecked": {
 						VendorExtensible: spec.VendorExtensible{
 							Extensions: spec.Extensions{

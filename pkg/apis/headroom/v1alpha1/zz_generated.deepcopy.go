@@ -281,6 +281,11 @@ func (in *Costs) DeepCopyInto(out *Costs) {
 		*out = make([]UnpricedNodes, len(*in))
 		copy(*out, *in)
 	}
+	if in.PendingPods != nil {
+		in, out := &in.PendingPods, &out.PendingPods
+		*out = new(int32)
+		**out = **in
+	}
 	if in.NotChecked != nil {
 		in, out := &in.NotChecked, &out.NotChecked
 		*out = make([]string, len(*in))
