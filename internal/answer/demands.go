@@ -14,25 +14,31 @@ import (
 	"github.com/headroom-dev/headroom/internal/sim/world"
 )
 
-// demands returns all that needs room: pending pods, the replicas that schedules are about to ask for, and pools' spare room.
+// demands returns all that needs room: pending pods, the replicas that schedules and events are about to ask for, and pools' spare room.
 func demands(ctx context.Context, sim *world.Simulation) []world.Demand {
 	return slices.Concat(sim.Waiting(), scheduled(ctx, sim), spare(sim))
 }
 
-// scheduled returns the replicas that open and coming windows add. Those of one namespace share its quotas, in order of name.
+// scheduled returns the replicas that open and coming windows and events add. Those of one namespace share its quotas, in order of name.
 func scheduled(ctx context.Context, sim *world.Simulation) (demands []world.Demand) {
 	if awaitsProvider(sim.Snapshot) {
 		return nil
 	}
 	quotas, allowance := admit.Ledger{}, sim.NewAllowance(ctx)
 	for subject := range sim.Subjects.All() {
-		if subject.Declared.Value == nil && (subject.Workload == nil || subject.Workload.Annotations == nil) {
+		booked := sim.Applied && subject.HasIntent() && sim.ScaleEvents.Any(subject.Namespace)
+		if !booked && subject.Declared.Value == nil && len(subject.StandIns) == 0 && (subject.Workload == nil || subject.Workload.Annotations == nil) {
 			continue
 		}
 		allowance.Charge(subject.Namespace, func() {
 			sim.Spend(overhead)
 			s := intent.Read(sim.Scaling, subject.Key(), sim.Now)
 			replicas := s.ScheduledMin(sim.Now, sim.Now.Add(sim.Settings.LeadTime))
+			if booked {
+				raised, steps := intent.Highest(sim.Scaling, subject.Key(), sim.Now, sim.Now.Add(sim.Settings.LeadTime+1))
+				sim.Spend(steps)
+				replicas = max(replicas, raised.MinReplicas)
+			}
 			if replicas == 0 {
 				return
 			}

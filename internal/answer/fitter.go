@@ -94,7 +94,7 @@ func (f *Fitter) Advance(s *Snapshot, since time.Time) error {
 // review puts an entry in line if a change can have touched it.
 func (f *Fitter) review(e *entry, subject *model.Subject, change world.Change, since time.Time) {
 	now := f.snapshot.Now
-	edited := e.subject == nil || e.subject.Declared != subject.Declared || e.subject.Workload != subject.Workload
+	edited := e.subject == nil || !e.subject.SameDeclarations(subject) || e.subject.Workload != subject.Workload
 	own := e.subject != subject || change.Namespaces.Has(subject.Namespace) || !e.until.IsZero() && !now.Before(e.until)
 	e.subject = subject
 	change.Everything = change.Everything || change.Devices && (e.workload == nil || e.workload.MayClaimDevices())
@@ -208,7 +208,7 @@ func failed(s *Snapshot, subject *model.Subject) *model.Fit {
 func Foresee(ctx context.Context, s *Snapshot, declared *v1alpha1.ScaleIntent) (result *model.Fit, err error) {
 	s = s.With(world.Declare(declared))
 	err = Guard(func() {
-		question, _, asks := ask(s, kinds.KeyOf(declared))
+		question, _, asks := ask(s, model.SubjectKey(declared))
 		if !asks || awaitsProvider(s) {
 			return
 		}

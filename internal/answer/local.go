@@ -13,6 +13,7 @@ import (
 	"github.com/headroom-dev/headroom/internal/kinds"
 	"github.com/headroom-dev/headroom/internal/kinds/all"
 	"github.com/headroom-dev/headroom/internal/kinds/declared"
+	"github.com/headroom-dev/headroom/internal/kinds/event"
 	"github.com/headroom-dev/headroom/internal/kinds/intent"
 	"github.com/headroom-dev/headroom/internal/kinds/pool"
 	"github.com/headroom-dev/headroom/internal/model"
@@ -59,6 +60,11 @@ func (l *Local) List(ctx context.Context, plural, namespace string) ([]kinds.Obj
 	}
 	if err := l.simulate(ctx, kind); err != nil {
 		return nil, err
+	}
+	if kind == event.Kind {
+		if err := l.findOutEvents(ctx, namespace); err != nil {
+			return nil, err
+		}
 	}
 	keys := slices.DeleteFunc(kind.Keys(l.cluster), func(key kinds.Key) bool { return namespace != "" && key.Namespace != namespace })
 	slices.SortFunc(keys, func(a, b kinds.Key) int { return cmp.Compare(a.String(), b.String()) })

@@ -15,6 +15,7 @@ import (
 	"github.com/headroom-dev/headroom/pkg/registry/ipamallocation"
 	"github.com/headroom-dev/headroom/pkg/registry/ipamrange"
 	"github.com/headroom-dev/headroom/pkg/registry/nodepool"
+	"github.com/headroom-dev/headroom/pkg/registry/scaleevent"
 	"github.com/headroom-dev/headroom/pkg/registry/scaleintent"
 )
 
@@ -30,7 +31,8 @@ func apiGroup(objects *engine.Engine, access authorizer.Authorizer) *genericapis
 		"capacityreviews": capacityreview.NewREST(objects),
 		"ipamallocations": ipamallocation.NewREST(objects),
 		"ipamranges":      ipamrange.NewREST(objects),
-		"scaleintents":    scaleintent.NewREST(objects),
+		"scaleintents":    scaleintent.NewAuthorizingREST(objects, access),
+		"scaleevents":     scaleevent.NewREST(objects),
 	}
 	return &group
 }

@@ -170,6 +170,13 @@ func (d *Declarations) Delete(ctx context.Context, key string, out runtime.Objec
 	})
 }
 
+// Reverted reports whether an object is derived because its declaration was deleted in this replica's time as the leader.
+func (d *Declarations) Reverted(key kinds.Key) bool {
+	d.engine.publishing.Lock()
+	defer d.engine.publishing.Unlock()
+	return d.output.reverted.Has(key)
+}
+
 func (d *Declarations) noteDeleter(ctx context.Context, w write, deletes bool) error {
 	if !deletes || d.deleting == nil || isDryRun(ctx) || w.published.GetDeletionTimestamp() != nil {
 		return nil

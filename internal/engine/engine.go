@@ -69,10 +69,12 @@ type Engine struct {
 	fitting, planning backlog
 
 	// urgent calls for a plan without a rest.
-	urgent             signal
-	reviews, foresight *slots
-	accuracy           atomic.Pointer[Accuracy]
-	standing           atomic.Pointer[standingAnswers]
+	urgent signal
+	// unsettled calls for a round of forecasts, and unforecast for one with little rest.
+	unsettled, unforecast signal
+	reviews, foresight    *slots
+	accuracy              atomic.Pointer[Accuracy]
+	standing              atomic.Pointer[standingAnswers]
 
 	subscribers listeners[model.Changes]
 	joiners     listeners[string]
@@ -95,7 +97,7 @@ func New(config Config) *Engine {
 	e := &Engine{
 		config: config, cluster: model.NewCluster(config.Settings), identities: bookkeeping.NewIdentities(config.ConfigMaps),
 		declarations: map[string]*Declarations{}, ready: make(chan struct{}),
-		changed: newSignal(), flushed: newSignal(), urgent: newSignal(),
+		changed: newSignal(), flushed: newSignal(), urgent: newSignal(), unsettled: newSignal(), unforecast: newSignal(),
 		fitting: backlog{outdated: newSignal()}, planning: backlog{outdated: newSignal()},
 		reviews: newSlots(), foresight: newSlots(),
 	}
@@ -146,6 +148,7 @@ func (e *Engine) Update(change func(*model.Cluster)) {
 		e.revision++
 		e.fitting.note(e.config.Clock)
 		e.planning.note(e.config.Clock)
+		e.unsettled.raise()
 		if c.TakeUrgent() {
 			e.urgent.raise()
 		}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/headroom-dev/headroom/internal/answer"
 	"github.com/headroom-dev/headroom/internal/kinds"
+	"github.com/headroom-dev/headroom/internal/kinds/event"
 	"github.com/headroom-dev/headroom/internal/kinds/intent"
 	"github.com/headroom-dev/headroom/internal/model"
 	"github.com/headroom-dev/headroom/internal/storage/records"
@@ -18,8 +19,9 @@ import (
 // foresightTime is how long a write may spend on its own fit. Past that it goes ahead, and the fit follows.
 const foresightTime = 500 * time.Millisecond
 
-// hookIntents adds what is particular to writing a ScaleIntent.
+// hookIntents adds what is particular to writing a ScaleIntent or a ScaleEvent.
 func (e *Engine) hookIntents() {
+	e.Declarations(event.Kind.Plural).foresee = e.foreseeEvent
 	intents := e.Declarations(intent.Kind.Plural)
 	intents.foresee, intents.deleting = e.foreseeFit, e.noteIntentEnded
 }
@@ -28,7 +30,7 @@ func (e *Engine) hookIntents() {
 func (e *Engine) foreseeFit(ctx context.Context, object kinds.Object) (set func(*model.Cluster)) {
 	ctx, cancel := context.WithTimeout(ctx, foresightTime)
 	defer cancel()
-	key := kinds.KeyOf(object)
+	key := model.SubjectKey(object.(*v1alpha1.ScaleIntent))
 	var fit *model.Fit
 	_ = e.foresight.run(ctx, key.Namespace, func() { // Without a turn there is no fit, which is no fault.
 		var r round
@@ -49,6 +51,7 @@ func (e *Engine) foreseeFit(ctx context.Context, object kinds.Object) (set func(
 
 // noteIntentEnded keeps the user's name for the history entry that the controller writes later.
 func (e *Engine) noteIntentEnded(ctx context.Context, key kinds.Key, user string) error {
+	e.Read(func(c *model.Cluster) { key = c.Scaling.SubjectBehind(key) })
 	err := e.IntentStates.Edit(ctx, key, func(state *model.IntentState, save records.Save[model.IntentState]) error {
 		if state == nil || state.Override == nil {
 			return nil

@@ -46,6 +46,8 @@ func (e *Engine) Run(ctx context.Context) {
 	})
 	running.Go(func() { e.keepFitting(ctx) })
 	running.Go(func() { e.keepPlanning(ctx) })
+	running.Go(func() { e.keepSurveying(ctx) })
+	running.Go(func() { e.keepForecasting(ctx) })
 	if !e.persist(ctx, "Cannot start serving; does Headroom's namespace exist?", e.open) {
 		return
 	}

@@ -141,7 +141,7 @@ func (e *Engine) fitSome(ctx context.Context, fitter *answer.Fitter, revision ui
 		for _, fitted := range batch {
 			// A write works out its own fit, which may be for a later declaration or from a later snapshot.
 			key := fitted.Subject.Key()
-			if known := c.Fit(key); c.Scaling.Subject(key).Declared != fitted.Subject.Declared || known != nil && known.Revision > revision {
+			if known := c.Fit(key); !fitted.Subject.SameDeclarations(new(c.Scaling.Subject(key))) || known != nil && known.Revision > revision {
 				continue
 			}
 			if fitted.Fit != nil {

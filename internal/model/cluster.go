@@ -21,6 +21,9 @@ type Changes struct {
 	Allocations sets.Set[string]
 	Ranges      sets.Set[string]
 	Intents     sets.Set[types.NamespacedName]
+	Events      sets.Set[types.NamespacedName]
+	// Workloads holds the namespaces that have ScaleEvents, and in which something about a workload has changed.
+	Workloads sets.Set[string]
 	// Nodes holds those whose own record, or whose pool's spec, has changed.
 	Nodes sets.Set[string]
 	// RangedByOthers holds the nodes that were waiting for a pod range, and got it from another allocator.
@@ -30,7 +33,10 @@ type Changes struct {
 }
 
 func noChanges() Changes {
-	return Changes{sets.New[string](), sets.New[string](), sets.New[string](), sets.New[types.NamespacedName](), sets.New[string](), sets.New[string](), false}
+	return Changes{
+		Pools: sets.New[string](), Allocations: sets.New[string](), Ranges: sets.New[string](), Nodes: sets.New[string](), RangedByOthers: sets.New[string](),
+		Intents: sets.New[types.NamespacedName](), Events: sets.New[types.NamespacedName](), Workloads: sets.New[string](),
+	}
 }
 
 // Cluster indexes the records. It is not safe for concurrent use.
@@ -58,6 +64,7 @@ type Cluster struct {
 	joined  []string
 
 	fits      map[types.NamespacedName]*Fit
+	findings  map[types.NamespacedName]Findings
 	poolPlans map[string]*PoolPlan
 	cloud     *Cloud
 	// planned is the Cloud that the plan is from.
@@ -75,6 +82,7 @@ func NewCluster(settings Settings) *Cluster {
 		pods:          map[string][]*Pod{},
 		unbound:       sets.New[*Pod](),
 		fits:          map[types.NamespacedName]*Fit{},
+		findings:      map[types.NamespacedName]Findings{},
 		scalingStates: map[string]Stored[ScalingState]{},
 		Autoscalers:   newAutoscalers(),
 		Network:       newNetwork(settings.Network),
@@ -197,6 +205,11 @@ func (c *Cluster) Reconsider() {
 
 // touchAll notes that any output may have changed.
 func (c *Cluster) touchAll() {
-	c.changes.Pools, c.changes.Intents = c.changes.Pools.Union(c.PoolKeys()), c.changes.Intents.Union(c.Scaling.Keys())
+	c.changes.Pools = c.changes.Pools.Union(c.PoolKeys())
+	c.touchScaling()
 	c.networkChanged()
+}
+
+func (c *Cluster) touchScaling() {
+	c.changes.Intents, c.changes.Events = c.changes.Intents.Union(c.Scaling.Keys()), c.changes.Events.Union(c.Scaling.EventKeys())
 }

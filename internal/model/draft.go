@@ -10,10 +10,10 @@ import (
 // A draft is a copy of the model in which a declaration can be tried, so that a dry run changes nothing, not even
 // for a moment. It shares what it does not change, so it lasts only as long as the model stays as it is.
 
-// DraftIntent returns a draft in which one ScaleIntent's declaration and fit may be set.
-func (c *Cluster) DraftIntent(key types.NamespacedName) *Cluster {
+// DraftScaling returns a draft in which one ScaleIntent or ScaleEvent may be declared, with what is worked out for it.
+func (c *Cluster) DraftScaling(key types.NamespacedName) *Cluster {
 	draft := *c
-	draft.changes, draft.fits = noChanges(), map[types.NamespacedName]*Fit{key: c.fits[key]}
+	draft.changes, draft.fits, draft.findings = noChanges(), maps.Clone(c.fits), map[types.NamespacedName]Findings{key: c.findings[key]}
 	return &draft
 }
 

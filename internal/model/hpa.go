@@ -7,6 +7,7 @@ import (
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
@@ -15,7 +16,7 @@ import (
 	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
 )
 
-// HPA is what is kept of a HorizontalPodAutoscaler.
+// HPA is what is kept of a HorizontalPodAutoscaler, or of a KEDA ScaledObject.
 type HPA struct {
 	Namespace, Name  string
 	Created          metav1.Time
@@ -23,6 +24,8 @@ type HPA struct {
 	Bounds           v1alpha1.Bounds
 	Current, Desired int32
 	Conditions       []autoscalingv2.HorizontalPodAutoscalerCondition
+	// Labels is nil if the target is a workload whose own labels are known.
+	Labels *labels.Set
 	// Owner is the object that controls it, such as a KEDA ScaledObject.
 	Owner *metav1.OwnerReference
 	// DeployedBy is the GitOps tool that manages it, if one does.
@@ -33,22 +36,35 @@ type HPA struct {
 
 // NewHPA compacts a HorizontalPodAutoscaler.
 func NewHPA(hpa *autoscalingv2.HorizontalPodAutoscaler) *HPA {
-	target := hpa.Spec.ScaleTargetRef
+	target := v1alpha1.TargetRef{APIVersion: hpa.Spec.ScaleTargetRef.APIVersion, Kind: hpa.Spec.ScaleTargetRef.Kind, Name: hpa.Spec.ScaleTargetRef.Name}
 	return &HPA{
 		Namespace:  share.String(hpa.Namespace),
 		Name:       hpa.Name,
 		Created:    hpa.CreationTimestamp,
-		Target:     v1alpha1.TargetRef{APIVersion: target.APIVersion, Kind: target.Kind, Name: target.Name},
+		Target:     target,
+		Labels:     labelsFor(target, hpa),
 		Bounds:     v1alpha1.Bounds{MinReplicas: ptr.Deref(hpa.Spec.MinReplicas, 1), MaxReplicas: hpa.Spec.MaxReplicas},
 		Current:    hpa.Status.CurrentReplicas,
 		Desired:    hpa.Status.DesiredReplicas,
 		Conditions: hpa.Status.Conditions,
 		Owner:      metav1.GetControllerOf(hpa),
-		DeployedBy: deployedBy(hpa),
+		DeployedBy: deployedBy(hpa, "HorizontalPodAutoscaler"),
 		ScalesToZero: slices.ContainsFunc(hpa.Spec.Metrics, func(m autoscalingv2.MetricSpec) bool {
 			return m.Type == autoscalingv2.ObjectMetricSourceType || m.Type == autoscalingv2.ExternalMetricSourceType
 		}),
 	}
+}
+
+// watched reports whether the model has the workloads of a target's kind.
+func watched(target v1alpha1.TargetRef) bool {
+	return WorkloadInputs[target.Kind] != "" && target.Group() == "apps"
+}
+
+func labelsFor(target v1alpha1.TargetRef, autoscaler metav1.Object) *labels.Set {
+	if watched(target) {
+		return nil
+	}
+	return share.Labels(autoscaler.GetLabels())
 }
 
 // Intent returns the key of the ScaleIntent for the autoscaler's target.
@@ -66,14 +82,15 @@ const (
 	Flux   DeployTool = "Flux"
 )
 
-func deployedBy(hpa *autoscalingv2.HorizontalPodAutoscaler) DeployTool {
+func deployedBy(object metav1.Object, kind string) DeployTool {
+	set, annotations := object.GetLabels(), object.GetAnnotations()
 	switch {
 	// A tracking ID that names another object was copied from it.
-	case strings.HasSuffix(hpa.Annotations["argocd.argoproj.io/tracking-id"], "/HorizontalPodAutoscaler:"+hpa.Namespace+"/"+hpa.Name):
+	case strings.HasSuffix(annotations["argocd.argoproj.io/tracking-id"], "/"+kind+":"+object.GetNamespace()+"/"+object.GetName()):
 		return ArgoCD
-	case hpa.Labels["kustomize.toolkit.fluxcd.io/name"] != "", hpa.Labels["helm.toolkit.fluxcd.io/name"] != "":
+	case set["kustomize.toolkit.fluxcd.io/name"] != "", set["helm.toolkit.fluxcd.io/name"] != "":
 		return Flux
-	case hpa.Labels["app.kubernetes.io/managed-by"] == "Helm", hpa.Annotations["meta.helm.sh/release-name"] != "":
+	case set["app.kubernetes.io/managed-by"] == "Helm", annotations["meta.helm.sh/release-name"] != "":
 		return Helm
 	default:
 		return ""

@@ -76,7 +76,7 @@ func (c *Cluster) SetFit(key types.NamespacedName, fit *Fit) {
 		return
 	}
 	if before == nil || fit == nil || before.Message != fit.Message || !reflect.DeepEqual(before.Fit, fit.Fit) {
-		c.changes.Intents.Insert(key)
+		c.touchSubject(c.Scaling.Subjects.Get(key.Namespace, key.Name))
 	}
 	setOrDelete(c.fits, key, fit)
 }

@@ -37,31 +37,68 @@ type Subject struct {
 	// Workload is nil unless it is a Deployment or a StatefulSet that exists.
 	Workload *Workload
 	// HPAs holds the oldest first.
-	HPAs     []*HPA
+	HPAs []*HPA
+	// ScaledObjects holds KEDA's, likewise.
+	ScaledObjects []*HPA
+	// Declared is the ScaleIntent of the workload's own name. StandIns holds those of other names, the oldest first.
 	Declared Stored[Declaration[v1alpha1.ScaleIntent]]
+	StandIns []*StandIn
 	State    Stored[IntentState]
 }
 
 // Key returns the key of the workload's ScaleIntent.
 func (s *Subject) Key() types.NamespacedName { return types.NamespacedName(s.Named) }
 
-// Labels returns those by which a selector picks the workload. Only Deployments and StatefulSets have any.
+// Labels returns those by which a selector picks the workload. One that is no Deployment or StatefulSet goes by its autoscaler's.
 func (s *Subject) Labels() labels.Set {
-	if s.Workload == nil {
+	if s.Workload != nil {
+		return *s.Workload.Labels
+	}
+	if a := s.firstAutoscaler(); a != nil && a.Labels != nil {
+		return *a.Labels
+	}
+	return nil
+}
+
+func (s *Subject) firstAutoscaler() *HPA {
+	switch {
+	case len(s.ScaledObjects) > 0:
+		return s.ScaledObjects[0]
+	case len(s.HPAs) > 0:
+		return s.HPAs[0]
+	default:
 		return nil
 	}
-	return *s.Workload.Labels
+}
+
+// exists reports whether there is such a workload. For a kind that is not watched, an autoscaler is the sign of it.
+func (s *Subject) exists() bool {
+	a := s.firstAutoscaler()
+	return s.Workload != nil || a != nil && !watched(a.Target)
+}
+
+// Override returns what Headroom has changed on the workload's autoscaler, or nil.
+func (s *Subject) Override() *Override {
+	if s.State.Value == nil {
+		return nil
+	}
+	return s.State.Value.Override
 }
 
 // HasIntent reports whether the workload may have a ScaleIntent, or has left state behind.
 func (s *Subject) HasIntent() bool {
-	return len(s.HPAs) > 0 || s.Declared.Exists() || s.State.Exists() || s.Workload != nil && s.Workload.Annotations != nil
+	return len(s.HPAs)+len(s.ScaledObjects)+len(s.StandIns) > 0 || s.Declared.Exists() || s.State.Exists() || s.Workload != nil && s.Workload.Annotations != nil
 }
 
-// Scaling is the part of the model that ScaleIntents come from. A copy of it is a snapshot.
+// Scaling is the part of the model that ScaleIntents and ScaleEvents come from. A copy of it is a snapshot.
 type Scaling struct {
 	Namespaces Shelf[Namespace]
 	Subjects   Shelf[Subject]
+	// StandIns is by the ScaleIntent's own name.
+	StandIns    Shelf[StandIn]
+	ScaleEvents Shelf[Event]
+	// KEDAForbidden is set while the server may not write ScaledObjects. The plugin cannot tell, and takes it that it may.
+	KEDAForbidden bool
 	// Applied is set if scale-intent-controller is on, and Withdrawn while Headroom is being uninstalled.
 	Applied, Withdrawn bool
 	// namespacesUnread keeps a namespace that is not known from passing for one that is gone.
@@ -80,6 +117,9 @@ func (s Scaling) Keys() sets.Set[types.NamespacedName] {
 		if subject.HasIntent() {
 			keys.Insert(subject.Key())
 		}
+	}
+	for standIn := range s.StandIns.All() {
+		keys.Insert(types.NamespacedName(standIn.Named))
 	}
 	return keys
 }
@@ -100,14 +140,6 @@ func (s Scaling) LabelsOf(name string) labels.Set {
 	return nil
 }
 
-// Declaring returns a copy of s in which a ScaleIntent is declared as given.
-func (s Scaling) Declaring(intent *v1alpha1.ScaleIntent) Scaling {
-	subject := s.Subject(types.NamespacedName{Namespace: intent.Namespace, Name: intent.Name})
-	subject.Declared = Stored[Declaration[v1alpha1.ScaleIntent]]{Value: &Declaration[v1alpha1.ScaleIntent]{Object: *intent}}
-	s.Subjects.Set(nil, &subject)
-	return s
-}
-
 // editSubject replaces a subject by a changed copy, and forgets one of which nothing is known.
 func (c *Cluster) editSubject(key types.NamespacedName, change func(*Subject)) {
 	subject := c.Scaling.Subject(key)
@@ -122,7 +154,20 @@ func (c *Cluster) editSubject(key types.NamespacedName, change func(*Subject)) {
 		delete(c.fits, key)
 	}
 	if had || subject.HasIntent() {
-		c.changes.Intents.Insert(key)
+		c.touchSubject(&subject)
+	} else if c.Scaling.ScaleEvents.Any(key.Namespace) {
+		c.changes.Workloads.Insert(key.Namespace)
+	}
+}
+
+// touchSubject notes that a workload's ScaleIntents may have changed, under whichever names it has them.
+func (c *Cluster) touchSubject(subject *Subject) {
+	c.changes.Intents.Insert(subject.Key())
+	for _, standIn := range subject.StandIns {
+		c.changes.Intents.Insert(types.NamespacedName(standIn.Named))
+	}
+	if c.Scaling.ScaleEvents.Any(subject.Namespace) {
+		c.changes.Workloads.Insert(subject.Namespace)
 	}
 }
 
@@ -131,39 +176,39 @@ func (c *Cluster) SetNamespace(before, after *Namespace) {
 	c.Scaling.Namespaces.Set(before, after)
 	for subject := range c.Scaling.Subjects.In(cmp.Or(after, before).Name) {
 		if subject.HasIntent() {
-			c.changes.Intents.Insert(subject.Key())
+			c.touchSubject(subject)
 		}
 	}
 }
 
 // SetHPA replaces one autoscaler's record.
 func (c *Cluster) SetHPA(before, after *HPA) {
+	c.setAutoscaler(before, after, func(s *Subject) *[]*HPA { return &s.HPAs })
+}
+
+func (c *Cluster) setAutoscaler(before, after *HPA, list func(*Subject) *[]*HPA) {
 	// Adding comes first, so that the subject and its fit outlast an update.
 	if after != nil {
 		c.editSubject(after.Intent(), func(s *Subject) {
-			i, _ := slices.BinarySearchFunc(s.HPAs, after, func(a, b *HPA) int {
+			i, _ := slices.BinarySearchFunc(*list(s), after, func(a, b *HPA) int {
 				return cmp.Or(a.Created.Compare(b.Created.Time), cmp.Compare(a.Name, b.Name))
 			})
-			s.HPAs = slices.Insert(slices.Clone(s.HPAs), i, after)
+			*list(s) = slices.Insert(slices.Clone(*list(s)), i, after)
 		})
 	}
 	if before != nil {
-		c.editSubject(before.Intent(), func(s *Subject) {
-			if i := slices.Index(s.HPAs, before); i >= 0 {
-				s.HPAs = slices.Delete(slices.Clone(s.HPAs), i, i+1)
-			}
-		})
+		c.editSubject(before.Intent(), func(s *Subject) { *list(s) = without(*list(s), before) })
 	}
+}
+
+// without returns a list that lacks a record, and leaves the given one as it is.
+func without[R any](records []*R, record *R) []*R {
+	return slices.DeleteFunc(slices.Clone(records), func(r *R) bool { return r == record })
 }
 
 // SetWorkload replaces one workload's record.
 func (c *Cluster) SetWorkload(before, after *Workload) {
 	c.editSubject(cmp.Or(after, before).Intent(), func(s *Subject) { s.Workload = after })
-}
-
-// SetDeclaredIntent replaces a ScaleIntent's declaration.
-func (c *Cluster) SetDeclaredIntent(key types.NamespacedName, record Stored[Declaration[v1alpha1.ScaleIntent]]) {
-	c.editSubject(key, func(s *Subject) { s.Declared = record })
 }
 
 // SetIntentState replaces what is remembered about a ScaleIntent's workload.
@@ -172,4 +217,6 @@ func (c *Cluster) SetIntentState(key types.NamespacedName, record Stored[IntentS
 }
 
 // TouchIntent notes that time has changed a ScaleIntent.
-func (c *Cluster) TouchIntent(key types.NamespacedName) { c.changes.Intents.Insert(key) }
+func (c *Cluster) TouchIntent(key types.NamespacedName) {
+	c.touchSubject(new(c.Scaling.Subject(c.Scaling.SubjectBehind(key))))
+}

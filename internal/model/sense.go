@@ -29,6 +29,9 @@ func (s *IntentState) Check() error {
 		if o.Pending != nil {
 			faults = append(faults, checkBounds("override.pending.after", o.Pending.After))
 		}
+		if o.Raise != nil {
+			faults = append(faults, checkBounds("override.raise.from", o.Raise.From))
+		}
 		if o.HPA == "" {
 			faults = append(faults, errors.New("override.hpa is empty"))
 		}

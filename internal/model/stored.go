@@ -1,6 +1,8 @@
 package model
 
 import (
+	"slices"
+
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -44,6 +46,7 @@ type IntentState struct {
 
 // Override is all that it takes to undo Headroom's changes to an autoscaler.
 type Override struct {
+	// HPA is the name of the autoscaler's record, which may be of a ScaledObject.
 	HPA      string          `json:"hpa"`
 	Baseline v1alpha1.Bounds `json:"baseline"`
 	// BaselineLost is set if the record was deleted, so that Baseline is only what the autoscaler had afterwards.
@@ -55,6 +58,12 @@ type Override struct {
 	// Source and Schedule say what last asked for bounds.
 	Source   v1alpha1.IntentSource `json:"source"`
 	Schedule string                `json:"schedule,omitempty"`
+	// StandIn names the ScaleIntent that asked, unless it has the workload's own name.
+	StandIn string `json:"standIn,omitempty"`
+	// Raise is set from before ScaleEvents raise the bounds until that is undone.
+	Raise *Raise `json:"raise,omitempty"`
+	// Absent lists the bounds that a ScaledObject left to their defaults.
+	Absent []string `json:"absent,omitempty"`
 	// Created is set while the autoscaler is one that Headroom made and no one else has touched.
 	Created bool `json:"created,omitempty"`
 	// Owners holds, for each bound that Headroom took over, the field managers that had it.
@@ -65,6 +74,18 @@ type Override struct {
 	Contest *Contest `json:"contest,omitempty"`
 	// EndedBy is the user who deleted the declaration.
 	EndedBy string `json:"endedBy,omitempty"`
+}
+
+// Raise is the part of an override that is due to ScaleEvents.
+type Raise struct {
+	Events []string `json:"events"`
+	// From holds the bounds that the autoscaler would have without them.
+	From v1alpha1.Bounds `json:"from"`
+}
+
+// RaisedBy reports whether a ScaleEvent has a part in an override, which may be nil.
+func (o *Override) RaisedBy(event string) bool {
+	return o != nil && o.Raise != nil && slices.Contains(o.Raise.Events, event)
 }
 
 // FieldOwner names an entry in an object's managedFields.

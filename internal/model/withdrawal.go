@@ -18,5 +18,5 @@ func (c *Cluster) SetWithdrawal(_, after *Withdrawal) {
 	for _, m := range slices.Collect(c.Members()) {
 		c.SetNode(m.Node, m.Node)
 	}
-	c.changes.Intents = c.changes.Intents.Union(c.Scaling.Keys())
+	c.touchScaling()
 }

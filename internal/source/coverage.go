@@ -146,7 +146,7 @@ func (d *dump) markUnread() {
 
 	installed := c.registered || s.headroomRunsIn(d.Namespace)
 	if installed && !c.declarations && len(d.declared.configMaps) == 0 && !c.configMapsIn.Has(d.Namespace) {
-		const command = "kubectl get nodepools.headroom.dev,ipamranges,scaleintents -A -o yaml"
+		const command = "kubectl get nodepools.headroom.dev,ipamranges,scaleintents,scaleevents -A -o yaml"
 		unread[model.InputDeclarations], commands = notInFile(command), append(commands, command)
 	}
 	d.snapshot.Completion = strings.Join(commands, "; ")

@@ -33,6 +33,7 @@ type declarations struct {
 	Pools         []entry[model.Declaration[v1alpha1.NodePool]]    `json:"pools,omitempty"`
 	Ranges        []entry[model.Declaration[v1alpha1.IPAMRange]]   `json:"ranges,omitempty"`
 	Intents       []entry[model.Declaration[v1alpha1.ScaleIntent]] `json:"intents,omitempty"`
+	Events        []entry[model.Declaration[v1alpha1.ScaleEvent]]  `json:"events,omitempty"`
 	IntentStates  []entry[model.IntentState]                       `json:"intentStates,omitempty"`
 	ScalingStates []entry[model.ScalingState]                      `json:"scalingStates,omitempty"`
 }
@@ -48,6 +49,7 @@ func (d *declarations) putIn(c *model.Cluster) {
 	putEntries(d.Pools, c.SetDeclaredPool)
 	putEntries(d.Ranges, c.SetDeclaredRange)
 	putEntries(d.Intents, c.SetDeclaredIntent)
+	putEntries(d.Events, c.SetDeclaredEvent)
 	putEntries(d.IntentStates, c.SetIntentState)
 	putEntries(d.ScalingStates, c.SetScalingState)
 }
@@ -63,7 +65,8 @@ func (d *declarations) validate() error {
 	return errors.Join(
 		validateEntries("NodePool", d.Pools, validation.ValidateStoredNodePool),
 		validateEntries("IPAMRange", d.Ranges, validation.ValidateStoredIPAMRange),
-		validateEntries("ScaleIntent", d.Intents, validation.ValidateStoredScaleIntent))
+		validateEntries("ScaleIntent", d.Intents, validation.ValidateStoredScaleIntent),
+		validateEntries("ScaleEvent", d.Events, validation.ValidateScaleEvent))
 }
 
 func validateEntries[T any](kind string, entries []entry[model.Declaration[T]], validate func(*T) field.ErrorList) error {
@@ -85,7 +88,7 @@ type declared struct {
 }
 
 // declarableKinds are Headroom's resources that can be declared.
-var declarableKinds = map[string]string{"NodePool": "nodepools", "IPAMRange": "ipamranges", "ScaleIntent": "scaleintents"}
+var declarableKinds = map[string]string{"NodePool": "nodepools", "IPAMRange": "ipamranges", "ScaleIntent": "scaleintents", "ScaleEvent": "scaleevents"}
 
 // addObject takes one of Headroom's objects as JSON, whether the server gave it or a user wrote it.
 func (d *declared) addObject(kind string, document []byte) error {
@@ -99,6 +102,10 @@ func (d *declared) addObject(kind string, document []byte) error {
 			intent.Namespace = cmp.Or(intent.Namespace, metav1.NamespaceDefault)
 			d.addIntentState(intent)
 			intent.Status = v1alpha1.ScaleIntentStatus{}
+		})
+	case "ScaleEvent":
+		return addDeclaration(&d.objects.Events, document, func(event *v1alpha1.ScaleEvent) {
+			event.Namespace, event.Status = cmp.Or(event.Namespace, metav1.NamespaceDefault), v1alpha1.ScaleEventStatus{}
 		})
 	default:
 		return nil
@@ -129,9 +136,12 @@ func (d *declared) addIntentState(intent *v1alpha1.ScaleIntent) {
 	if status.Baseline != nil && status.MinReplicas != nil && status.MaxReplicas != nil {
 		state.Override = &model.Override{HPA: status.HPA, Baseline: *status.Baseline, Source: status.Source, Schedule: status.ActiveSchedule,
 			Seen: v1alpha1.Bounds{MinReplicas: *status.MinReplicas, MaxReplicas: *status.MaxReplicas}}
+		if status.ScaledObject != "" {
+			state.Override.HPA = model.ScaledObjectRecord(status.ScaledObject)
+		}
 	}
 	if state.Override != nil || len(state.History) > 0 {
-		d.objects.IntentStates = append(d.objects.IntentStates, entry[model.IntentState]{Namespace: intent.Namespace, Name: intent.Name, Value: state})
+		d.objects.IntentStates = append(d.objects.IntentStates, entry[model.IntentState]{Namespace: intent.Namespace, Name: model.SubjectKey(intent).Name, Value: state})
 	}
 }
 
@@ -147,7 +157,7 @@ func (d *declared) resolve(storage Storage, now time.Time) (declarations, error)
 	}
 	c := model.NewCluster(model.Settings{})
 	d.objects.putIn(c)
-	keys := c.Scaling.Keys()
+	keys := c.Scaling.Keys().Union(c.Scaling.EventKeys())
 	for _, name := range slices.Concat(sets.List(c.PoolKeys()), c.Network.DeclaredRanges()) {
 		keys.Insert(types.NamespacedName{Name: name})
 	}
@@ -162,7 +172,10 @@ func (d *declared) resolve(storage Storage, now time.Time) (declarations, error)
 	var all declarations
 	for _, key := range slices.SortedFunc(maps.Keys(keys), func(a, b types.NamespacedName) int { return strings.Compare(a.String(), b.String()) }) {
 		if key.Namespace != "" {
-			all.Intents = appendEntry(all.Intents, key, c.Scaling.Subject(key).Declared)
+			all.Intents = appendEntry(all.Intents, key, c.Scaling.DeclaredIntent(key))
+			if event := c.Scaling.ScaleEvents.Get(key.Namespace, key.Name); event != nil {
+				all.Events = appendEntry(all.Events, key, event.Stored)
+			}
 			all.IntentStates = appendEntry(all.IntentStates, key, c.Scaling.Subject(key).State)
 			continue
 		}

@@ -57,9 +57,11 @@ func (c Config) workloadInputs() []*input {
 		{name: model.InputWithdrawal, resource: configMap(c.Namespace, install.Withdrawal), essential: true,
 			sign: never, records: recorded(model.NewWithdrawal, (*model.Cluster).SetWithdrawal)},
 		{name: model.InputHPAs, resource: namespaced(autoscalingv2.SchemeGroupVersion, "HorizontalPodAutoscaler", "horizontalpodautoscalers"), essential: true,
-			keep: `metadata{labels{app.kubernetes.io/managed-by *.toolkit.fluxcd.io/name}} spec{scaleTargetRef minReplicas maxReplicas metrics{type}}
+			keep: `metadata{labels} spec{scaleTargetRef minReplicas maxReplicas metrics{type}}
 				status{currentReplicas desiredReplicas conditions}`,
 			records: recorded(model.NewHPA, (*model.Cluster).SetHPA)},
+		{name: model.InputScaledObjects, resource: namespaced(anyVersion("keda.sh"), "ScaledObject", "scaledobjects"), sign: never,
+			keep: `metadata{labels} spec{scaleTargetRef{apiVersion kind name} minReplicaCount maxReplicaCount}`, records: recorded(model.NewScaledObject, (*model.Cluster).SetScaledObject)},
 		{name: model.InputDeployments, resource: namespaced(apps, "Deployment", "deployments"), essential: true,
 			keep: `metadata{uid labels} spec{replicas paused selector strategy ` + templateFields + `}`, records: recorded(c.Settings.NewDeployment, (*model.Cluster).SetWorkload)},
 		{name: model.InputStatefulSets, resource: namespaced(apps, "StatefulSet", "statefulsets"), essential: true, sign: ownerOfKind("StatefulSet"),

@@ -180,8 +180,11 @@ func (l Lister) listDeclarations(ctx context.Context, discovered served) (*decla
 	complete := true
 	for kind := range declarableKinds {
 		err := l.listServed(ctx, kind, "", d)
+		if kind == "ScaleEvent" && apierrors.IsNotFound(err) {
+			continue // The server is from before there were any.
+		}
 		complete = complete && err == nil
-		if apierrors.IsForbidden(err) && kind == "ScaleIntent" && l.Home != "" {
+		if apierrors.IsForbidden(err) && (kind == "ScaleIntent" || kind == "ScaleEvent") && l.Home != "" {
 			err = l.listServed(ctx, kind, l.Home, d)
 		}
 		if err == nil && kind == "ScaleIntent" {

@@ -105,6 +105,7 @@ func (d *declarations) reduced() (copied declarations, _ error) {
 	reduceEntries(copied.Pools)
 	reduceEntries(copied.Ranges)
 	reduceEntries(copied.Intents)
+	reduceEntries(copied.Events)
 	return copied, err
 }
 

@@ -10,7 +10,6 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apiserver/pkg/registry/rest"
-	"k8s.io/apiserver/pkg/storage"
 	"k8s.io/apiserver/pkg/storage/names"
 	"k8s.io/apiserver/pkg/util/dryrun"
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
@@ -27,6 +26,7 @@ type Writer struct {
 	*Reader
 	undeletable func(runtime.Object) string
 	inUse       func(runtime.Object) error
+	reverted    func(kinds.Key) bool
 }
 
 var _ interface {
@@ -35,8 +35,8 @@ var _ interface {
 } = (*Writer)(nil)
 
 // NewWriter serves a resource from an engine's declarations.
-func NewWriter[P kinds.Object, Spec, Status any](resource Resource, rules Rules[P, Spec, Status], backend storage.Interface) *Writer {
-	w := &Writer{Reader: NewReader(resource, backend), undeletable: func(o runtime.Object) string { return rules.Undeletable(o.(P)) }}
+func NewWriter[P kinds.Object, Spec, Status any](resource Resource, rules Rules[P, Spec, Status], backend *engine.Declarations) *Writer {
+	w := &Writer{Reader: NewReader(resource, backend), reverted: backend.Reverted, undeletable: func(o runtime.Object) string { return rules.Undeletable(o.(P)) }}
 	if rules.InUse != nil {
 		w.inUse = func(o runtime.Object) error { return rules.InUse(o.(P)) }
 	}
@@ -99,6 +99,10 @@ func (w *Writer) Delete(ctx context.Context, name string, validate rest.Validate
 	options = options.DeepCopy()
 	return w.store.Delete(passDryRun(ctx, &options.DryRun), name, w.deletable(validate, func(object runtime.Object) error {
 		refusal := apierrors.NewMethodNotSupported(w.store.DefaultQualifiedResource, "delete")
+		// A repeated delete finds nothing, as for any other kind, so that scripts can ignore that.
+		if w.reverted(kinds.KeyOf(object.(metav1.Object))) {
+			refusal = apierrors.NewNotFound(w.store.DefaultQualifiedResource, name)
+		}
 		refusal.ErrStatus.Message = fmt.Sprintf("%s %q is derived, so there is no declaration to delete: %s", w.resource.Singular, name, w.undeletable(object))
 		return refusal
 	}), options)

@@ -1,4 +1,4 @@
-// Package scaleintent is scale-intent-controller, which makes HorizontalPodAutoscalers follow ScaleIntents.
+// Package scaleintent is scale-intent-controller, which makes HorizontalPodAutoscalers and KEDA's ScaledObjects follow ScaleIntents and ScaleEvents.
 package scaleintent
 
 import (
@@ -10,6 +10,7 @@ import (
 
 	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/utils/ptr"
 
@@ -38,12 +39,13 @@ func Definition() controller.Definition {
 		Rules: []rbacv1.PolicyRule{
 			{APIGroups: []string{"autoscaling"}, Resources: []string{"horizontalpodautoscalers"}, Verbs: []string{"get", "create", "patch", "delete"}},
 			{APIGroups: []string{"*"}, Resources: []string{"*/scale"}, Verbs: []string{"get"}},
-			{APIGroups: []string{scaledObjects.Group}, Resources: []string{scaledObjects.Resource}, Verbs: []string{"list"}},
+			{APIGroups: []string{scaledObjects.Group}, Resources: []string{scaledObjects.Resource}, Verbs: []string{"get", "list"}},
 			controller.EventsRule(),
 		},
 	}, func(_ context.Context, shared controller.Context, e *engine.Engine) (controller.Controller, error) {
 		c := &intentController{Context: shared, engine: e}
 		c.engine.Read(func(cluster *model.Cluster) { c.prefix = cluster.Settings().AnnotationPrefix })
+		c.engine.Update(func(cluster *model.Cluster) { cluster.SetKEDAForbidden(true) })
 		var err error
 		c.dynamic, err = dynamic.NewForConfig(shared.Config)
 		return c, err
@@ -73,11 +75,13 @@ type follower struct {
 func (c *intentController) Run(ctx context.Context) error {
 	f := &follower{intentController: c, memos: memos{byKey: map[types.NamespacedName]memo{}}}
 	f.queue = queue.NewFair(model.ScaleIntentController, func(key types.NamespacedName) string { return key.Namespace }, workersPerNamespace)
+	c.followRight(ctx)
 	c.engine.Subscribe(ctx, func(changes model.Changes) { f.queue.AddAll(changes.Intents) })
 	c.engine.Read(func(cluster *model.Cluster) { f.queue.AddAll(cluster.Scaling.Keys()) })
 	var running sync.WaitGroup
 	defer running.Wait()
 	running.Go(func() { f.keepSearching(ctx) })
+	running.Go(func() { wait.UntilWithContext(ctx, c.followRight, askRightEvery) })
 	f.queue.Run(ctx, workers, f.sync)
 	return nil
 }
@@ -91,7 +95,7 @@ func (c *intentController) Withdraw(context.Context) ([]string, error) {
 func (c *intentController) assess(key types.NamespacedName) (s intent.Situation, unread []string) {
 	c.engine.Read(func(cluster *model.Cluster) {
 		s = intent.Assess(cluster, key, c.engine.Now())
-		unread = cluster.Unread().Among(key.Namespace, intent.InputsOf(s.Target)...)
+		unread = cluster.Unread().Among(key.Namespace, s.Inputs()...)
 	})
 	return s, unread
 }
@@ -102,6 +106,9 @@ func (f *follower) sync(ctx context.Context, key types.NamespacedName) error {
 	f.remember(key, func(m *memo) { suspect = m.observe(s) })
 	if len(unread) == 0 {
 		f.warn(s)
+	}
+	if (s.Name == "" || len(s.HPAs) == 0) && !s.NextChange.IsZero() {
+		f.queue.AddAfter(key, s.NextChange.Sub(f.engine.Now())) // There may be no ScaleIntent for the engine to keep the time of.
 	}
 	if frozen := f.frozen(s, unread); frozen || settled(s) && !suspect {
 		return nil
@@ -147,7 +154,8 @@ func settled(s intent.Situation) bool {
 	case !s.Asks() || hpa == nil || override.Pending != nil || override.Seen != hpa.Bounds:
 		return false
 	default:
-		return override.Source == s.Source && override.Schedule == s.Schedule && (s.Contested() != nil || s.PresentGoal().Bounds == hpa.Bounds)
+		goal := s.PresentGoal()
+		return recorded(override, s, goal) && (s.Contested() != nil || goal.Bounds == hpa.Bounds)
 	}
 }
 

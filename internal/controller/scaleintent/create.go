@@ -70,8 +70,9 @@ func (p *pass) create(ctx context.Context) error {
 		p.State.Refusal = nil
 		return nil
 	}
-	override, bounds := p.begin(target.Name+"-hpa", baseline), goal.Bounds
-	override.Created = true
+	bounds, change := goal.Bounds, p.revision(nil, goal.Bounds)
+	override := p.begin(target.Name+"-hpa", baseline)
+	override.Created, override.Raise = true, raiseOf(p.Situation, goal)
 	hpa := &autoscalingv2.HorizontalPodAutoscaler{
 		ObjectMeta: metav1.ObjectMeta{
 			Name: override.HPA, Labels: map[string]string{"app.kubernetes.io/managed-by": fieldManager},
@@ -82,10 +83,9 @@ func (p *pass) create(ctx context.Context) error {
 			MinReplicas:    &bounds.MinReplicas, MaxReplicas: bounds.MaxReplicas,
 		},
 	}
-	err = p.send(ctx, v1alpha1.Revision{Reason: p.reason(), User: p.User, Manager: p.Manager, After: bounds},
-		func(dryRun []string) (*autoscalingv2.HorizontalPodAutoscaler, error) {
-			return p.hpas().Create(ctx, hpa, metav1.CreateOptions{FieldManager: fieldManager, DryRun: dryRun})
-		})
+	err = p.send(ctx, change, func(dryRun []string) (*autoscaler, error) {
+		return fromHPA(p.hpas().Create(ctx, hpa, metav1.CreateOptions{FieldManager: fieldManager, DryRun: dryRun}))
+	})
 	if apierrors.IsAlreadyExists(err) || err != nil && override.Pending == nil {
 		p.State.Override = nil // Nothing was made, so whatever has that name is not ours.
 	}
@@ -158,7 +158,7 @@ func (p *pass) remove(ctx context.Context, because string) error {
 		return nil
 	}
 	subject := p.subject(p.Key)
-	if err := p.hpas().Delete(ctx, p.live.Name, *metav1.NewRVDeletionPrecondition(p.live.ResourceVersion)); err != nil {
+	if err := p.hpas().Delete(ctx, p.live.Name, *metav1.NewRVDeletionPrecondition(p.live.object.GetResourceVersion())); err != nil {
 		return err
 	}
 	p.Events.Eventf(subject, corev1.EventTypeNormal, "Deleted", "Deleted HorizontalPodAutoscaler %s, which Headroom made, because %s", p.live.Name, because)

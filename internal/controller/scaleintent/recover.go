@@ -9,6 +9,7 @@ import (
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/tools/pager"
 	"k8s.io/klog/v2"
@@ -47,16 +48,30 @@ func (f *follower) keepSearching(ctx context.Context) {
 }
 
 func (f *follower) search(ctx context.Context) error {
-	pages := pager.New(func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+	err := f.searchIn(ctx, func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
 		return f.Kube.AutoscalingV2().HorizontalPodAutoscalers("").List(ctx, options)
+	}, func(o runtime.Object) (*autoscaler, error) {
+		return fromHPA(o.(*autoscalingv2.HorizontalPodAutoscaler), nil)
 	})
+	if inUse, forbidden := f.keda(); err != nil || !inUse || forbidden {
+		return err
+	}
+	return f.searchIn(ctx, func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+		return f.dynamic.Resource(scaledObjects).List(ctx, options)
+	}, func(o runtime.Object) (*autoscaler, error) {
+		return fromScaledObject(o.(*unstructured.Unstructured), nil)
+	})
+}
+
+func (f *follower) searchIn(ctx context.Context, list pager.ListPageFunc, read func(runtime.Object) (*autoscaler, error)) error {
+	pages := pager.New(list)
 	pages.PageBufferSize = 0
 	return pages.EachListItem(ctx, metav1.ListOptions{}, func(object runtime.Object) error {
-		hpa := object.(*autoscalingv2.HorizontalPodAutoscaler)
-		if !written(hpa) {
+		hpa, _ := read(object) // One that has no target has no workload's bounds.
+		if hpa == nil || !written(hpa) {
 			return nil
 		}
-		key := model.NewHPA(hpa).Intent()
+		key := hpa.Intent()
 		if s, _ := f.assess(key); s.State.Override == nil {
 			f.remember(key, func(m *memo) { m.found = true })
 			f.queue.Add(key)
@@ -126,7 +141,7 @@ func (p *pass) accountFor(ctx context.Context) (free bool, err error) {
 		if err != nil {
 			return false, err
 		}
-		if again == nil || again.ResourceVersion != p.live.ResourceVersion {
+		if again == nil || again.object.GetResourceVersion() != p.live.object.GetResourceVersion() {
 			return false, apierrors.NewConflict(autoscalingv2.Resource("horizontalpodautoscalers"), p.live.Name, errors.New("it changed during the pass"))
 		}
 		p.assumeLost()
@@ -155,7 +170,7 @@ func (p *pass) fetchFound(ctx context.Context) error {
 
 // assumeLost starts an override from the bounds that the autoscaler has now, unless it is a renamed copy of the overridden one.
 func (p *pass) assumeLost() {
-	bounds := model.NewHPA(p.live).Bounds
+	bounds := p.live.Bounds
 	if p.State.Override != nil && p.State.Override.Seen == bounds {
 		return
 	}

@@ -37,6 +37,8 @@ func (p *pass) record(revision v1alpha1.Revision) {
 
 // subject refers to an intent as it is published now, so that "kubectl describe" finds its events.
 func (c *intentController) subject(key types.NamespacedName) *corev1.ObjectReference {
+	s, _ := c.assess(key)
+	key.Name = cmp.Or(s.Name, key.Name)
 	ref := &corev1.ObjectReference{APIVersion: v1alpha1.SchemeGroupVersion.String(), Kind: "ScaleIntent", Namespace: key.Namespace, Name: key.Name}
 	storeKey := "/scaleintents/" + key.String()
 	if c.engine.Store("scaleintents").Peek(storeKey) == nil {

@@ -3,6 +3,7 @@ package scaleintent
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -11,12 +12,14 @@ import (
 	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
 )
 
+const eventEnded = "EventEnded"
+
 // restore ends the override, if there is one. If the autoscaler does not get its own bounds back, an event says why.
 func (p *pass) restore(ctx context.Context) error {
 	if p.State.Override != nil && p.live != nil {
 		done, err := p.giveBack(ctx)
 		if err != nil && !apierrors.IsConflict(err) {
-			p.warnUnrestored(p.Key, p.live, err.Error())
+			p.warnUnrestored(p.Key, p.live.object, err.Error())
 		}
 		if !done {
 			return err
@@ -29,18 +32,19 @@ func (p *pass) restore(ctx context.Context) error {
 }
 
 func (p *pass) giveBack(ctx context.Context) (done bool, err error) {
-	override, hpa := p.State.Override, model.NewHPA(p.live)
-	// Removing the annotation leaves the autoscaler as it stands.
-	stands := override.Source == v1alpha1.IntentSourceAnnotation && (p.Annotations() == nil || p.Annotations().Key == "") && !p.retargeted()
+	override, hpa := p.State.Override, p.live.HPA
+	// Removing the annotation leaves the autoscaler as it stands, unless an event has a part in that.
+	stands := override.Source == v1alpha1.IntentSourceAnnotation && override.Raise == nil && (p.Annotations() == nil || p.Annotations().Key == "") && !p.retargeted()
+	kind, _, _ := strings.Cut(model.DescribeAutoscaler(hpa.Name), " ")
 	changed := hpa.Bounds != override.Baseline
 	switch {
 	case changed && hpa.Owner != nil:
-		p.warnUnrestored(p.Key, p.live, fmt.Sprintf("%s %s now controls the HorizontalPodAutoscaler, whose own bounds were %s; set them there",
-			hpa.Owner.Kind, hpa.Owner.Name, override.Baseline))
+		p.warnUnrestored(p.Key, p.live.object, fmt.Sprintf("%s %s now controls the %s, whose own bounds were %s; set them there",
+			hpa.Owner.Kind, hpa.Owner.Name, kind, override.Baseline))
 		stands = true
 	case changed && stands:
-		p.warnUnrestored(p.Key, p.live, fmt.Sprintf("removing the annotation leaves the HorizontalPodAutoscaler at %s; set its own bounds, %s, if you want them",
-			hpa.Bounds, override.Baseline))
+		p.warnUnrestored(p.Key, p.live.object, fmt.Sprintf("removing the annotation leaves the %s at %s; set its own bounds, %s, if you want them",
+			kind, hpa.Bounds, override.Baseline))
 	case changed:
 		if err := p.write(ctx, p.ending(hpa.Bounds)); err != nil {
 			return false, err
@@ -60,6 +64,8 @@ func (p *pass) ending(current v1alpha1.Bounds) v1alpha1.Revision {
 	override := p.State.Override
 	change := v1alpha1.Revision{Reason: "Withdrawn", User: p.User, Manager: p.Manager, Before: &current, After: override.Baseline}
 	switch {
+	case override.Raise != nil && override.Raise.From == override.Baseline && !p.Withdrawn && !p.retargeted():
+		change.Reason, change.User, change.Manager = eventEnded, "", fieldManager
 	case override.Source == v1alpha1.IntentSourceDeclared && p.Declared == nil:
 		change.User, change.Manager = override.EndedBy, ""
 	case p.retargeted():
@@ -73,6 +79,6 @@ func (p *pass) ending(current v1alpha1.Bounds) v1alpha1.Revision {
 }
 
 func (p *pass) warnLost() {
-	p.Events.Eventf(p.live, corev1.EventTypeWarning, "BaselineLost", "The baseline of HorizontalPodAutoscaler %s was lost with Headroom's record of it, "+
-		"so it keeps the bounds %s when the intent ends; set its own bounds again", p.live.Name, p.State.Override.Baseline)
+	p.Events.Eventf(p.live.object, corev1.EventTypeWarning, "BaselineLost", "The baseline of %s was lost with Headroom's record of it, "+
+		"so it keeps the bounds %s when the intent ends; set its own bounds again", model.DescribeAutoscaler(p.live.Name), p.State.Override.Baseline)
 }

@@ -5,13 +5,14 @@ import (
 	"slices"
 
 	"github.com/headroom-dev/headroom/internal/kinds"
+	"github.com/headroom-dev/headroom/internal/kinds/event"
 	"github.com/headroom-dev/headroom/internal/kinds/intent"
 	"github.com/headroom-dev/headroom/internal/kinds/ipam"
 	"github.com/headroom-dev/headroom/internal/kinds/pool"
 )
 
 // Kinds holds every kind that is derived from the model.
-var Kinds = []*kinds.Kind{pool.Kind, ipam.AllocationKind, ipam.RangeKind, intent.Kind}
+var Kinds = []*kinds.Kind{pool.Kind, ipam.AllocationKind, ipam.RangeKind, intent.Kind, event.Kind}
 
 // Named returns the kind with a plural name, such as "nodepools", or nil.
 func Named(plural string) *kinds.Kind {

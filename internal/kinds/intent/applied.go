@@ -18,10 +18,13 @@ import (
 const NoZero = "a min of 0 needs a HorizontalPodAutoscaler with an Object or External metric, " +
 	"since CPU and memory cannot be measured without pods; use 1 or add such a metric"
 
-// InputsOf returns the inputs that decide what is to be written to a workload's autoscaler.
-func InputsOf(target v1alpha1.TargetRef) []model.Input {
+// Inputs returns those that decide what is to be written to the workload's autoscaler.
+func (s Situation) Inputs() []model.Input {
 	inputs := []model.Input{model.InputHPAs, model.InputNamespaces}
-	switch strings.ToLower(target.Kind) {
+	if s.KEDA.Involved {
+		inputs = append(inputs, model.InputScaledObjects)
+	}
+	switch strings.ToLower(s.Target.Kind) {
 	case "deployment":
 		return append(inputs, model.InputDeployments)
 	case "statefulset":
@@ -33,7 +36,7 @@ func InputsOf(target v1alpha1.TargetRef) []model.Input {
 
 // brokenAnnotation reports whether the deciding annotation makes no sense. That changes nothing, but does not keep a deleted declaration in force.
 func (s Situation) brokenAnnotation() bool {
-	return s.Source == v1alpha1.IntentSourceAnnotation && s.Spec == nil && (s.State.Override == nil || s.State.Override.Source == s.Source)
+	return s.Source == v1alpha1.IntentSourceAnnotation && s.Spec == nil && !s.Request.Asks() && (s.State.Override == nil || s.State.Override.Source == s.Source)
 }
 
 // Ended reports whether it is certain that no bounds are asked for. An override is then undone, whatever the obstacle to a new one.
@@ -57,10 +60,13 @@ func (s Situation) Obstacle() *model.Refusal {
 		c := conflict(s.HPAs)
 		return &model.Refusal{Reason: c.Reason, Message: c.Message}
 	case hpa != nil && hpa.Owner != nil:
-		return &model.Refusal{Reason: "OwnedByController", Message: ownedMessage(hpa)}
+		return &model.Refusal{Reason: "OwnedByController", Message: ownedMessage(hpa, s.KEDA.Forbidden)}
+	case s.KEDA.Forbidden && (hpa == nil || model.ScaledObjectName(hpa.Name) != ""):
+		return &model.Refusal{Reason: "OwnedByController", Message: fmt.Sprintf(
+			"%s is scaled by ScaledObject %s; set minReplicaCount and maxReplicaCount there%s", s.Target, s.KEDA.ScaledObject, orGrantKEDA)}
 	case hpa != nil && s.Spec != nil && s.Spec.TargetRef != nil && s.Spec.TargetRef.APIVersion != "" && s.Spec.TargetRef.Group() != hpa.Target.Group():
 		return &model.Refusal{Reason: "AmbiguousTarget", Message: fmt.Sprintf(
-			"HorizontalPodAutoscaler %s targets a %s of %s, not of %s; correct spec.targetRef", hpa.Name, hpa.Target.Kind, hpa.Target.APIVersion, s.Spec.TargetRef.APIVersion)}
+			"%s targets a %s of %s, not of %s; correct spec.targetRef", model.DescribeAutoscaler(hpa.Name), hpa.Target.Kind, hpa.Target.APIVersion, s.Spec.TargetRef.APIVersion)}
 	case s.Min != nil && *s.Min == 0 && (hpa == nil || !hpa.ScalesToZero):
 		return &model.Refusal{Reason: "CannotScaleToZero", Message: NoZero}
 	default:
@@ -68,12 +74,23 @@ func (s Situation) Obstacle() *model.Refusal {
 	}
 }
 
-func ownedMessage(hpa *model.HPA) string {
-	fields := "the bounds"
+// blocked reports whether there is an obstacle that would stay if Headroom were to apply intents.
+func (s Situation) blocked() bool {
+	s.ControllerOn = true
+	return s.Obstacle() != nil
+}
+
+const orGrantKEDA = ", or let Headroom do so with the ClusterRole " + KEDARole
+
+func ownedMessage(hpa *model.HPA, kedaForbidden bool) string {
+	remedy := "set the bounds there"
 	if hpa.Owner.Kind == "ScaledObject" {
-		fields = "minReplicaCount and maxReplicaCount"
+		remedy = "set minReplicaCount and maxReplicaCount there"
 	}
-	return fmt.Sprintf("HorizontalPodAutoscaler %s is controlled by %s %s, which would undo a change; set %s there", hpa.Name, hpa.Owner.Kind, hpa.Owner.Name, fields)
+	if kedaForbidden {
+		remedy += orGrantKEDA
+	}
+	return fmt.Sprintf("%s is controlled by %s %s, which would undo a change; %s", model.DescribeAutoscaler(hpa.Name), hpa.Owner.Kind, hpa.Owner.Name, remedy)
 }
 
 // DeployWarning says what the autoscaler's GitOps tool will do to an override. It is empty if there is none.
@@ -81,7 +98,7 @@ func DeployWarning(hpa *model.HPA) string {
 	if hpa == nil || hpa.DeployedBy == "" {
 		return ""
 	}
-	return fmt.Sprintf("HorizontalPodAutoscaler %s is managed by %s, %s", hpa.Name, hpa.DeployedBy, map[model.DeployTool]string{
+	return fmt.Sprintf("%s is managed by %s, %s", model.DescribeAutoscaler(hpa.Name), hpa.DeployedBy, map[model.DeployTool]string{
 		model.Helm:   "whose upgrades reset the bounds or, with server-side apply, need --force-conflicts while the intent is in force",
 		model.ArgoCD: "whose self-heal undoes the change; list both bounds in ignoreDifferences, and sync with RespectIgnoreDifferences=true",
 		model.Flux:   "which undoes the change at its next interval; have it ignore both bounds, or suspend it for this object",
@@ -98,23 +115,24 @@ func (s Situation) Contested() *model.Contest {
 
 // ContestMessage says who keeps undoing the request, and what to do.
 func ContestMessage(hpa string, contest *model.Contest) string {
-	return fmt.Sprintf("%q keeps resetting HorizontalPodAutoscaler %s, so Headroom has stopped; "+
-		"make it ignore the bounds, then change the intent to try again", contest.Rival, hpa)
+	return fmt.Sprintf("%q keeps resetting %s, so Headroom has stopped; "+
+		"make it ignore the bounds, then change the intent to try again", contest.Rival, model.DescribeAutoscaler(hpa))
 }
 
 func applied(s Situation) []metav1.Condition {
 	if s.Source == v1alpha1.IntentSourceHPA {
 		return nil
 	}
-	return []metav1.Condition{appliedCondition(s)}
+	return []metav1.Condition{s.Applied()}
 }
 
-func appliedCondition(s Situation) metav1.Condition {
+// Applied returns the condition of that name.
+func (s Situation) Applied() metav1.Condition {
 	const kind = v1alpha1.ConditionApplied
 	hpa, override := s.HPA(), s.State.Override
 	switch obstacle := s.Obstacle(); {
-	case s.Expired && override == nil:
-		return condition.False(kind, "Expired", "the intent expired at "+s.Spec.ExpiresAt.UTC().Format(time.RFC3339)+" and does nothing; it can be deleted")
+	case s.Expired && override == nil && !s.Asks():
+		return expiredCondition(s.Spec)
 	case obstacle != nil:
 		return condition.False(kind, obstacle.Reason, obstacle.Message)
 	case s.State.Refusal != nil:
@@ -133,11 +151,14 @@ func appliedCondition(s Situation) metav1.Condition {
 	case hpa == nil && goal.Shortfall != nil && goal.Shortfall.Reason == Held:
 		return condition.False(kind, goal.Shortfall.Reason, goal.Shortfall.Message)
 	case hpa == nil || hpa.Bounds != goal.Bounds || override != nil && (override.Pending != nil || override.Seen != hpa.Bounds):
-		return condition.False(kind, "Pending", "the bounds are about to be written")
+		return condition.False(kind, Pending, "the bounds are about to be written")
 	case goal.Shortfall != nil:
 		return condition.False(kind, goal.Shortfall.Reason, goal.Shortfall.Message)
 	}
-	message := fmt.Sprintf("HorizontalPodAutoscaler %s has the bounds %s", hpa.Name, hpa.Bounds)
+	message := fmt.Sprintf("%s has the bounds %s", model.DescribeAutoscaler(hpa.Name), hpa.Bounds)
+	if len(s.ScaleEvents) > 0 {
+		message += ", with ScaleEvent " + condition.List(s.EventNames())
+	}
 	if a := s.Annotations(); a != nil && a.Key != "" && s.Source == v1alpha1.IntentSourceDeclared {
 		message += "; this declaration wins over the annotation " + a.Key
 	}
@@ -148,4 +169,20 @@ func appliedCondition(s Situation) metav1.Condition {
 		message += "; " + warning
 	}
 	return condition.True(kind, "Applied", message)
+}
+
+func expiredCondition(spec *v1alpha1.ScaleIntentSpec) metav1.Condition {
+	return condition.False(v1alpha1.ConditionApplied, "Expired", "the intent expired at "+spec.ExpiresAt.UTC().Format(time.RFC3339)+" and does nothing; it can be deleted")
+}
+
+// passedOver returns the Applied condition of a declaration other than the one that decides.
+func (s Situation) passedOver(spec *v1alpha1.ScaleIntentSpec, now time.Time) metav1.Condition {
+	switch {
+	case expired(spec, now):
+		return expiredCondition(spec)
+	case !setsBounds(spec):
+		return condition.True(v1alpha1.ConditionApplied, "Idle", "this intent asks for no bounds")
+	default:
+		return condition.False(v1alpha1.ConditionApplied, "Superseded", fmt.Sprintf("ScaleIntent %s decides the bounds of %s; this one applies once that has expired or is deleted", s.Name, s.Target))
+	}
 }

@@ -15,16 +15,19 @@ import (
 // LargestMax returns the highest max that the workload will have, in or out of a window, and whether that is known.
 func (s Situation) LargestMax() (int32, bool) {
 	baseline, known := s.Baseline()
-	requests := s.All()
+	requests, raised := s.All(), s.Raised
+	if len(s.ScaleEvents) > 0 && s.blocked() {
+		raised = func(b v1alpha1.Bounds) v1alpha1.Bounds { return b }
+	}
 	if len(requests) == 0 {
-		if hpa := s.HPA(); hpa != nil && s.Obstacle() != nil {
+		if hpa := s.HPA(); hpa != nil && s.Obstacle() != nil && (len(s.ScaleEvents) == 0 || s.blocked()) {
 			return hpa.Bounds.MaxReplicas, true
 		}
-		return baseline.MaxReplicas, known
+		return raised(s.Over(baseline)).MaxReplicas, known
 	}
 	var largest int32
 	for _, r := range requests {
-		largest = max(largest, r.Over(baseline).MaxReplicas)
+		largest = max(largest, raised(r.Over(baseline)).MaxReplicas)
 	}
 	return largest, largest > 0
 }
@@ -33,6 +36,7 @@ func (s Situation) LargestMax() (int32, bool) {
 const (
 	Clamped = "Clamped"
 	Held    = "Held"
+	Pending = "Pending"
 )
 
 // Goal is the bounds to write now.
@@ -42,10 +46,23 @@ type Goal struct {
 	Shortfall *model.Refusal
 	// Waiting is set if that is only until the fit has been worked out.
 	Waiting bool
+	// Unraised holds what the bounds would be without ScaleEvents.
+	Unraised v1alpha1.Bounds
 }
 
-// Goal applies the capacity policy to what is asked for. current is what the workload has now, which no policy takes away.
+// Goal returns what the capacity policy grants of the request, as ScaleEvents raise it. current is what the workload has now.
 func (s Situation) Goal(baseline, current v1alpha1.Bounds) Goal {
+	// What an event has added was not granted by the policy, and must not be raised again.
+	if o := s.State.Override; o != nil && o.Raise != nil {
+		current = o.Raise.From
+	}
+	goal := s.granted(baseline, current)
+	goal.Unraised, goal.Bounds = goal.Bounds, s.Raised(goal.Bounds)
+	return goal
+}
+
+// granted applies the capacity policy to what is asked for. No policy takes away what is current.
+func (s Situation) granted(baseline, current v1alpha1.Bounds) Goal {
 	wanted, policy := s.Over(baseline), v1alpha1.CapacityHold
 	if s.Source == v1alpha1.IntentSourceDeclared && s.Spec != nil {
 		policy = cmp.Or(s.Spec.CapacityPolicy, v1alpha1.CapacityWarn)
@@ -57,7 +74,7 @@ func (s Situation) Goal(baseline, current v1alpha1.Bounds) Goal {
 	case policy == v1alpha1.CapacityWarn || !raisesMin && !raisesMax:
 		return Goal{Bounds: wanted}
 	case s.Fit == nil:
-		return Goal{current, &model.Refusal{Reason: "Pending", Message: "the fit is being worked out"}, true}
+		return Goal{Bounds: current, Shortfall: &model.Refusal{Reason: Pending, Message: "the fit is being worked out"}, Waiting: true}
 	case s.Fit.Verdict != v1alpha1.VerdictDoesNotFit:
 		return Goal{Bounds: wanted}
 	}
@@ -95,7 +112,7 @@ func maxReplicasFit(s Situation) metav1.Condition {
 	}
 	switch {
 	case s.Fit == nil:
-		return condition.Unknown(kind, "Pending", "the fit is being worked out")
+		return condition.Unknown(kind, Pending, "the fit is being worked out")
 	case s.Fit.Verdict == v1alpha1.VerdictUnknown:
 		return condition.Unknown(kind, string(s.Fit.Verdict), s.Fit.Message)
 	case s.Fit.Verdict == v1alpha1.VerdictDoesNotFit:

@@ -22,13 +22,13 @@ import (
 // Derive returns the intent with that key as it is at now, or nil if there is none.
 // Nothing is derived in a terminating namespace, where it would hold up the deletion.
 func Derive(c *model.Cluster, key types.NamespacedName, now time.Time) *v1alpha1.ScaleIntent {
-	s := Assess(c, key, now)
+	s, declaration := Assess(c, c.Scaling.SubjectBehind(key), now), c.Scaling.DeclaredIntent(key)
 	intent := &v1alpha1.ScaleIntent{ObjectMeta: metav1.ObjectMeta{Namespace: key.Namespace, Name: key.Name}}
 	switch {
-	case s.Declared != nil:
-		intent = s.Declared.DeepCopy()
+	case declaration.Value != nil:
+		intent = declaration.Value.Object.DeepCopy()
 		declared.Mark(intent)
-	case !s.NamespaceActive:
+	case !s.NamespaceActive, s.Declared != nil && declaration.Fault == "":
 		return nil
 	case len(s.HPAs) > 0:
 		intent.CreationTimestamp = s.HPAs[0].Created
@@ -47,13 +47,20 @@ func Derive(c *model.Cluster, key types.NamespacedName, now time.Time) *v1alpha1
 	if override := s.State.Override; override != nil {
 		status.Baseline = new(override.Baseline)
 	}
-	status.Conditions = slices.Concat(applied(s), annotationsValid(s), declared.Readable(s.Unreadable), []metav1.Condition{maxReplicasFit(s), conflict(s.HPAs)},
+	status.ActiveEvents, status.Conditions = s.EventNames(), applied(s)
+	if declaration.Value != nil && key.Name != s.Name {
+		status.Conditions = []metav1.Condition{s.passedOver(&intent.Spec, now)}
+		if expiry := intent.Spec.ExpiresAt; expiry != nil && !expired(&intent.Spec, now) {
+			status.NextChangeTime = new(metav1.NewTime(sooner(s.NextChange, expiry.Time)))
+		}
+	}
+	status.Conditions = slices.Concat(status.Conditions, annotationsValid(s), declared.Readable(s.Unreadable), []metav1.Condition{maxReplicasFit(s), conflict(s.HPAs)},
 		condition.InputsRead(c.Unread().Among(key.Namespace, model.InputHPAs, model.WorkloadInputs[s.Target.Kind], model.InputLimitRanges, model.InputQuotas, model.InputDeclarations)))
 	if s.Fit != nil {
 		status.Fit = &s.Fit.Fit
 	}
 	if len(s.HPAs) == 1 {
-		observe(status, s.HPAs[0])
+		observe(status, s.HPAs[0], s.KEDA.HPA)
 	}
 	return intent
 }
@@ -91,8 +98,15 @@ func conflict(hpas []*model.HPA) metav1.Condition {
 
 // observe copies what the autoscaler reports. It writes 0 for replica counts
 // that it has not worked out, so its conditions decide whether a 0 is real.
-func observe(status *v1alpha1.ScaleIntentStatus, hpa *model.HPA) {
-	status.HPA, status.MinReplicas, status.MaxReplicas = hpa.Name, new(hpa.Bounds.MinReplicas), new(hpa.Bounds.MaxReplicas)
+// A ScaledObject reports through the HPA that KEDA made for it, which is nil while there is none.
+func observe(status *v1alpha1.ScaleIntentStatus, hpa, made *model.HPA) {
+	status.MinReplicas, status.MaxReplicas = new(hpa.Bounds.MinReplicas), new(hpa.Bounds.MaxReplicas)
+	if status.ScaledObject = model.ScaledObjectName(hpa.Name); status.ScaledObject != "" {
+		if hpa = made; hpa == nil {
+			return
+		}
+	}
+	status.HPA = hpa.Name
 	var sawTarget, active bool
 	for _, c := range hpa.Conditions {
 		holds := c.Status == corev1.ConditionTrue

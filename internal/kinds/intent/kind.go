@@ -23,7 +23,7 @@ var Kind = kinds.Describe(kinds.Description[v1alpha1.ScaleIntent, *v1alpha1.Scal
 	NextChange: func(i *v1alpha1.ScaleIntent) *metav1.Time { return i.Status.NextChangeTime },
 	Touch:      (*model.Cluster).TouchIntent,
 	Declarable: &kinds.Declarable[v1alpha1.ScaleIntent, *v1alpha1.ScaleIntent]{
-		Set: (*model.Cluster).SetDeclaredIntent, Draft: (*model.Cluster).DraftIntent,
+		Set: (*model.Cluster).SetDeclaredIntent, Draft: (*model.Cluster).DraftScaling,
 		Validate: validation.ValidateStoredScaleIntent, Warn: Warnings,
 		ClearStatus: func(i *v1alpha1.ScaleIntent) { i.Status = v1alpha1.ScaleIntentStatus{} },
 	},

@@ -11,20 +11,25 @@ import (
 
 	"github.com/headroom-dev/headroom/internal/model"
 	"github.com/headroom-dev/headroom/internal/model/annotation"
-	"github.com/headroom-dev/headroom/internal/model/schedule"
 	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
 )
 
 // Situation is all that bears on one workload's bounds at one moment. Status,
 // warnings and the controller all work from it, so they cannot disagree.
 type Situation struct {
+	// Key is the workload's, and Name that of the ScaleIntent which speaks for it. That is empty if another workload's has taken its name.
 	Key    types.NamespacedName
+	Name   string
 	Target v1alpha1.TargetRef
-	// Declared and Workload may be nil.
+	// Declared is the ScaleIntent that decides. It and Workload may be nil.
 	Declared *v1alpha1.ScaleIntent
 	Workload *model.Workload
-	HPAs     []*model.HPA
-	State    model.IntentState
+	// HPAs holds the autoscalers. A ScaledObject that Headroom may write, or has written, takes the place of its HPA.
+	HPAs  []*model.HPA
+	KEDA  KEDA
+	State model.IntentState
+	// ScaleEvents holds the active ones that raise the bounds, in order of name.
+	ScaleEvents []*model.Event
 	// Fit is nil until it has been worked out for the max that is asked for now.
 	Fit *model.Fit
 	// Unreadable says why the declaration or the state cannot be read.
@@ -33,26 +38,15 @@ type Situation struct {
 	Request
 }
 
-// Request is what the deciding source asks for at one moment.
-type Request struct {
-	Source v1alpha1.IntentSource
-	// Spec is nil if the source is the HPA or a broken annotation.
-	Spec *v1alpha1.ScaleIntentSpec
-	// Min and Max are nil where the baseline's value is to stay.
-	Min, Max *int32
-	// Schedule names the open window.
-	Schedule   string
-	NextChange time.Time
-	Expired    bool
-	// User wrote the declaration, or Manager the annotation.
-	User, Manager string
-}
-
 // Assess gathers a workload's situation. The result stays valid when the model moves on.
 func Assess(c *model.Cluster, key types.NamespacedName, now time.Time) Situation {
-	s := Read(c.Scaling, key, now)
-	if largest, known := s.LargestMax(); known && c.Fit(key) != nil && c.Fit(key).Replicas == largest {
-		s.Fit = c.Fit(key)
+	return Read(c.Scaling, key, now).WithFit(c.Fit(key))
+}
+
+// WithFit adds a fit, which may be nil, if it is for the max that is asked for now.
+func (s Situation) WithFit(fit *model.Fit) Situation {
+	if largest, known := s.LargestMax(); known && fit != nil && fit.Replicas == largest {
+		s.Fit = fit
 	}
 	return s
 }
@@ -60,17 +54,19 @@ func Assess(c *model.Cluster, key types.NamespacedName, now time.Time) Situation
 // Read gathers a workload's situation, but for its fit.
 func Read(scaling model.Scaling, key types.NamespacedName, now time.Time) Situation {
 	subject := scaling.Subject(key)
-	declaration, state := subject.Declared, subject.State
 	s := Situation{
-		Key: key, Target: v1alpha1.TargetOf(key.Name), Workload: subject.Workload, HPAs: subject.HPAs,
-		State: ptr.Deref(state.Value, model.IntentState{}), Unreadable: cmp.Or(declaration.Fault, state.Fault),
+		Key: key, Name: key.Name, Target: v1alpha1.TargetOf(key.Name), Workload: subject.Workload,
+		State: ptr.Deref(subject.State.Value, model.IntentState{}), Unreadable: unreadable(scaling, &subject),
 		NamespaceActive: scaling.Active(key.Namespace), ControllerOn: scaling.Applied, Withdrawn: scaling.Withdrawn,
 		Request: Request{Source: v1alpha1.IntentSourceHPA},
 	}
-	if d := declaration.Value; d != nil {
+	s.HPAs, s.KEDA = autoscalers(&subject, scaling.KEDAForbidden)
+	if d := deciding(&subject, now); d != nil {
 		s.Declared, s.Request = &d.Object, requestAt(&d.Object.Spec, now)
-		s.Source, s.User = v1alpha1.IntentSourceDeclared, d.User
+		s.Name, s.Source, s.User = d.Object.Name, v1alpha1.IntentSourceDeclared, d.User
 		s.Target = ptr.Deref(d.Object.Spec.TargetRef, s.Target)
+	} else if scaling.SubjectBehind(key) != key {
+		s.Name = ""
 	}
 	if len(s.HPAs) > 0 {
 		s.Target = s.HPAs[0].Target
@@ -82,75 +78,52 @@ func Read(scaling model.Scaling, key types.NamespacedName, now time.Time) Situat
 	}
 	if s.Withdrawn {
 		s.Request = Request{Source: s.Source, Spec: &v1alpha1.ScaleIntentSpec{}}
+	} else {
+		s.heedEvents(scaling, &subject, now)
 	}
 	return s
 }
 
-func setsBounds(spec *v1alpha1.ScaleIntentSpec) bool {
-	return spec != nil && (spec.MinReplicas != nil || spec.MaxReplicas != nil || len(spec.Schedules) > 0)
+// unreadable says why one of the records that a workload's bounds rest on cannot be read, or returns "".
+func unreadable(scaling model.Scaling, subject *model.Subject) string {
+	fault, override := cmp.Or(subject.Declared.Fault, subject.State.Fault), subject.Override()
+	if override == nil {
+		return fault
+	}
+	if override.StandIn != "" {
+		fault = cmp.Or(fault, scaling.DeclaredIntent(types.NamespacedName{Namespace: subject.Namespace, Name: override.StandIn}).Fault)
+	}
+	for _, name := range ptr.Deref(override.Raise, model.Raise{}).Events {
+		if e := scaling.ScaleEvents.Get(subject.Namespace, name); e != nil {
+			fault = cmp.Or(fault, e.Fault)
+		}
+	}
+	return fault
 }
 
-func requestAt(spec *v1alpha1.ScaleIntentSpec, now time.Time) Request {
-	if spec == nil {
-		return Request{}
+// deciding returns the first of a workload's declarations that is in force, or else its first, or nil. The one of its own name comes first.
+func deciding(subject *model.Subject, now time.Time) *model.Declaration[v1alpha1.ScaleIntent] {
+	first := subject.Declared.Value
+	if first != nil && inForce(&first.Object.Spec, now) {
+		return first
 	}
-	if spec.ExpiresAt != nil && !now.Before(spec.ExpiresAt.Time) {
-		return Request{Spec: spec, Expired: true}
+	for _, standIn := range subject.StandIns {
+		if inForce(&standIn.Object.Spec, now) {
+			return standIn.Declaration
+		}
+		first = cmp.Or(first, standIn.Declaration)
 	}
-	window, next := schedule.At(spec.Schedules, now)
-	r := requestIn(spec, window)
-	r.NextChange = next
-	if spec.ExpiresAt != nil && (next.IsZero() || spec.ExpiresAt.Time.Before(next)) {
-		r.NextChange = spec.ExpiresAt.Time
-	}
-	return r
+	return first
 }
 
-// requestIn returns what a spec asks for while a window is open, or none is.
-func requestIn(spec *v1alpha1.ScaleIntentSpec, window *v1alpha1.Schedule) Request {
-	r := Request{Spec: spec, Min: spec.MinReplicas, Max: spec.MaxReplicas}
-	if window == nil {
-		return r
-	}
-	r.Schedule, r.Min, r.Max = window.Name, cmp.Or(window.MinReplicas, r.Min), cmp.Or(window.MaxReplicas, r.Max)
-	// Where the two cross, the window's own bound holds.
-	if r.Min != nil && r.Max != nil && *r.Min > *r.Max {
-		r.Min = cmp.Or(window.MinReplicas, window.MaxReplicas)
-		r.Max = r.Min
-	}
-	return r
-}
-
-// All returns what the spec asks for outside its windows, and then in each.
-func (r Request) All() []Request {
-	if r.Spec == nil || r.Expired {
-		return nil
-	}
-	all := []Request{requestIn(r.Spec, nil)}
-	for i := range r.Spec.Schedules {
-		all = append(all, requestIn(r.Spec, &r.Spec.Schedules[i]))
-	}
-	return all
-}
-
-// Asks reports whether any bound is asked for.
-func (r Request) Asks() bool { return r.Min != nil || r.Max != nil }
-
-// Over returns the bounds that result from laying the request over a baseline.
-func (r Request) Over(baseline v1alpha1.Bounds) v1alpha1.Bounds {
-	b := v1alpha1.Bounds{MinReplicas: ptr.Deref(r.Min, baseline.MinReplicas), MaxReplicas: ptr.Deref(r.Max, baseline.MaxReplicas)}
-	if r.Min == nil {
-		b.MinReplicas = min(b.MinReplicas, b.MaxReplicas)
-	}
-	b.MaxReplicas = max(b.MinReplicas, b.MaxReplicas)
-	return b
-}
-
-// Fingerprint changes whenever a user, or a window, asks anew.
+// Fingerprint changes whenever a user, a window or an event asks anew.
 func (s Situation) Fingerprint() string {
 	text := fmt.Sprintf("%s %d..%d %s", s.Source, ptr.Deref(s.Min, -1), ptr.Deref(s.Max, -1), s.Schedule)
 	if s.Source == v1alpha1.IntentSourceDeclared {
 		text += fmt.Sprintf(" %s %d", s.Declared.UID, s.Declared.Generation)
+	}
+	for _, e := range s.ScaleEvents {
+		text += fmt.Sprint(" ", e.Version())
 	}
 	return text
 }

@@ -6,18 +6,21 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/headroom-dev/headroom/internal/kinds/condition"
 	"github.com/headroom-dev/headroom/internal/model"
 	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
 )
 
 // Warnings lists what would surprise someone who has just declared the intent.
 func Warnings(c *model.Cluster, key types.NamespacedName, now time.Time) []string {
-	s := Assess(c, key, now)
-	if spec := s.Declared.Spec; spec.ExpiresAt != nil && (s.Expired || s.Source != v1alpha1.IntentSourceDeclared && setsBounds(&spec)) {
+	s, spec := Assess(c, c.Scaling.SubjectBehind(key), now), &c.Scaling.DeclaredIntent(key).Value.Object.Spec
+	switch {
+	case expired(spec, now):
 		return []string{"spec.expiresAt was " + spec.ExpiresAt.UTC().Format(time.RFC3339) + ", so the intent does nothing"}
-	}
-	if !setsBounds(&s.Declared.Spec) {
+	case !setsBounds(spec):
 		return nil
+	case key.Name != s.Name:
+		return []string{s.passedOver(spec, now).Message}
 	}
 	if obstacle := s.Obstacle(); obstacle != nil {
 		return []string{"the intent will not be applied: " + obstacle.Message}
@@ -51,7 +54,10 @@ func Warnings(c *model.Cluster, key types.NamespacedName, now time.Time) []strin
 	if !known {
 		return warnings
 	}
-	if bounds := s.Over(baseline); s.Asks() && bounds.MaxReplicas < replicas {
+	if bounds := s.Over(baseline); s.Raised(bounds) != bounds {
+		warn("ScaleEvent %s raises the bounds to %s while it is active", condition.List(s.EventNames()), s.Raised(bounds))
+	}
+	if bounds := s.Raised(s.Over(baseline)); s.Asks() && bounds.MaxReplicas < replicas {
 		warn("a max of %d removes %d of %d pods at once, whatever the scale-down policy", bounds.MaxReplicas, replicas-bounds.MaxReplicas, replicas)
 	}
 	for _, r := range s.All() {
@@ -69,7 +75,7 @@ func (s Situation) Replicas() (int32, bool) {
 	}
 	var status v1alpha1.ScaleIntentStatus
 	if hpa := s.HPA(); hpa != nil {
-		observe(&status, hpa)
+		observe(&status, hpa, s.KEDA.HPA)
 	}
 	if status.CurrentReplicas == nil {
 		return 0, false

@@ -66,6 +66,15 @@ var (
 	PoolAnnotationBytes = limit(32<<10, "bytes of annotations that a pool sets")
 )
 
+// The limits on ScaleEvents.
+var (
+	NamespaceEvents    = limit(50, "ScaleEvents in one namespace")
+	EventSelectorTerms = limit(100, "labels and values in a ScaleEvent's selector")
+	EventPercent       = limit(100_000, "percent in a ScaleEvent's bound")
+	EventListed        = limit(200, "workloads listed in a ScaleEvent's status")
+	EventSteps         = limit(200_000_000, "steps for one ScaleEvent's verdict")
+)
+
 // The limits on a quantity.
 var (
 	QuantityDigits   = limit(64, "digits in a quantity")

@@ -29,6 +29,8 @@ type meter struct {
 	// taken counts all steps. Work must end at last, and ctx is next asked at nextPoll.
 	taken, last, nextPoll int64
 	stopped               bool
+	// ceiling is the step at which all work must end, or 0.
+	ceiling int64
 	// held is about the bytes in the caches, and counted those in the counters.
 	held, counted int
 }
@@ -55,6 +57,9 @@ func (m *meter) Exhausted() bool { return m.stopped }
 // The pods that work has placed by then break no rule.
 func (c *Cluster) Metered(ctx context.Context, steps int64, work func()) (taken int64, finished bool) {
 	before := c.taken
+	if c.ceiling > 0 {
+		steps = min(steps, c.ceiling-before)
+	}
 	c.ctx, c.last, c.stopped = ctx, resources.Add(before, steps), steps <= 0
 	c.nextPoll = min(c.nextPoll, c.last)
 	if !c.stopped {
@@ -66,6 +71,15 @@ func (c *Cluster) Metered(ctx context.Context, steps int64, work func()) (taken 
 	}
 	c.ctx, c.stopped = nil, false
 	return taken, finished
+}
+
+// Capped runs work, whose calls of Metered together get some steps at most. It returns the steps taken. If those are all, the result means nothing.
+func (c *Cluster) Capped(steps int64, work func()) (taken int64) {
+	before := c.taken
+	c.ceiling = resources.Add(before, max(steps, 1))
+	work()
+	c.ceiling = 0
+	return c.taken - before
 }
 
 // Aside runs work, and takes back all that it did, its probes included, so that one question costs the next nothing.

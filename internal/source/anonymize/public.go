@@ -23,7 +23,7 @@ func publicNames() sets.Set[string] {
 	prefix := annotation.DefaultPrefix
 	names := sets.New("", "true", "false", "linux", "windows", "amd64", "arm64", "runtime/default", "unconfined", "localhost",
 		metav1.NamespaceDefault, metav1.NamespaceSystem, metav1.ObjectNameField, corev1.DefaultSchedulerName, "system-node-critical", "system-cluster-critical",
-		"HorizontalPodAutoscaler", "MachineDeployment", "MachineSet", "MachinePool", string(model.Helm), model.FieldManager,
+		"HorizontalPodAutoscaler", "ScaledObject", "scaledobject", "minReplicaCount", "maxReplicaCount", "MachineDeployment", "MachineSet", "MachinePool", string(model.Helm), model.FieldManager,
 		string(corev1.TaintEffectNoSchedule), string(corev1.TaintEffectPreferNoSchedule), string(corev1.TaintEffectNoExecute),
 		v1alpha1.UnassignedPool, string(v1alpha1.PoolEdge), string(v1alpha1.PoolCloud), v1alpha1.LabelPoolType,
 		string(prefix), "v2."+string(prefix), prefix.V1(), prefix.V2(), noderecord.Key, model.Draining, model.TolerationRecord, model.ScaleDownDisabled,

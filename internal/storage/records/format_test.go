@@ -2,7 +2,6 @@ package records
 
 import (
 	"errors"
-	"os"
 	"strings"
 	"testing"
 	"time"
@@ -72,11 +71,7 @@ func reread[T any](t *testing.T, text string, sensible func(*T) bool) {
 }
 
 func FuzzDecode(f *testing.F) {
-	text, err := os.ReadFile("testdata/format-1.yaml")
-	if err != nil {
-		f.Fatal(err)
-	}
-	for _, document := range strings.Split(string(text), "---\n")[1:] {
+	for _, document := range fixtures(f) {
 		var stored corev1.ConfigMap
 		if err := yaml.Unmarshal([]byte(document), &stored); err != nil {
 			f.Fatal(err)
@@ -89,6 +84,10 @@ func FuzzDecode(f *testing.F) {
 		reread(t, text, func(d *model.Declaration[v1alpha1.ScaleIntent]) bool {
 			d.Object.Status = v1alpha1.ScaleIntentStatus{}
 			return len(validation.ValidateStoredScaleIntent(&d.Object)) == 0
+		})
+		reread(t, text, func(d *model.Declaration[v1alpha1.ScaleEvent]) bool {
+			d.Object.Status = v1alpha1.ScaleEventStatus{}
+			return len(validation.ValidateScaleEvent(&d.Object)) == 0
 		})
 		reread(t, text, func(d *model.Declaration[v1alpha1.NodePool]) bool {
 			d.Object.Status = v1alpha1.NodePoolStatus{}

@@ -2,12 +2,12 @@ package records
 
 import (
 	"fmt"
-	"os"
 	"strings"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/yaml"
 
 	"github.com/headroom-dev/headroom/internal/model"
@@ -16,9 +16,7 @@ import (
 )
 
 func TestFormat1MakesSense(t *testing.T) {
-	text, err := os.ReadFile("testdata/format-1.yaml")
-	check(t, err)
-	for _, document := range strings.Split(string(text), "---\n")[1:] {
+	for _, document := range fixtures(t) {
 		stored := make([]corev1.ConfigMap, 1)
 		check(t, yaml.UnmarshalStrict([]byte(document), &stored[0]))
 		c := model.NewCluster(model.Settings{})
@@ -27,8 +25,9 @@ func TestFormat1MakesSense(t *testing.T) {
 		key, _ := keyOf(table, &stored[0])
 		subject := c.Scaling.Subject(key)
 		if loaded := map[string]bool{
-			"scaleintent": subject.Declared.Value != nil, "baseline": subject.State.Value != nil, "nodepool": c.Pools.Declared(key).Value != nil,
+			"scaleintent": c.Scaling.DeclaredIntent(key).Value != nil, "baseline": subject.State.Value != nil, "nodepool": c.Pools.Declared(key).Value != nil,
 			"ipamrange": c.Network.DeclaredRange(key).Value != nil, "scaling": c.ScalingState(key.Name).Value != nil,
+			"scaleevent": ptr.Deref(c.Scaling.ScaleEvents.Get(key.Namespace, key.Name), model.Event{}).Value != nil,
 		}; !loaded[table] {
 			t.Errorf("%s was not loaded", stored[0].Name)
 		}

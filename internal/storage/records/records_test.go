@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/kubernetes/fake"
 	clienttesting "k8s.io/client-go/testing"
 	"sigs.k8s.io/yaml"
@@ -38,14 +39,26 @@ func rewrite[T any](stored *corev1.ConfigMap) (*corev1.ConfigMap, error) {
 	return encode(nil, table, key, value)
 }
 
+// fixtures returns the ConfigMaps that releases have stored, as YAML.
+func fixtures(t testing.TB) (documents []string) {
+	for _, name := range []string{"format-1", "format-1-events"} {
+		text, err := os.ReadFile("testdata/" + name + ".yaml")
+		if err != nil {
+			t.Fatal(err)
+		}
+		documents = append(documents, strings.Split(string(text), "---\n")[1:]...)
+	}
+	return documents
+}
+
 func TestFormat1OpensWhole(t *testing.T) {
 	tables := map[string]func(*corev1.ConfigMap) (*corev1.ConfigMap, error){
 		"scaleintent": rewrite[model.Declaration[v1alpha1.ScaleIntent]], "nodepool": rewrite[model.Declaration[v1alpha1.NodePool]],
 		"ipamrange": rewrite[model.Declaration[v1alpha1.IPAMRange]], "baseline": rewrite[model.IntentState], "scaling": rewrite[model.ScalingState],
+		"scaleevent": rewrite[model.Declaration[v1alpha1.ScaleEvent]],
 	}
-	text, err := os.ReadFile("testdata/format-1.yaml")
-	check(t, err)
-	for _, document := range strings.Split(string(text), "---\n")[1:] {
+	unproved := sets.KeySet(tables)
+	for _, document := range fixtures(t) {
 		var stored corev1.ConfigMap
 		check(t, yaml.UnmarshalStrict([]byte(document), &stored))
 		again, err := tables[stored.Labels[Label]](&stored)
@@ -55,10 +68,10 @@ func TestFormat1OpensWhole(t *testing.T) {
 		if diff := cmp.Diff(want, got); diff != "" || again.Name != stored.Name {
 			t.Errorf("%s became %s (-want +got):\n%s", stored.Name, again.Name, diff)
 		}
-		delete(tables, stored.Labels[Label])
+		unproved.Delete(stored.Labels[Label])
 	}
-	if len(tables) > 0 {
-		t.Errorf("%d tables have no fixture", len(tables))
+	if len(unproved) > 0 {
+		t.Errorf("%d tables have no fixture", len(unproved))
 	}
 }
 

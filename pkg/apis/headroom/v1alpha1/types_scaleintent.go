@@ -30,8 +30,8 @@ type ScaleIntent struct {
 // A bound that it leaves out keeps the baseline's value, unless that would put
 // min above max: then it moves to meet the other.
 type ScaleIntentSpec struct {
-	// targetRef names the workload. Without it, the intent's name does. Of several
-	// intents for one workload, the oldest that sets a bound and has not expired decides.
+	// targetRef names the workload. Without it, the intent's name does. Of a workload's intents
+	// that set a bound and have not expired, the one of its own name decides, and else the oldest.
 	// +optional
 	TargetRef *TargetRef `json:"targetRef,omitempty"`
 
@@ -143,7 +143,7 @@ type Revision struct {
 	// EventEnded, Withdrawn or OutsideEdit.
 	Reason string `json:"reason"`
 
-	// user is who wrote or deleted the intent or the ScaleEvent.
+	// user is who wrote or deleted the intent, or wrote the ScaleEvent.
 	// +optional
 	User string `json:"user,omitempty"`
 

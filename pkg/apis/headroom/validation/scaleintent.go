@@ -26,6 +26,9 @@ func ValidateScaleIntent(intent *v1alpha1.ScaleIntent) field.ErrorList {
 	}
 	if target := intent.Spec.TargetRef; target != nil {
 		faults = append(faults, validateText(target.APIVersion, specPath.Child("targetRef", "apiVersion"))...)
+		if target.IntentName() != intent.Name {
+			faults = slices.Concat(faults, validateText(target.Kind, specPath.Child("targetRef", "kind")), validateText(target.Name, specPath.Child("targetRef", "name")))
+		}
 	}
 	return limits.Brief(append(faults, scaleIntentFaults(intent)...))
 }
@@ -41,12 +44,9 @@ func scaleIntentFaults(intent *v1alpha1.ScaleIntent) field.ErrorList {
 	switch target := intent.Spec.TargetRef; {
 	case target != nil:
 		faults = append(faults, validateTarget(target, specPath.Child("targetRef"))...)
-		if want := target.IntentName(); target.Kind != "" && target.Name != "" && want != intent.Name {
-			faults = append(faults, field.Invalid(namePath, intent.Name, fmt.Sprintf("must be %q to match spec.targetRef", want)))
-		}
 	case named.Kind == "" || named.IntentName() != intent.Name || len(content.IsDNS1123Subdomain(named.Name)) > 0 && named.APIVersion != "":
 		faults = append(faults, field.Invalid(namePath, intent.Name,
-			"must be the name of a Deployment, or kind:NAME, with the kind in lower case, for another workload"))
+			"must be the name of a Deployment, or kind:NAME, with the kind in lower case, for another workload; with spec.targetRef, any name will do"))
 	}
 	return faults
 }
