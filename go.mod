@@ -40,6 +40,8 @@ require (
 
 require k8s.io/dynamic-resource-allocation v0.37.2
 
+require github.com/yuin/gopher-lua v1.1.1 // indirect
+
 require (
 	cel.dev/expr v0.25.2 // indirect
 	github.com/Azure/go-ansiterm v0.0.0-20250102033503-faa5f7b0171c // indirect

@@ -15,6 +15,9 @@ controllers:
   node-ipam-controller: false
   pod-binding-controller: false
   pool-autoscaler: false
+# Gives Headroom the right to patch KEDA's ScaledObjects, so that intents and events set their bounds.
+keda:
+  enabled: false
 # With a provider, cloud-node-lifecycle-controller runs too, unless it is set to false above.
 cloud:
   provider: ""
@@ -54,6 +57,24 @@ securityContext:
   allowPrivilegeEscalation: false
   readOnlyRootFilesystem: true
   capabilities: {drop: [ALL]}
+
+# A table of prices as CSV, as from --set-file prices=prices.csv. It goes in the ConfigMap headroom-prices.
+prices: ""
+
+# The first two need the Prometheus Operator. Their labels are what your Prometheus selects by, such as {release: prometheus}.
+serviceMonitor:
+  # It comes with an account that may only read /metrics.
+  enabled: false
+  labels: {}
+  # Left empty, it is Prometheus' own.
+  interval: ""
+prometheusRule:
+  enabled: false
+  labels: {}
+# A ConfigMap for Grafana's sidecar. With no labels it has grafana_dashboard: "1".
+dashboard:
+  enabled: false
+  labels: {}
 
 # Leave this as it is. It tells the templates that these defaults were loaded, which --reuse-values prevents.
 defaultsVersion: 2

@@ -64,6 +64,7 @@ kind: Service
 metadata:
   name: headroom
   namespace: headroom-system
+  labels: {app.kubernetes.io/name: headroom}
 spec:
   selector: {app.kubernetes.io/name: headroom}
   ports:

@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
@@ -40,8 +41,11 @@ func (s *session) declarations(ctx context.Context) (*unstructured.UnstructuredL
 		return nil, err
 	}
 	all := &unstructured.UnstructuredList{Object: map[string]any{"apiVersion": "v1", "kind": "List"}}
-	for _, resource := range []string{rangesResource, poolsResource, intentsResource} {
+	for _, resource := range []string{rangesResource, poolsResource, intentsResource, eventsResource} {
 		list, err := s.declared(ctx, resource)
+		if resource == eventsResource && apierrors.IsNotFound(err) {
+			continue // The server is from before there were any.
+		}
 		if err != nil {
 			return nil, err
 		}

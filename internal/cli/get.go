@@ -20,7 +20,7 @@ import (
 
 const (
 	nodesResource = "nodes"
-	gettable      = "pools, ipam, ipamranges, intents or nodes"
+	gettable      = "pools, ipam, ipamranges, intents, events or nodes"
 )
 
 // resourceNamed returns the resource that a word on the command line stands for, or "".
@@ -31,7 +31,8 @@ func resourceNamed(word string) string {
 			return kind.Plural
 		}
 	}
-	return map[string]string{"nodes": nodesResource, "node": nodesResource, "no": nodesResource, "ranges": rangesResource, "range": rangesResource}[word]
+	return map[string]string{"nodes": nodesResource, "node": nodesResource, "no": nodesResource, "ranges": rangesResource, "range": rangesResource,
+		"events": eventsResource, "event": eventsResource, "sales": eventsResource}[word]
 }
 
 // query is what "get" asks for. Its namespace is empty for all, or for a resource that has none.
@@ -41,19 +42,23 @@ type query struct {
 	selector            labels.Selector
 }
 
+func (q query) namespaced() bool {
+	return q.resource == intentsResource || q.resource == eventsResource
+}
+
 func (s *session) getCommand() *cobra.Command {
 	var q query
 	var selector string
 	var allNamespaces, noHeaders bool
 	command := &cobra.Command{
-		Use: "get pools|ipam|ipamranges|intents|nodes [NAME...]", Short: "List pools, pod ranges, intents or nodes, with or without a server",
+		Use: "get pools|ipam|ipamranges|intents|events|nodes [NAME...]", Short: "List pools, pod ranges, intents, booked events or nodes, with or without a server",
 		Example:   "  kubectl headroom get pools -o wide\n  kubectl headroom get intents -A\n  kubectl headroom get nodes web   # the nodes of a pool",
-		ValidArgs: []string{"pools", "ipam", "ipamranges", "intents", "nodes"},
+		ValidArgs: []string{"pools", "ipam", "ipamranges", "intents", "events", "nodes"},
 		// Checked here, a slip costs no read of the cluster.
 		Args: func(_ *cobra.Command, args []string) (err error) {
 			q, err = parseQuery(args, selector)
-			if err == nil && allNamespaces && q.resource == intentsResource && len(q.names) > 0 {
-				return errors.New("an intent cannot be asked for by name in all namespaces; give --namespace")
+			if err == nil && allNamespaces && q.namespaced() && len(q.names) > 0 {
+				return errors.New("an event or an intent cannot be asked for by name in all namespaces; give --namespace")
 			}
 			return err
 		},
@@ -61,7 +66,7 @@ func (s *session) getCommand() *cobra.Command {
 			if q.resource == nodesResource {
 				return s.getNodes(command.Context(), q, noHeaders)
 			}
-			if q.resource == intentsResource && !allNamespaces {
+			if q.namespaced() && !allNamespaces {
 				q.namespace = s.namespace
 			}
 			result, err := s.find(command.Context(), q)
@@ -72,11 +77,11 @@ func (s *session) getCommand() *cobra.Command {
 				return emit(s, result, nil)
 			}
 			return s.printTable(command.Context(), q, result, printers.PrintOptions{
-				Wide: s.output == wideOutput, NoHeaders: noHeaders, WithNamespace: q.resource == intentsResource && allNamespaces})
+				Wide: s.output == wideOutput, NoHeaders: noHeaders, WithNamespace: q.namespaced() && allNamespaces})
 		}),
 	}
 	command.Flags().StringVarP(&selector, "selector", "l", "", "Show only those whose labels match, as in kubectl.")
-	command.Flags().BoolVarP(&allNamespaces, "all-namespaces", "A", false, "Show the intents of every namespace.")
+	command.Flags().BoolVarP(&allNamespaces, "all-namespaces", "A", false, "Show the intents or events of every namespace.")
 	command.Flags().BoolVar(&noHeaders, "no-headers", false, "Leave out the table's headings.")
 	return command
 }
@@ -114,7 +119,7 @@ func (s *session) find(ctx context.Context, q query) (runtime.Object, error) {
 	var found []runtime.Object
 	for _, name := range q.names {
 		if q.resource == intentsResource {
-			name = intentName(name)
+			name = s.findIntent(ctx, q.namespace, name)
 		}
 		object, err := s.answers.get(ctx, q.resource, q.namespace, name)
 		if err != nil {

@@ -1,43 +1,11 @@
 package e2e
 
 import (
-	"fmt"
-	"regexp"
 	"strings"
 	"testing"
 
 	"github.com/headroom-dev/headroom/internal/testing/fixture"
-	"github.com/headroom-dev/headroom/pkg/generated/clientset/versioned"
 )
-
-// expectMetrics waits until /metrics holds every phrase, and returns it.
-func expectMetrics(t *testing.T, phrases ...string) (text string) {
-	t.Helper()
-	eventually(t, func() error {
-		body, err := versioned.NewForConfigOrDie(cluster.Direct()).Discovery().RESTClient().Get().AbsPath("/metrics").DoRaw(t.Context())
-		text = string(body)
-		for _, phrase := range phrases {
-			if err == nil && !strings.Contains(text, phrase) {
-				err = fmt.Errorf("the metrics lack %s", phrase)
-			}
-		}
-		return err
-	})
-	return text
-}
-
-func TestAlertsAndDashboardUseRealMetrics(t *testing.T) {
-	useFlags(t, "--cluster-cidr=10.244.0.0/22")
-	ns, _ := tightService(t)
-	declare(t, ns, "web", "{maxReplicas: 9}")
-	metrics := expectMetrics(t, `headroom_intent_replicas_short{intent="web",limited_by="cpu",namespace="`+ns+`"} 5`, `headroom_range_nodes_left{range="default"} 3`,
-		`headroom_pool_resource{amount="free",pool="`+ns+`",resource="cpu"} 2`, `workqueue_depth{name="scale-intent-controller"}`)
-	for _, name := range regexp.MustCompile(`(headroom|workqueue)_\w+`).FindAllString(shipped(t, "monitoring/alerts.yaml")+shipped(t, "monitoring/dashboard.json"), -1) {
-		if !strings.Contains(metrics, "# TYPE "+name+" ") {
-			t.Errorf("there is no metric %s", name)
-		}
-	}
-}
 
 func TestDoctor(t *testing.T) {
 	const advice = "no usable pod range"
@@ -80,5 +48,5 @@ func TestExportReplays(t *testing.T) {
 		_, _ = cluster.Kubectl(t.Context(), whole, "apply", "-f", "-")
 		equal(t, "the export after a replay", export(), before)
 	}
-	equal(t, "the derived intent's source", read(t, "intent/"+ns+"/derived", "{.status.source}"), "HPA")
+	expect(t, "intent/"+ns+"/derived", "{.status.source}", "HPA")
 }

@@ -95,9 +95,14 @@ func TestRolesAndFlagsFollowTheControllers(t *testing.T) {
 		!strings.Contains(chosen, "--controllers=*,node-ipam-controller,-node-pool-controller") || !strings.Contains(chosen, "--tls-cert-file") {
 		t.Errorf("the roles and flags do not follow the values:\n%s", chosen)
 	}
+	for values, want := range map[string]bool{"": false, "keda: {enabled: true}": true, "{keda: {enabled: true}, readOnly: true}": false} {
+		if got := objects(must(render(t, chart, values)))["ClusterRoleBinding/headroom:keda-scaler"] != nil; got != want {
+			t.Errorf("with %s, the right to write ScaledObjects is %v", values, got)
+		}
+	}
 	for _, role := range must(filepath.Glob(chart + "/files/*.yaml")) {
 		name := strings.TrimSuffix(filepath.Base(role), ".yaml")
-		if name == "server" || name == "users" || name == "controllers" || strings.HasSuffix(name, "-provider") {
+		if name == "server" || name == "users" || name == "controllers" || name == "keda-scaler" || strings.HasSuffix(name, "-provider") {
 			continue
 		}
 		if _, err := render(t, chart, "controllers: {"+name+": true}"); err != nil {
@@ -183,6 +188,8 @@ func TestChartRefusesBadValues(t *testing.T) {
 		"resourceQuota: {enable: false}":                   "enable",
 		`hostNetwork: "false"`:                             "hostNetwork",
 		"tolerations: {key: a}":                            "tolerations",
+		"serviceMonitor: {interval: often}":                "interval",
+		"dashboard: {enable: true}":                        "enable",
 		"replicas: two":                                    "replicas",
 		"containerPort: 0":                                 "containerPort",
 		`containerPort: "70000"`:                           "from 1 to 65535",

@@ -166,6 +166,9 @@ const state = "get hpa,nodes -o jsonpath={.items[*].spec.maxReplicas}/{.items[*]
 func TestInstallAndUninstall(t *testing.T) {
 	i := install(t, "deploy")
 	i.expect(state, "4 20/any")
+	must(i.Kubectl(t.Context(), `{apiVersion: headroom.dev/v1alpha1, kind: ScaleEvent, metadata: {name: sale},
+  spec: {selector: {}, end: "2100-01-01T00:00:00Z", maxReplicas: "200%"}}`, "apply", "-f", "-"))
+	i.expect(state, "8 40/any")
 
 	// No autoscaler runs, so this drain stays under way.
 	i.kubectl("annotate node n headroom.dev/draining=true")

@@ -8,6 +8,7 @@
 {{- range $name, $on := $controllers }}
 {{- if $on }}{{ $files = append $files $name }}{{ end }}
 {{- end }}
+{{- if (.Values.keda).enabled }}{{ $files = append $files "keda-scaler" }}{{ end }}
 {{- $provider := print .Values.cloud.provider "-provider" }}
 {{- if .Files.Get (printf "files/%s.yaml" $provider) }}{{ $files = append $files $provider }}{{ end }}
 {{- end }}

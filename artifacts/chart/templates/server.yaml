@@ -122,6 +122,7 @@ kind: Service
 metadata:
   name: headroom
   namespace: {{ .Release.Namespace | quote }}
+  labels: {app.kubernetes.io/name: headroom}
 spec:
   selector: {app.kubernetes.io/name: headroom}
   ports:

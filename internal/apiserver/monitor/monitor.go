@@ -2,7 +2,6 @@
 package monitor
 
 import (
-	"cmp"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -15,11 +14,12 @@ import (
 	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
 )
 
-// maxNamed bounds the pools, the ranges and the intents that get series of their own.
+// maxNamed bounds the pools, the ranges, the intents and the events that get series of their own.
 const maxNamed = 200
 
 var descriptions []*metrics.Desc
 
+// describe takes no label that Prometheus gives to a target, such as namespace, pod, job or instance: it would rename ours.
 func describe(name, help string, labels ...string) *metrics.Desc {
 	descriptions = append(descriptions, metrics.NewDesc("headroom_"+name, help, labels, nil, metrics.ALPHA, ""))
 	return descriptions[len(descriptions)-1]
@@ -35,8 +35,6 @@ var (
 	rangeBlocks   = describe("range_blocks", "A pod range's allocated, reserved and free blocks.", "range", "family", "state")
 	nodesLeft     = describe("range_nodes_left", "How many more nodes can get a block from a range.", "range")
 	nodesPending  = describe("range_nodes_pending", "How many nodes wait for a block.", "range")
-	intents       = describe("intents", "ScaleIntents, by whether their max fits.", "verdict")
-	shortfall     = describe("intent_replicas_short", "For an intent whose max does not fit, how many replicas do not.", "namespace", "intent", "limited_by")
 	accuracyPods  = describe("accuracy_pods", "Bound and pending pods, by how Headroom's view of them compares with what the scheduler did.", "state", "outcome")
 	accuracyTime  = describe("accuracy_timestamp_seconds", "When Headroom last compared its view with the scheduler's.")
 )
@@ -107,18 +105,8 @@ func (c *collector) CollectWithStability(out chan<- metrics.Metric) {
 		}
 		return true
 	})
-	verdicts := map[v1alpha1.Verdict]float64{v1alpha1.VerdictFits: 0, v1alpha1.VerdictFitsWithGrowth: 0, v1alpha1.VerdictDoesNotFit: 0, v1alpha1.VerdictUnknown: 0}
-	each(c.engine, "scaleintents", func(i *v1alpha1.ScaleIntent, named bool) bool {
-		fit := cmp.Or(i.Status.Fit, &v1alpha1.Fit{Verdict: v1alpha1.VerdictUnknown})
-		verdicts[fit.Verdict]++
-		if fit.Verdict == v1alpha1.VerdictDoesNotFit && named {
-			g.set(shortfall, float64(fit.Replicas-*cmp.Or(fit.ReplicasWithGrowth, fit.ReplicasNow)), i.Namespace, i.Name, fit.LimitedBy)
-		}
-		return fit.Verdict == v1alpha1.VerdictDoesNotFit
-	})
-	for verdict, count := range verdicts {
-		g.set(intents, count, string(verdict))
-	}
+	g.intents(c.engine)
+	g.events(c.engine)
 }
 
 func (g gauges) accuracy(latest *engine.Accuracy) {
