@@ -29,6 +29,7 @@ func measurements() []measurement {
 		{name: "few", served: true, take: (*bench).fewWatchers},
 		{name: "many", served: true, take: (*bench).manyWatchers},
 		{name: "age", served: true, take: (*bench).oldestFit},
+		{name: "whatif", served: true, take: (*bench).whatIfs},
 		{name: "local", served: true, take: (*bench).local},
 		{name: "snapshot", served: true, take: (*bench).snapshot},
 		{name: "memory", served: true, take: (*bench).costs},

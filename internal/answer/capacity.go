@@ -64,8 +64,11 @@ func Capacity(ctx context.Context, s *Snapshot, review *v1alpha1.CapacityReview)
 	case err != nil:
 		return v1alpha1.CapacityReviewStatus{}, apierrors.NewRequestEntityTooLargeError(err.Error() + "; ask about a part of the cluster")
 	}
-	status.Time = metav1.NewTime(s.Now.Truncate(time.Second))
-	return status, nil
+	status.Time, status.Currency = metav1.NewTime(s.Now.Truncate(time.Second)), string(pricesOf(s, review.Spec.Prices).Currency())
+	if review.Spec.Costs {
+		status.Costs, err = Costs(ctx, s, review.Spec.Prices)
+	}
+	return status, err
 }
 
 // CapacityTimeout returns the error for a review that has run out of time.

@@ -49,7 +49,6 @@ func (sc *scenario) status(t *trial, cases []v1alpha1.ReviewCase) v1alpha1.Capac
 			outcome.Verdict, outcome.Message = v1alpha1.VerdictDoesNotFit, outcome.Message+", but the drain hangs until its pods may be evicted"
 		}
 	}
-	status.Currency = string(sc.prices.Currency())
 	if gap := sc.today.PriceGap(sc.today.Unread); gap != "" && len(sc.spec.Prices) == 0 && len(status.Pools) > 0 {
 		status.Notes = append(status.Notes, gap)
 	}
