@@ -44,8 +44,8 @@ test-api: controlplane ## Run the tests against a real control plane.
 test-host: controlplane ## Run those that depend on the version of Kubernetes. K8S_BIN names another version's programs.
 	pattern=$$(hack/host-tests.sh) && $(GO_TEST) -count=1 -p=1 -timeout=20m -run="$$pattern" ./test/... $(TESTFLAGS)
 
-agreement: controlplane ## Compare fits with kube-scheduler on 1,000 random clusters.
-	$(GO_TEST) -count=1 -timeout=60m -v ./test/e2e -run=TestAgreement -scenarios=1000
+agreement: controlplane ## Compare fits with kube-scheduler on 1,000 random clusters, and what-ifs on 200.
+	$(GO_TEST) -count=1 -timeout=60m -v ./test/e2e -run=TestAgreement -scenarios=1000 -what-ifs=100
 
 bench-plan: ## Benchmark the simulations.
 	$(GO_TEST) -run='^$$' -bench=. -benchmem -count=5 ./internal/answer ./internal/source

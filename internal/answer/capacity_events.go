@@ -22,7 +22,7 @@ func (sc *scenario) booked(totals map[kinds.Key]int32) error {
 		}
 		sc.doubts = append(sc.doubts, s.Unread.Among(ref.Namespace, growthInputs...)...)
 		for _, peak := range peaks {
-			totals[peak.Key] = max(totals[peak.Key], peak.Replicas)
+			totals[peak.Key] = max(totals[peak.Key], peak.Replicas, int32(len(sc.sim.Replicas(peak.Key.Namespace, peak.Target))))
 		}
 	}
 	return nil

@@ -108,7 +108,7 @@ func TestManualIsTrue(t *testing.T) {
 	t.Chdir("../..")
 	shown := regexp.MustCompile("(?m)^\\$ (?:go run ./cmd/kubectl-headroom|kubectl headroom) (.*--snapshot examples/snapshot.json.*)\n((?:[^$`].*\n|\n)*)")
 	age := regexp.MustCompile(`that is \w+ old`)
-	for _, page := range []string{"README.md", "docs/plugin.md"} {
+	for _, page := range []string{"README.md", "docs/plugin.md", "docs/what-if.md"} {
 		examples := shown.FindAllStringSubmatch(fileText(t, page), -1)
 		if len(examples) == 0 {
 			t.Errorf("%s shows no example", page)
@@ -127,7 +127,7 @@ func TestManualIsTrue(t *testing.T) {
 }
 
 var readingCommands = []string{"", "get pools", "get ipam", "get ipamranges", "get intents -A", "get nodes", "why intent checkout -n billing",
-	"why node crunch-29", "why pod inference-007 -n research", "fit --all-at-max", "history checkout -n billing", "annotations", "export"}
+	"why node crunch-29", "why pod inference-007 -n research", "fit --all-at-max", "what-if --at-max --lose zone=each", "history checkout -n billing", "annotations", "export"}
 
 func TestEveryReadingCommandWorksFromEverySource(t *testing.T) {
 	fake, host := serveFleet(t)

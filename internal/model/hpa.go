@@ -48,7 +48,7 @@ func NewHPA(hpa *autoscalingv2.HorizontalPodAutoscaler) *HPA {
 		Desired:    hpa.Status.DesiredReplicas,
 		Conditions: hpa.Status.Conditions,
 		Owner:      metav1.GetControllerOf(hpa),
-		DeployedBy: deployedBy(hpa, "HorizontalPodAutoscaler"),
+		DeployedBy: DeployedBy(hpa, "HorizontalPodAutoscaler"),
 		ScalesToZero: slices.ContainsFunc(hpa.Spec.Metrics, func(m autoscalingv2.MetricSpec) bool {
 			return m.Type == autoscalingv2.ObjectMetricSourceType || m.Type == autoscalingv2.ExternalMetricSourceType
 		}),
@@ -82,7 +82,8 @@ const (
 	Flux   DeployTool = "Flux"
 )
 
-func deployedBy(object metav1.Object, kind string) DeployTool {
+// DeployedBy returns the tool that manages an object of some kind, or "".
+func DeployedBy(object metav1.Object, kind string) DeployTool {
 	set, annotations := object.GetLabels(), object.GetAnnotations()
 	switch {
 	// A tracking ID that names another object was copied from it.

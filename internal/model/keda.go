@@ -59,7 +59,7 @@ func NewScaledObject(o *unstructured.Unstructured) *HPA {
 	target := v1alpha1.TargetRef{APIVersion: cmp.Or(text("apiVersion"), "apps/v1"), Kind: cmp.Or(text("kind"), "Deployment"), Name: text("name")}
 	return &HPA{
 		Namespace: share.String(o.GetNamespace()), Name: ScaledObjectRecord(o.GetName()), Created: o.GetCreationTimestamp(),
-		Target: target, Labels: labelsFor(target, o), Owner: metav1.GetControllerOf(o), DeployedBy: deployedBy(o, "ScaledObject"), ScalesToZero: true,
+		Target: target, Labels: labelsFor(target, o), Owner: metav1.GetControllerOf(o), DeployedBy: DeployedBy(o, "ScaledObject"), ScalesToZero: true,
 		Bounds: v1alpha1.Bounds{MinReplicas: bound("minReplicaCount", KEDADefaults.MinReplicas), MaxReplicas: bound("maxReplicaCount", KEDADefaults.MaxReplicas)},
 	}
 }

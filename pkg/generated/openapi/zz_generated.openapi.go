@@ -4244,7 +4244,7 @@ func schema_pkg_apis_headroom_v1alpha1_Revision(ref common.ReferenceCallback) co
 					},
 					"user": {
 						SchemaProps: spec.SchemaProps{
-							Description: "user is who wrote or deleted the intent or the ScaleEvent.",
+							Description: "user is who wrote or deleted the intent, or wrote the ScaleEvent.",
 							Type:        []string{"string"},
 							Format:      "",
 						},
@@ -4738,7 +4738,7 @@ func schema_pkg_apis_headroom_v1alpha1_ScaleIntentSpec(ref common.ReferenceCallb
 				Properties: map[string]spec.Schema{
 					"targetRef": {
 						SchemaProps: spec.SchemaProps{
-							Description: "targetRef names the workload. Without it, the intent's name does. Of several intents for one workload, the oldest that sets a bound and has not expired decides.",
+							Description: "targetRef names the workload. Without it, the intent's name does. Of a workload's intents that set a bound and have not expired, the one of its own name decides, and else the oldest.",
 							Ref:         ref(v1alpha1.TargetRef{}.OpenAPIModelName()),
 						},
 					},

@@ -21,7 +21,7 @@ type RevisionApplyConfiguration struct {
 	// reason is Declared, Annotation, Schedule, Event, Reapplied, Retargeted, Expired, WindowEnded,
 	// EventEnded, Withdrawn or OutsideEdit.
 	Reason *string `json:"reason,omitempty"`
-	// user is who wrote or deleted the intent or the ScaleEvent.
+	// user is who wrote or deleted the intent, or wrote the ScaleEvent.
 	User *string `json:"user,omitempty"`
 	// manager is the field manager that wrote the annotation or made the outside
 	// edit. Kubernetes does not record the user for those.

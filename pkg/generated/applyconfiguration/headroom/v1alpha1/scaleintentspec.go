@@ -17,8 +17,8 @@ import (
 // A bound that it leaves out keeps the baseline's value, unless that would put
 // min above max: then it moves to meet the other.
 type ScaleIntentSpecApplyConfiguration struct {
-	// targetRef names the workload. Without it, the intent's name does. Of several
-	// intents for one workload, the oldest that sets a bound and has not expired decides.
+	// targetRef names the workload. Without it, the intent's name does. Of a workload's intents
+	// that set a bound and have not expired, the one of its own name decides, and else the oldest.
 	TargetRef *TargetRefApplyConfiguration `json:"targetRef,omitempty"`
 	// minReplicas is the lower bound to set. It can be 0 only where the
 	// HorizontalPodAutoscaler has an Object or External metric.
