@@ -75,8 +75,9 @@ func (o *Options) Run(ctx context.Context) error {
 		return nil
 	})
 	running.Go(func() error {
+		spareMemory(loadingGCPercent)
 		p.inputs.Run(background, p.engine.Update, func() {
-			spareMemory()
+			spareMemory(servingGCPercent)
 			running.Go(func() error { return p.election.Run(background) })
 			if p.engine.StandBy(background, p.election.Won()) {
 				p.engine.Run(background)

@@ -4,7 +4,11 @@ import "github.com/google/btree"
 
 // rack is a Shelf without its type. Go compiles a generic tree again for each type of record
 // in every package that imports the model, which would take most of the time of a build.
-type rack struct{ tree *btree.BTreeG[slot] }
+type rack struct {
+	tree *btree.BTreeG[slot]
+	// batching is set while no one copies the rack, and own once its tree has been detached meanwhile.
+	batching, own bool
+}
 
 type slot struct {
 	Named
@@ -17,6 +21,10 @@ const rackDegree = 8
 
 // detach leaves the tree as it is to the copies that share it.
 func (r *rack) detach() {
+	if r.own {
+		return
+	}
+	r.own = r.batching
 	if r.tree == nil {
 		r.tree = btree.NewG(rackDegree, func(a, b slot) bool { return a.before(b.Named) })
 		return

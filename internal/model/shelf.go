@@ -44,6 +44,13 @@ func (s *Shelf[R]) Set(before, after *R) {
 	}
 }
 
+// Batch runs many calls of Set, of which only the first copies anything. The shelf must not be copied meanwhile.
+func (s *Shelf[R]) Batch(sets func()) {
+	s.rack.batching = true
+	defer func() { s.rack.batching, s.rack.own = false, false }()
+	sets()
+}
+
 // Get returns the record of that name, or nil.
 func (s Shelf[R]) Get(namespace, name string) *R {
 	record, _ := s.rack.get(Named{namespace, name}).(*R)

@@ -40,6 +40,7 @@ type feed[R any] struct {
 	from   client
 	record func(object) (*R, error)
 	set    func(c *model.Cluster, before, after *R)
+	batch  func(c *model.Cluster, sets func())
 
 	health *health
 	// records is guarded by the model's lock.
@@ -57,7 +58,7 @@ func digestOf(name cache.ObjectName) nameDigest {
 }
 
 func (r records[T, O, R]) feed(row *input, from client) runner {
-	return &feed[R]{row: row, from: from, record: r.record, set: r.set, records: map[nameDigest]*R{}}
+	return &feed[R]{row: row, from: from, record: r.record, set: r.set, batch: r.batch, records: map[nameDigest]*R{}}
 }
 
 func (f *feed[R]) run(ctx context.Context, health *health) {
@@ -210,9 +211,11 @@ func (f *feed[R]) replace(items []any) {
 				f.health.setBroken(c, name, false)
 			}
 		}
-		for _, o := range items {
-			f.put(c, o.(*item[R]))
-		}
+		f.batch(c, func() {
+			for _, o := range items {
+				f.put(c, o.(*item[R]))
+			}
+		})
 	})
 }
 

@@ -134,6 +134,8 @@ type records[T any, O pointerTo[T], R any] struct {
 	// compact may return nil, for an object that does not count.
 	compact func(O) *R
 	set     func(c *model.Cluster, before, after *R)
+	// batch runs many calls of set.
+	batch   func(c *model.Cluster, sets func())
 	rewrite func(O, *R)
 }
 
@@ -143,12 +145,14 @@ type pointerTo[T any] interface {
 }
 
 func recorded[T any, O pointerTo[T], R any](compact func(O) *R, set func(*model.Cluster, *R, *R)) records[T, O, R] {
-	return records[T, O, R]{compact: compact, set: set}
+	return records[T, O, R]{compact: compact, set: set, batch: func(_ *model.Cluster, sets func()) { sets() }}
 }
 
 // shelved keeps records on a shelf of the model's catalog.
 func shelved[T any, O pointerTo[T], R model.Record](compact func(O) *R, shelf func(*model.Catalog) *model.Shelf[R]) records[T, O, R] {
-	return recorded(compact, func(c *model.Cluster, before, after *R) { shelf(&c.Catalog).Set(before, after) })
+	r := recorded(compact, func(c *model.Cluster, before, after *R) { shelf(&c.Catalog).Set(before, after) })
+	r.batch = func(c *model.Cluster, sets func()) { shelf(&c.Catalog).Batch(sets) }
+	return r
 }
 
 func (r records[T, O, R]) restated(rewrite func(O, *R)) records[T, O, R] {
@@ -194,10 +198,13 @@ type pile interface {
 type recordPile[R any] struct {
 	record  func(object) (*R, error)
 	set     func(c *model.Cluster, before, after *R)
+	batch   func(c *model.Cluster, sets func())
 	records []*R
 }
 
-func (r records[T, O, R]) pile() pile { return &recordPile[R]{record: r.record, set: r.set} }
+func (r records[T, O, R]) pile() pile {
+	return &recordPile[R]{record: r.record, set: r.set, batch: r.batch}
+}
 
 func (p *recordPile[R]) add(o object) error {
 	record, err := p.record(o)
@@ -208,7 +215,9 @@ func (p *recordPile[R]) add(o object) error {
 }
 
 func (p *recordPile[R]) putIn(c *model.Cluster) {
-	for _, record := range p.records {
-		p.set(c, nil, record)
-	}
+	p.batch(c, func() {
+		for _, record := range p.records {
+			p.set(c, nil, record)
+		}
+	})
 }
