@@ -3,14 +3,12 @@ package source
 import (
 	"encoding/json"
 	"fmt"
-	"maps"
-	"slices"
+	"runtime"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/tools/cache"
 	kjson "sigs.k8s.io/json"
 
 	"github.com/headroom-dev/headroom/internal/model"
@@ -115,37 +113,39 @@ func (s *Snapshot) loadInput(row *input, f *file) error {
 			return err
 		}
 	}
-	if row.name != model.InputPods {
-		return nil
-	}
-	for _, alike := range f.Pods {
-		o, err := row.decode(alike.Shape)
-		if err != nil {
-			return err
-		}
-		group, _, err := s.pods.groupOf(o.(*corev1.Pod))
-		if err != nil {
-			return err
-		}
-		if group == nil {
-			continue
-		}
-		for _, pod := range alike.Replicas {
-			s.pods.byName[cache.NewObjectName(o.GetNamespace(), pod.Name)] = groupedPod{pod, group}
-		}
+	if row.name == model.InputPods {
+		return s.pods.load(row, f.Pods)
 	}
 	return nil
 }
 
-// grouped returns the groups and their pods, in the order of the pods' names.
-func (p *pods) grouped() (groups []*podGroup, replicas map[*podGroup][]replica) {
-	replicas = map[*podGroup][]replica{}
-	for _, name := range slices.SortedFunc(maps.Keys(p.byName), compareNames) {
-		pod := p.byName[name]
-		if replicas[pod.group] == nil {
-			groups = append(groups, pod.group)
-		}
-		replicas[pod.group] = append(replicas[pod.group], pod.replica)
+// load decodes the pods on every core, since they are most of a file.
+func (p *pods) load(row *input, saved []savedPods) error {
+	examples, records := make([]*corev1.Pod, len(saved)), make([]*model.Pod, len(saved))
+	var decoding errgroup.Group
+	for first, cores := 0, runtime.GOMAXPROCS(0); first < cores; first++ {
+		decoding.Go(func() error {
+			for i := first; i < len(saved); i += cores {
+				o, err := row.decode(saved[i].Shape)
+				if err != nil {
+					return err
+				}
+				examples[i] = o.(*corev1.Pod)
+				if records[i], err = recordOf(examples[i]); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
 	}
-	return groups, replicas
+	if err := decoding.Wait(); err != nil {
+		return err
+	}
+	for i, record := range records {
+		if record != nil && len(saved[i].Replicas) > 0 {
+			group, _ := p.groupOf(examples[i], record)
+			p.saved = append(p.saved, replicas{group, saved[i].Replicas})
+		}
+	}
+	return nil
 }

@@ -60,7 +60,12 @@ func (l Lister) Fill(ctx context.Context, c *model.Cluster, now time.Time) error
 // Snapshot is like Fill, but keeps the objects, so that they can be saved.
 func (l Lister) Snapshot(ctx context.Context, now time.Time) (*Snapshot, error) {
 	s := newSnapshot()
-	found, err := l.list(ctx, l.inputs(), now, s.add)
+	found, err := l.list(ctx, l.inputs(), now, func(row *input, o object) error {
+		if row.name != model.InputPods {
+			o = row.reduced(o) // This lets go of its page, and of most of its metadata.
+		}
+		return s.add(row, o)
+	})
 	if err != nil {
 		return nil, err
 	}

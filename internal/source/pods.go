@@ -1,8 +1,10 @@
 package source
 
 import (
+	"maps"
 	"net/netip"
 	"reflect"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -10,13 +12,20 @@ import (
 
 	"github.com/headroom-dev/headroom/internal/model"
 	"github.com/headroom-dev/headroom/internal/model/shape"
-	"github.com/headroom-dev/headroom/internal/model/share"
 )
 
 // pods holds a snapshot's pods. There may be 150,000, so it keeps one whole pod for all that are alike.
 type pods struct {
 	groups map[shape.Pod][]*podGroup
+	// byName holds the pods that were added one by one, and saved those that came in groups, from Headroom's own file.
 	byName map[cache.ObjectName]groupedPod
+	saved  []replicas
+}
+
+// replicas is some of a group's pods.
+type replicas struct {
+	*podGroup
+	pods []replica
 }
 
 // podGroup stands for pods whose records differ only in what a replica holds.
@@ -48,42 +57,59 @@ func newPods() *pods {
 	return &pods{groups: map[shape.Pod][]*podGroup{}, byName: map[cache.ObjectName]groupedPod{}}
 }
 
+// recordOf returns nil for a pod that has finished.
+func recordOf(pod *corev1.Pod) (*model.Pod, error) { return recorded(model.NewPod, nil).record(pod) }
+
 func (p *pods) add(pod *corev1.Pod) error {
 	name := cache.MetaObjectToName(pod)
-	group, own, err := p.groupOf(pod)
-	if group == nil {
+	record, err := recordOf(pod)
+	if record == nil {
 		delete(p.byName, name)
 	} else {
+		group, own := p.groupOf(pod, record)
 		p.byName[name] = groupedPod{own, group}
 	}
 	return err
 }
 
-// groupOf returns nil for a pod that has finished.
-func (p *pods) groupOf(pod *corev1.Pod) (*podGroup, replica, error) {
-	record, err := recorded(model.NewPod, nil).record(pod)
-	if record == nil {
-		return nil, replica{}, err
-	}
+// groupOf takes the pod's record over.
+func (p *pods) groupOf(pod *corev1.Pod, record *model.Pod) (*podGroup, replica) {
 	own := replica{record.Name, record.Node, record.Created, record.Addresses, string(record.Claims), record.Ordinal}
 	record.Pod, record.Name, record.Node, record.Created, record.Addresses = record.Alike(), "", "", 0, nil
 	for _, group := range p.groups[record.Pod] {
 		if reflect.DeepEqual(&group.record, record) {
-			return group, own, nil
+			return group, own
 		}
 	}
 	// The copy lets go of the page that the pod came in.
 	group := &podGroup{example: new(*pod), record: *record}
 	p.groups[record.Pod] = append(p.groups[record.Pod], group)
-	return group, own, nil
+	return group, own
+}
+
+// grouped returns the groups with their pods: in the order of a file, or else of the pods' names.
+func (p *pods) grouped() []replicas {
+	all, places := slices.Clone(p.saved), map[*podGroup]int{}
+	for _, name := range slices.SortedFunc(maps.Keys(p.byName), compareNames) {
+		pod := p.byName[name]
+		i, placed := places[pod.group]
+		if !placed {
+			i, places[pod.group], all = len(all), len(all), append(all, replicas{podGroup: pod.group})
+		}
+		all[i].pods = append(all[i].pods, pod.replica)
+	}
+	return all
 }
 
 func (p *pods) putIn(c *model.Cluster) {
-	for _, pod := range p.byName {
-		record := pod.group.record
-		record.Name, record.Node, record.Created, record.Addresses = pod.Name, share.String(pod.Node), pod.Created, pod.Addresses
-		record.Claims, record.Ordinal = shape.Claims(pod.Claims), pod.Ordinal
-		c.SetPod(nil, &record)
+	for _, group := range p.grouped() {
+		records := slices.Repeat([]model.Pod{group.record}, len(group.pods))
+		for i, pod := range group.pods {
+			record := &records[i]
+			record.Name, record.Node, record.Created, record.Addresses = pod.Name, pod.Node, pod.Created, pod.Addresses
+			record.Claims, record.Ordinal = shape.Claims(pod.Claims), pod.Ordinal
+			c.SetPod(nil, record)
+		}
 	}
 }
 

@@ -39,9 +39,8 @@ func (s *Snapshot) Save(w io.Writer, flags Flags, anonymous bool) error {
 	for _, row := range rows {
 		objects := s.objects[row.name].sorted()
 		if row.name == model.InputPods {
-			groups, replicas := s.pods.grouped()
-			for _, group := range groups {
-				objects, c.replicas = append(objects, group.example), append(c.replicas, replicas[group])
+			for _, group := range s.pods.grouped() {
+				objects, c.replicas = append(objects, group.example), append(c.replicas, slices.Clone(group.pods))
 			}
 		}
 		for _, o := range objects {

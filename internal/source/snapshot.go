@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -65,18 +66,27 @@ func (s *Snapshot) add(row *input, o object) error {
 func (s *Snapshot) Fill(c *model.Cluster) {
 	unread := maps.Clone(s.Unread)
 	s.declarations.putIn(c)
-	for _, row := range (Config{Settings: c.Settings()}).inputs() {
-		if row.name == model.InputPods {
-			s.pods.putIn(c)
-			continue
-		}
-		records := row.records.pile()
-		for _, o := range s.objects[row.name].sorted() {
-			if err := records.add(o); err != nil {
-				unread[row.name] = unusable(cache.MetaObjectToName(o))
+	rows := (Config{Settings: c.Settings()}).inputs()
+	piles, gaps := make([]pile, len(rows)), make([]model.Gap, len(rows))
+	var compacting sync.WaitGroup
+	for i, row := range rows {
+		piles[i] = row.records.pile()
+		compacting.Go(func() {
+			for _, o := range s.objects[row.name].sorted() {
+				if err := piles[i].add(o); err != nil {
+					gaps[i] = unusable(cache.MetaObjectToName(o))
+				}
 			}
+		})
+	}
+	// Pods come before their nodes, and depend on no other input.
+	s.pods.putIn(c)
+	compacting.Wait()
+	for i, row := range rows {
+		piles[i].putIn(c)
+		if gaps[i] != (model.Gap{}) {
+			unread[row.name] = gaps[i]
 		}
-		records.putIn(c)
 	}
 	finish(c, unread, s.namespaces())
 }

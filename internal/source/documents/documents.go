@@ -159,6 +159,10 @@ func next(text []byte) (document []byte, length int, _ error) {
 	}
 	var jsonErr error
 	if start := bytes.TrimSpace(text); bytes.HasPrefix(start, []byte("{")) || bytes.HasPrefix(start, []byte("[")) {
+		// A decoder would copy a large file several times.
+		if json.Valid(text) {
+			return start, len(bytes.TrimRight(text, " \t\r\n")), nil
+		}
 		var raw json.RawMessage
 		decoder := json.NewDecoder(bytes.NewReader(text))
 		jsonErr = decoder.Decode(&raw)
