@@ -24,6 +24,7 @@ rules:
   resources:
   - scaledobjects
   verbs:
+  - get
   - list
 - apiGroups:
   - ""

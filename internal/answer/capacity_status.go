@@ -126,11 +126,10 @@ func (o outage) leavesEmpty(spread shape.Spread) bool {
 }
 
 func summary(status *v1alpha1.CapacityReviewStatus, t *trial, cases []v1alpha1.ReviewCase) string {
-	workloads := world.Count(int64(status.WorkloadsPlaced), "workload")
 	var message string
 	switch added := world.Count(int64(nodesIn(t.Taken)), "node"); {
 	case status.WorkloadsShort > 0:
-		message = fmt.Sprintf("%d of %s fall short, by %s", status.WorkloadsShort, workloads, world.Count(status.PodsShort, "pod"))
+		message = fmt.Sprintf("there is no place for %s, in %d of %s", world.Count(status.PodsShort, "pod"), status.WorkloadsShort, world.Count(int64(status.WorkloadsPlaced), "workload"))
 		if len(t.blockers) > 0 {
 			message += ", and the drain would hang on " + world.Count(int64(len(t.blockers)), "pod")
 		}

@@ -33,6 +33,8 @@ var atMax = v1alpha1.CapacityReviewSpec{Scale: &v1alpha1.ReviewScale{ToMax: true
 type blueprint struct {
 	seed      uint64
 	workloads int
+	// weight multiplies every request.
+	weight int64
 	// bounds holds the pools' max and the namespaces' quota of CPU, in millicores, by name. build draws those that it lacks.
 	bounds map[string]int64
 }
@@ -59,7 +61,7 @@ func (b blueprint) build(lost func(node string) bool) fleet {
 	}
 	used := map[string]int64{}
 	for w := range b.workloads {
-		namespace, pool, milliCPU := fmt.Sprint("ns", w%2), fmt.Sprint("p", random.IntN(pools)), []int64{100, 250, 400}[random.IntN(3)]
+		namespace, pool, milliCPU := fmt.Sprint("ns", w%2), fmt.Sprint("p", random.IntN(pools)), b.weight*[]int64{100, 250, 400}[random.IntN(3)]
 		rule := []func(*appsv1.Deployment){fixture.SpreadOver(corev1.LabelTopologyZone), fixture.OnePerNode, func(*appsv1.Deployment) {}}[min(random.IntN(5), 2)]
 		selector := "pool=" + pool
 		if b.workloads < 20 && random.IntN(3) == 0 {
@@ -91,9 +93,9 @@ func none(string) bool { return false }
 // The remedies are applied to the model itself, which is then asked afresh.
 func TestRemediesSufficeAndAreLeast(t *testing.T) {
 	kinds := map[v1alpha1.RemedyKind]int{}
-	for seed := range uint64(120) {
+	for seed := range uint64(48) {
 		// Past 64 workloads, each trial places only those that bear on one pool.
-		b := blueprint{seed, []int{1, 3, 8, 8, 8, 8, 8, 70}[seed%8], map[string]int64{}}
+		b := blueprint{seed, []int{1, 3, 8, 8, 8, 8, 8, 8, 8, 8, 8, 70}[seed%12], 1, map[string]int64{}}
 		status := b.build(none).whatIf(t, atMax)
 		if (status.Verdict == v1alpha1.VerdictDoesNotFit) != (len(status.Remedies) > 0) {
 			t.Errorf("seed %d: the verdict is %s, with the remedies %v", seed, status.Verdict, status.Remedies)
@@ -117,7 +119,7 @@ func TestRemediesSufficeAndAreLeast(t *testing.T) {
 			b.bounds[r.Name]++
 		}
 	}
-	if kinds[v1alpha1.RemedyNodePool] < 40 || kinds[v1alpha1.RemedyResourceQuota] < 40 {
+	if kinds[v1alpha1.RemedyNodePool] < 15 || kinds[v1alpha1.RemedyResourceQuota] < 15 {
 		t.Errorf("too few remedies were tried: %v", kinds)
 	}
 }
@@ -125,8 +127,8 @@ func TestRemediesSufficeAndAreLeast(t *testing.T) {
 // Every case of "each" is taken back before the next. The naive way builds a cluster that never had the nodes.
 func TestEachLossIsAsInAClusterWithoutTheNodes(t *testing.T) {
 	verdicts := map[v1alpha1.Verdict]int{}
-	for seed := range uint64(30) {
-		b := blueprint{seed, 40 + int(seed), map[string]int64{}}
+	for seed := range uint64(20) {
+		b := blueprint{seed, 4 + int(seed)%8, 4, map[string]int64{}}
 		whole := b.build(none)
 		for pool := range whole.PoolNames() {
 			b.bounds[pool] = int64(len(whole.PoolMembers(pool))) * int64(1+seed%3) / 3

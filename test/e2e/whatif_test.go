@@ -55,7 +55,7 @@ func TestWhatIf(t *testing.T) {
 	equal(t, "what the questions left of the cluster", versions(), before)
 
 	t.Run("the standing answers follow the cluster", func(t *testing.T) {
-		says("headroom", "All at their max: 1 of 1 workload fall short, by 8 pods", "Losing a zone: any one of 2 zones can be spared")
+		says("headroom", "All at their max: there is no place for 8 pods, in 1 of 1 workload", "Losing a zone: any one of 2 zones can be spared")
 		patch(t, "pool/"+ns, `{"spec":{"maxSize":1}}`)
 		says("headroom", "Losing a zone: 2 of 2 zones cannot be spared")
 		expectMetrics(t, `headroom_standing_verdict{question="ZoneLoss",verdict="DoesNotFit"} 1`, `headroom_standing_pods_short{question="Peak"} 8`)

@@ -33,6 +33,13 @@ rules:
     - list
     - watch
   - apiGroups:
+    - keda.sh
+    resources:
+    - scaledobjects
+    verbs:
+    - list
+    - watch
+  - apiGroups:
     - apps
     resources:
     - daemonsets

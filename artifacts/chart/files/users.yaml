@@ -10,7 +10,7 @@ metadata:
     rbac.authorization.k8s.io/aggregate-to-admin: "true"
 rules:
   - apiGroups: [headroom.dev]
-    resources: [nodepools, ipamallocations, ipamranges, scaleintents]
+    resources: [nodepools, ipamallocations, ipamranges, scaleintents, scaleevents]
     verbs: [get, list, watch]
   # A review stores nothing.
   - apiGroups: [headroom.dev]
@@ -27,7 +27,7 @@ metadata:
     rbac.authorization.k8s.io/aggregate-to-admin: "true"
 rules:
   - apiGroups: [headroom.dev]
-    resources: [scaleintents]
+    resources: [scaleintents, scaleevents]
     verbs: [create, update, patch, delete, deletecollection]
 ---
 # For those who run the nodes. It is part of no built-in role: pools and ranges
@@ -49,3 +49,23 @@ rules:
   - apiGroups: [headroom.dev]
     resources: [ipamallocations]
     verbs: [get, list, watch]
+  - apiGroups: [headroom.dev]
+    resources: [capacityreviews]
+    verbs: [create]
+---
+# For those who plan capacity and change nothing. It is part of no built-in role:
+# a CapacityReview names workloads and pods in every namespace.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: headroom:planner
+rules:
+  - apiGroups: [headroom.dev]
+    resources: [nodepools, ipamallocations, ipamranges, scaleintents, scaleevents]
+    verbs: [get, list, watch]
+  - apiGroups: [headroom.dev]
+    resources: [nodepools/nodes]
+    verbs: [get]
+  - apiGroups: [headroom.dev]
+    resources: [capacityreviews, fitreviews]
+    verbs: [create]

@@ -100,6 +100,9 @@ func (o *outcome) pools() (pools []v1alpha1.PoolGrowth, grown, stopped []string)
 	return append(pools, useless...), grown, append(stopped, fixed...)
 }
 
+// NoPoolHelps ends the cause of a shortfall that growth would not mend.
+const NoPoolHelps = ", and no pool's new nodes would help"
+
 // limit says what stops the next replica, given why each useful pool stopped growing.
 func (o *outcome) limit(stopped []string) (limitedBy, because string) {
 	switch pools := strings.Join(stopped[:min(len(stopped), 3)], "; "); {
@@ -114,6 +117,6 @@ func (o *outcome) limit(stopped []string) (limitedBy, because string) {
 	case o.rule == placement.NoNodes, o.faulty, len(o.unknown) > 0:
 		return string(o.rule), o.because
 	default:
-		return string(o.rule), o.because + ", and no pool's new nodes would help"
+		return string(o.rule), o.because + NoPoolHelps
 	}
 }

@@ -98,7 +98,7 @@ func ofRule(a fit.Named) v1alpha1.Remedy {
 	}
 	return v1alpha1.Remedy{Kind: v1alpha1.RemedyWorkload, Namespace: a.Namespace, Name: a.Target.IntentName(), Field: a.LimitedBy,
 		Message: fmt.Sprintf("no bound helps %s, which stays at %d of %d, as %s; %s",
-			a.Target, ptr.Deref(a.ReplicasWithGrowth, ptr.Deref(a.ReplicasNow, 0)), a.Replicas, a.Because(), next)}
+			a.Target, ptr.Deref(a.ReplicasWithGrowth, ptr.Deref(a.ReplicasNow, 0)), a.Replicas, strings.TrimSuffix(a.Because(), fit.NoPoolHelps), next)}
 }
 
 // Outcome sums up the answer with the remedies applied. goal reads on from "workloads", as in "reach their max".

@@ -110,7 +110,7 @@
        spec: {nodeName: a1, containers: [{name: app}], volumes: [{name: data, persistentVolumeClaim: {claimName: data-db-0}}]}}
   ask: {lose: [{zone: a}], pools: [{name: web, maxSize: 2}]}
   want:
-    review remedies: NodePool web maxSize 2>3; Workload statefulset.db VolumeAffinity >; DoesNotFit
+    review remedies: "NodePool web maxSize 2>3; Workload statefulset:db VolumeAffinity >; DoesNotFit"
 - name: a daemon goes with its node, and a pod below priority zero gives way
   flags: *roomy
   add:
@@ -134,7 +134,7 @@
 - name: but it is what an empty review is about
   flags: *roomy
   add: [*stuck]
-  want: {review outcome: "DoesNotFit pod.stuck:0/1:NodeAffinity", review remedies: Workload pod.stuck NodeAffinity >; DoesNotFit}
+  want: {review outcome: "DoesNotFit pod:stuck:0/1:NodeAffinity", review remedies: "Workload pod:stuck NodeAffinity >; DoesNotFit"}
 
 - name: a drain hangs on a budget and on a bare pod
   flags: *roomy
