@@ -90,7 +90,7 @@ func run(args []string, streams genericiooptions.IOStreams, clock clock.WithTick
 	root.PersistentFlags().VarP(&s.output, "output", "o", "Print json or yaml in place of text. With get, wide adds columns.")
 	cobra.CheckErr(root.RegisterFlagCompletionFunc("output", cobra.FixedCompletions([]string{"json", "yaml", "wide"}, cobra.ShellCompDirectiveNoFileComp)))
 	root.AddCommand(s.scaleCommand(), s.historyCommand(), s.undoCommand(), s.annotationsCommand(), s.whyCommand(), s.fitCommand(), s.whatIfCommand(),
-		s.getCommand(), s.snapshotCommand(), s.exportCommand(), s.uninstallCommand(), s.doctorCommand())
+		s.costCommand(), s.reportCommand(), s.getCommand(), s.snapshotCommand(), s.exportCommand(), s.uninstallCommand(), s.doctorCommand())
 	duration.AcceptDays(root.PersistentFlags())
 	for _, command := range root.Commands() {
 		duration.AcceptDays(command.Flags())
