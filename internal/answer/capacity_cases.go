@@ -60,17 +60,18 @@ func whatIf(ctx context.Context, s *Snapshot, spec *v1alpha1.CapacityReviewSpec)
 	if err != nil {
 		return v1alpha1.CapacityReviewStatus{}, err
 	}
-	worst, cases := outages[0], []v1alpha1.ReviewCase(nil)
+	worst, cases := &trial{outage: outages[0]}, []v1alpha1.ReviewCase(nil)
 	if worst.name != "" {
 		if worst, cases, err = sc.tryEach(ctx, outages); err != nil {
 			return v1alpha1.CapacityReviewStatus{}, err
 		}
 	}
-	t, err := sc.try(ctx, worst, true)
-	if err != nil {
-		return v1alpha1.CapacityReviewStatus{}, err
+	if worst.Answers == nil || !spec.SkipRemedies && worst.Verdict() == v1alpha1.VerdictDoesNotFit {
+		if worst, err = sc.try(ctx, worst.outage, true); err != nil {
+			return v1alpha1.CapacityReviewStatus{}, err
+		}
 	}
-	return sc.status(t, cases), nil
+	return sc.status(worst, cases), nil
 }
 
 func (sc *scenario) setUp(ctx context.Context) error {
@@ -149,28 +150,32 @@ func needsRoom(pod *model.Pod) bool {
 	return !pod.Daemon && !pod.Mirror && !pod.Terminating && !fit.GivesWay(pod.Pod)
 }
 
-// tryEach returns the worst outage, and all the cases with the worst first.
-func (sc *scenario) tryEach(ctx context.Context, outages []outage) (worst outage, cases []v1alpha1.ReviewCase, _ error) {
+// tryEach returns the worst trial, and all the cases with the worst first. Of those that fare alike, that is the one which moves the most pods.
+func (sc *scenario) tryEach(ctx context.Context, outages []outage) (worst *trial, cases []v1alpha1.ReviewCase, _ error) {
+	moved := map[string]int{}
+	worseFirst := func(a, b v1alpha1.ReviewCase) int {
+		return cmp.Or(fit.Compare(b.Verdict, a.Verdict), cmp.Compare(b.PodsShort, a.PodsShort), cmp.Compare(b.Blockers, a.Blockers),
+			cmp.Compare(b.NodesAdded, a.NodesAdded), cmp.Compare(moved[b.Name], moved[a.Name]))
+	}
 	for _, o := range outages {
 		t, err := sc.try(ctx, o, false)
 		if err != nil {
-			return outage{}, nil, err
+			return nil, nil, err
 		}
-		cases = append(cases, v1alpha1.ReviewCase{Name: o.name, Verdict: t.verdict(), PodsShort: t.podsShort(), NodesAdded: nodesIn(t.Taken), Blockers: int32(len(t.blockers))})
+		cases, moved[o.name] = append(cases, t.asCase()), o.pods
+		if worst == nil || worseFirst(t.asCase(), worst.asCase()) < 0 {
+			worst = t
+		}
 	}
-	// Of cases that fare alike, the one that moves the most pods comes first.
-	byName := map[string]outage{}
-	for _, o := range outages {
-		byName[o.name] = o
-	}
-	slices.SortStableFunc(cases, func(a, b v1alpha1.ReviewCase) int {
-		return cmp.Or(fit.Compare(b.Verdict, a.Verdict), cmp.Compare(b.PodsShort, a.PodsShort), cmp.Compare(b.Blockers, a.Blockers),
-			cmp.Compare(b.NodesAdded, a.NodesAdded), cmp.Compare(byName[b.Name].pods, byName[a.Name].pods))
-	})
-	return byName[cases[0].Name], cases, nil
+	slices.SortStableFunc(cases, worseFirst)
+	return worst, cases, nil
 }
 
-// try simulates one case, and leaves the simulation unchanged. Unless full is set, it finds only what a ReviewCase holds.
+func (t *trial) asCase() v1alpha1.ReviewCase {
+	return v1alpha1.ReviewCase{Name: t.name, Verdict: t.verdict(), PodsShort: t.podsShort(), NodesAdded: nodesIn(t.Taken), Blockers: int32(len(t.blockers))}
+}
+
+// try simulates one case, and leaves the simulation unchanged. Unless full is set it finds no remedies, and no answers where all clearly fit.
 func (sc *scenario) try(ctx context.Context, o outage, full bool) (t *trial, err error) {
 	t, sim := &trial{outage: o}, sc.sim
 	o.Replaced = slices.DeleteFunc(slices.Clone(sc.replaced), o.has)

@@ -135,7 +135,7 @@ func (l *Local) Review(ctx context.Context, review *v1alpha1.FitReview) (_ *v1al
 	return review, err
 }
 
-// Capacity returns a copy of a review with its status.
+// Capacity returns a copy of a review with its status. Unlike the other methods, it may be called beside any.
 func (l *Local) Capacity(ctx context.Context, review *v1alpha1.CapacityReview) (_ *v1alpha1.CapacityReview, err error) {
 	review = review.DeepCopy()
 	if err := CompleteCapacity(review); err != nil {

@@ -32,15 +32,11 @@ func TargetOf(pod *model.Pod) v1alpha1.TargetRef {
 
 // Alike groups pods, each of which is pending or on a lost node, into those that can be placed as one workload.
 func Alike(pods []*model.Pod) (groups [][]*model.Pod) {
-	type kind struct {
-		shape.Pod
-		name string
-	}
-	indexes := map[kind]int{}
+	indexes := map[shape.Pod]int{}
 	for _, pod := range pods {
-		key := kind{Pod: pod.Alike()}
+		key := pod.Alike()
 		if pod.TellsOrdinals {
-			key.name = pod.Name
+			key.Ordinal = pod.Ordinal
 		}
 		i, known := indexes[key]
 		if !known {
@@ -64,7 +60,7 @@ func Alike(pods []*model.Pod) (groups [][]*model.Pod) {
 func homeless(sim *world.Simulation, pods []*model.Pod) *Workload {
 	first := pods[0]
 	w := &Workload{Question: Question{Namespace: first.Namespace, Target: TargetOf(first)}, pod: first.Pod}
-	if first.Owner.Kind != "" && !first.TellsOrdinals {
+	if first.Owner.Kind != "" && (!first.TellsOrdinals || first.Ordinal == 0) {
 		w.running = sim.CountBound(first.Pod)
 	}
 	for _, pod := range pods {

@@ -112,6 +112,9 @@ func (j *Joint) Easy(ctx context.Context) (easy bool) {
 		}
 		pods += int64(m.Replicas) - m.running
 	}
+	if pods > int64(len(j.sim.Nodes())) {
+		return false
+	}
 	finished := j.metered(ctx, func() {
 		r := j.newRun(j.members, false)
 		easy = len(j.sim.Supply.Stranded) == 0 && !slices.ContainsFunc(j.members, func(m *member) bool {

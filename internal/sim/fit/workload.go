@@ -172,8 +172,12 @@ func (w *Workload) Touches(sim *world.Simulation, shifts []placement.Shift) bool
 	})
 }
 
-// makeWay takes the dropped pods off their nodes and out of the quotas.
+// makeWay takes the dropped pods off their nodes and out of the quotas. Those of a line are alike, and their nodes are lost.
 func (w *Workload) makeWay(sim *world.Simulation, quotas admit.Ledger) {
+	if w.line != nil {
+		quotas.Spend(w.charge, -int64(len(w.dropped)))
+		return
+	}
 	counts := map[shape.Pod]int64{}
 	for _, pod := range w.dropped {
 		counts[pod.Alike()]++
@@ -184,9 +188,7 @@ func (w *Workload) makeWay(sim *world.Simulation, quotas admit.Ledger) {
 	for pod, count := range counts {
 		if sim.Quotas.Any(pod.Namespace) {
 			quotas.Spend(sim.ChargeOf(pod.Decode()), -count)
-			if w.line == nil {
-				quotas.Spend(ephemeralCharge(sim, pod), -count)
-			}
+			quotas.Spend(ephemeralCharge(sim, pod), -count)
 		}
 	}
 }
