@@ -13,8 +13,6 @@ import (
 	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
 )
 
-const onExample = " --snapshot " + exampleSnapshot
-
 func TestWhatIfFlagsAsPeopleTypeThem(t *testing.T) {
 	for want, lines := range map[string][]string{
 		`{"lose":[{"zone":"a"},{"zone":"b"}]}`:                     {"--lose zone=a --lose zone=b", "--lose zone=a,b", "--lose Zones=a,zone=b", "--lose zone/a,b"},
