@@ -111,8 +111,7 @@ func (e *Engine) keepForecasting(ctx context.Context) {
 		e.Read(func(c *model.Cluster) { booked = c.Scaling.ScaleEvents.Len() > 0 })
 		var took time.Duration
 		if booked {
-			// It takes a review's slot, so that no more copies of the cluster are held at once than without events.
-			_ = e.reviews.run(ctx, forecastLine, func() { took = e.forecastAll(ctx) }) // It fails only when ctx ends.
+			took = e.forecastAll(ctx)
 		}
 		e.pause(ctx, max(took, leastRest), nil)
 		e.pause(ctx, max((restPerEventWork-1)*took, freshness-took), e.unforecast)
@@ -131,9 +130,12 @@ func (e *Engine) forecastAll(ctx context.Context) time.Duration {
 				e.unsettled.raise()
 				break
 			}
-			result, steps := forecast(ctx, forecaster, record, r.revision)
-			e.settle(func(c *model.Cluster) { c.SetFindings(record.Key(), model.Findings{Forecast: result}) })
-			spent += steps
+			// Each takes a review's slot, and gives it back, so that no review waits for a whole round. That fails only when ctx ends.
+			_ = e.reviews.run(ctx, forecastLine, func() {
+				result, steps := forecast(ctx, forecaster, record, r.revision)
+				e.settle(func(c *model.Cluster) { c.SetFindings(record.Key(), model.Findings{Forecast: result}) })
+				spent += steps
+			})
 		}
 	}
 	return e.config.Clock.Since(r.Now)

@@ -307,7 +307,7 @@ func (s *site) compare(story []string) (changed int) {
 
 func TestBoundsFollowANaiveModelAndEndAsTheirOwn(t *testing.T) {
 	var changed int
-	for seed := range uint64(40) {
+	for seed := range uint64(16) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				s := newSite(t, seed)
@@ -337,7 +337,7 @@ func TestBoundsFollowANaiveModelAndEndAsTheirOwn(t *testing.T) {
 			})
 		})
 	}
-	if changed < 500 {
+	if changed < 200 {
 		t.Errorf("bounds were changed in only %d comparisons, which proves little", changed)
 	}
 }

@@ -96,6 +96,9 @@ func Highest(scaling model.Scaling, key types.NamespacedName, from, until time.T
 	note := func(b v1alpha1.Bounds) {
 		highest = v1alpha1.Bounds{MinReplicas: max(highest.MinReplicas, b.MinReplicas), MaxReplicas: max(highest.MaxReplicas, b.MaxReplicas)}
 	}
+	if len(eventsBetween(scaling, key, from, until)) == 0 {
+		return highest, 0
+	}
 	for at, moments := from, 1; !at.IsZero() && at.Before(until); moments++ {
 		s := Read(scaling, key, at)
 		requests := s.All()
