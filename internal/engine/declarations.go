@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apiserver/pkg/endpoints/request"
 	"k8s.io/apiserver/pkg/storage"
 
@@ -170,11 +171,11 @@ func (d *Declarations) Delete(ctx context.Context, key string, out runtime.Objec
 	})
 }
 
-// Reverted reports whether an object is derived because its declaration was deleted in this replica's time as the leader.
-func (d *Declarations) Reverted(key kinds.Key) bool {
+// Deleted returns the UID of the declaration whose place a derived object took while this replica led, or "".
+func (d *Declarations) Deleted(key kinds.Key) types.UID {
 	d.engine.publishing.Lock()
 	defer d.engine.publishing.Unlock()
-	return d.output.reverted.Has(key)
+	return d.output.reverted[key]
 }
 
 func (d *Declarations) noteDeleter(ctx context.Context, w write, deletes bool) error {

@@ -35,15 +35,15 @@ type output struct {
 
 	// stale holds the keys whose published object may be out of date. Of those, unidentified wait for their identity to be stored.
 	stale, unidentified sets.Set[kinds.Key]
-	// reverted holds the derived objects that took the place of a deleted declaration.
-	reverted sets.Set[kinds.Key]
+	// reverted holds the derived objects that took the place of a deleted declaration, each with the UID of that.
+	reverted map[kinds.Key]types.UID
 	// resting holds until when an object is not derived again, and deadlines when one changes by itself.
 	resting, deadlines map[kinds.Key]time.Time
 }
 
 func newOutput(kind *kinds.Kind, identities *bookkeeping.Identities, nextVersion func() (uint64, error), clock clock.Clock) *output {
 	return &output{
-		Kind: kind, identities: identities, stale: sets.New[kinds.Key](), unidentified: sets.New[kinds.Key](), reverted: sets.New[kinds.Key](),
+		Kind: kind, identities: identities, stale: sets.New[kinds.Key](), unidentified: sets.New[kinds.Key](), reverted: map[kinds.Key]types.UID{},
 		resting: map[kinds.Key]time.Time{}, deadlines: map[kinds.Key]time.Time{},
 		store: store.New(store.Config{
 			Prefix: "/" + kind.Plural, New: func() runtime.Object { return kind.New() },
@@ -76,9 +76,9 @@ func (o *output) publish(key kinds.Key, object kinds.Object, now time.Time) erro
 
 	previous, _ := o.store.Peek(storeKey).(kinds.Object)
 	if object == nil || declared.Is(object) {
-		o.reverted.Delete(key)
+		delete(o.reverted, key)
 	} else if previous != nil && declared.Is(previous) {
-		o.reverted.Insert(key)
+		o.reverted[key] = previous.GetUID()
 	}
 	if previous != nil && (object == nil || previous.GetUID() != object.GetUID()) {
 		if err := o.store.Put(storeKey, nil); err != nil {

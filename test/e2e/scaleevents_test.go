@@ -94,7 +94,7 @@ func TestScaleEventsOverlapAndOutlastARestart(t *testing.T) {
 		create(t, fixture.Deployment(ns, "late", 1, "cpu=10m", in(ns), inTier("front")), fixture.HPA(ns, "late", "Deployment/late", 1, 4))
 	})
 	expect(t, "scaleevent/"+ns+"/all", eventWorkloads+conditionOf("Applied"), "late:1..4>1..12 web:2..15>2..30 True Applied")
-	mentions(t, kubectl(t, "headroom get intents --local -o jsonpath={.items[*].status.activeEvents[*]} -n "+ns), "all front all")
+	mentions(t, kubectl(t, "headroom get intents --local -o yaml -n "+ns), "activeEvents: - all - front")
 	kubectl(t, "delete scaleevent front -n "+ns)
 	expect(t, late, hpaBounds, "1..8")
 

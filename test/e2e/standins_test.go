@@ -45,7 +45,7 @@ func TestIntentOfAnyNameStandsInForTheDerivedOne(t *testing.T) {
 	expect(t, "intent/"+ns+"/api", bounds+" {.status.history[-1].user}", "1..3 admin")
 }
 
-func TestASecondDeleteFindsNothing(t *testing.T) {
+func TestASecondDeleteSucceeds(t *testing.T) {
 	ns := namespace(t)
 	create(t, fixture.Node("twice", "kops.k8s.io/instancegroup=twice"), fixture.HPA(ns, "web", "Deployment/web", 2, 10))
 	expect(t, "pool/twice", "{.status.nodes.total}", "1")
@@ -53,9 +53,9 @@ func TestASecondDeleteFindsNothing(t *testing.T) {
 	manifest := poolYAML("twice", "{maxSize: 3}") + "\n---\n" + intentYAML(ns, "web", "{maxReplicas: 20}")
 	apply(t, manifest)
 	for range 2 {
-		_, err := cluster.Kubectl(t.Context(), manifest, "delete", "--ignore-not-found", "-f", "-")
+		_, err := cluster.Kubectl(t.Context(), manifest, "delete", "--ignore-not-found", "--timeout=1m", "-f", "-")
 		check(t, err)
 		expect(t, "pool/twice", "{.status.nodes.total}{.spec.maxSize}", "1")
 	}
-	mentions(t, refused(t, "", "delete pool twice"), "NotFound", "is derived")
+	mentions(t, kubectl(t, "delete pool twice --cascade=foreground"), "was deleted already")
 }

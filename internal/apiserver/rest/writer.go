@@ -9,15 +9,18 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apiserver/pkg/registry/rest"
 	"k8s.io/apiserver/pkg/storage/names"
 	"k8s.io/apiserver/pkg/util/dryrun"
+	"k8s.io/apiserver/pkg/warning"
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
 	"github.com/headroom-dev/headroom/internal/apiserver/scheme"
 	"github.com/headroom-dev/headroom/internal/engine"
 	"github.com/headroom-dev/headroom/internal/kinds"
 	"github.com/headroom-dev/headroom/internal/kinds/declared"
+	"github.com/headroom-dev/headroom/internal/kinds/table"
 	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
 )
 
@@ -26,7 +29,7 @@ type Writer struct {
 	*Reader
 	undeletable func(runtime.Object) string
 	inUse       func(runtime.Object) error
-	reverted    func(kinds.Key) bool
+	deleted     func(kinds.Key) types.UID
 }
 
 var _ interface {
@@ -36,7 +39,7 @@ var _ interface {
 
 // NewWriter serves a resource from an engine's declarations.
 func NewWriter[P kinds.Object, Spec, Status any](resource Resource, rules Rules[P, Spec, Status], backend *engine.Declarations) *Writer {
-	w := &Writer{Reader: NewReader(resource, backend), reverted: backend.Reverted, undeletable: func(o runtime.Object) string { return rules.Undeletable(o.(P)) }}
+	w := &Writer{Reader: NewReader(resource, backend), deleted: backend.Deleted, undeletable: func(o runtime.Object) string { return rules.Undeletable(o.(P)) }}
 	if rules.InUse != nil {
 		w.inUse = func(o runtime.Object) error { return rules.InUse(o.(P)) }
 	}
@@ -95,17 +98,23 @@ func (w *Writer) deletable(validate rest.ValidateObjectFunc, refusal func(runtim
 }
 
 // Delete implements rest.GracefulDeleter.
+//
+// To delete a declaration again succeeds, and names the UID that is gone. After a 404, kubectl would wait for ever for the derived object to go.
 func (w *Writer) Delete(ctx context.Context, name string, validate rest.ValidateObjectFunc, options *metav1.DeleteOptions) (runtime.Object, bool, error) {
 	options = options.DeepCopy()
-	return w.store.Delete(passDryRun(ctx, &options.DryRun), name, w.deletable(validate, func(object runtime.Object) error {
+	var gone types.UID
+	result, deleted, err := w.store.Delete(passDryRun(ctx, &options.DryRun), name, w.deletable(validate, func(object runtime.Object) error {
+		gone = w.deleted(kinds.KeyOf(object.(metav1.Object)))
 		refusal := apierrors.NewMethodNotSupported(w.store.DefaultQualifiedResource, "delete")
-		// A repeated delete finds nothing, as for any other kind, so that scripts can ignore that.
-		if w.reverted(kinds.KeyOf(object.(metav1.Object))) {
-			refusal = apierrors.NewNotFound(w.store.DefaultQualifiedResource, name)
-		}
 		refusal.ErrStatus.Message = fmt.Sprintf("%s %q is derived, so there is no declaration to delete: %s", w.resource.Singular, name, w.undeletable(object))
 		return refusal
 	}), options)
+	if gone == "" || !apierrors.IsMethodNotSupported(err) {
+		return result, deleted, err
+	}
+	warning.AddWarning(ctx, "", table.Printable(fmt.Sprintf("the declaration of %s %q was deleted already; what is left is derived, and stays", w.resource.Singular, name)))
+	details := &metav1.StatusDetails{Name: name, Group: v1alpha1.GroupName, Kind: w.resource.Plural, UID: gone}
+	return &metav1.Status{Status: metav1.StatusSuccess, Details: details}, true, nil
 }
 
 // DeleteCollection implements rest.CollectionDeleter. It skips derived objects.
