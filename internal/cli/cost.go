@@ -24,9 +24,10 @@ func (s *session) costCommand() *cobra.Command {
 			"Without any, it still shows size, use and the idle share.",
 		Example: "  kubectl headroom cost --prices prices.csv\n  kubectl headroom cost --by namespace",
 		Args: func(_ *cobra.Command, args []string) error {
-			if by = strings.TrimSuffix(strings.ToLower(by), "s"); by == "n" { // It was "ns".
+			if by = strings.ToLower(by); by == "ns" {
 				by = "namespace"
 			}
+			by = strings.TrimSuffix(by, "s")
 			if len(args) > 0 || !slices.Contains(brief.Groupings, by) {
 				return errors.New("choose the table with --by pool, --by node, --by zone or --by namespace")
 			}

@@ -103,8 +103,8 @@ func (s *session) writeReport(r brief.Report, format string) (err error) {
 	return err
 }
 
-// figureWord is a number or an amount, such as ($10.49/h), or the dash that stands for none.
-var figureWord = regexp.MustCompile(`^(-|\(?\+?\p{Sc}?\d[\d,]*(\.\d+)?(\+|%|/h|[KMGT]i)?\)?[.,;:]?)$`)
+// figureWord is a number, a time or an amount, such as ($10.49/h), or the dash that stands for none.
+var figureWord = regexp.MustCompile(`^(-|\(?\+?\p{Sc}?\d[\d,]*([.:]\d+)?(\+|%|/h|[KMGT]i)?\)?[.,;:]?)$`)
 
 // markdownWithFigures is markdownText, but does not set figures as code. Two bare dollar signs would start a formula.
 func markdownWithFigures(text string) string {

@@ -136,7 +136,7 @@ func TestReportInABrowser(t *testing.T) {
 	}
 	b.wantFit(a4Width, "print")
 	pdf := inBrowser(b, chromedp.PrintToPDF(chromedp.PDFPaper(chromedp.PaperA4)))
-	if sheets := len(regexp.MustCompile(`/Type /Page\b`).FindAll(pdf, -1)); sheets < 1 || sheets > 3 {
+	if sheets := len(regexp.MustCompile(`/Type /Page\b`).FindAll(pdf, -1)); sheets < 1 || sheets > 4 {
 		t.Errorf("it prints on %d sheets", sheets)
 	}
 

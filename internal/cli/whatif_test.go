@@ -59,7 +59,7 @@ func TestWhatIfRefusesWhatItCannotAsk(t *testing.T) {
 		"--set web=85":                       "use pool/NAME.FIELD=VALUE",
 		"--swap web=cpu=16,memory=64":        "give the unit, as in 64Gi",
 		"--swap web=cpu=1e999999999":         "exponent",
-		"--swap web=x9.huge":                 "no node is of this type",
+		"--swap frontend=x9.huge":            "no node is of this type",
 		"--event nope":                       "no such ScaleEvent",
 		"--lose zone=each --drain node=each": `only one field of a review may be "each"`,
 	} {

@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -76,10 +75,6 @@ func expectHealth(t *testing.T, ref string, phrases ...string) {
 	eventually(t, func() error { return lacks(healthOf(t, live(t, ref)), phrases...) })
 }
 
-func saleYAML(ns, name, spec string) string {
-	return fmt.Sprintf("{apiVersion: headroom.dev/v1alpha1, kind: ScaleEvent, metadata: {namespace: %s, name: %s}, spec: {%s}}\n", ns, name, spec)
-}
-
 // previewed returns an object as the server answers a write of it, before any controller has acted.
 func previewed(t *testing.T, manifest string) *unstructured.Unstructured {
 	t.Helper()
@@ -109,14 +104,14 @@ func TestArgoCDHealth(t *testing.T) {
 		expectHealth(t, intent, step[1:]...)
 	}
 
-	mentions(t, healthOf(t, previewed(t, saleYAML(ns, "now", `selector: {}, end: "2100-01-01T00:00:00Z", maxReplicas: 4`))), "Progressing")
+	mentions(t, healthOf(t, previewed(t, scaleEventYAML(ns, "now", `selector: {}, end: "2100-01-01T00:00:00Z", maxReplicas: 4`))), "Progressing")
 	for _, step := range [][]string{
 		{future + "maxReplicas: 4", "Healthy: the event will apply to 1 workload"},
 		{future + "maxReplicas: 9", "Degraded", "4 of 9 fit"},
 		{`selector: {matchLabels: {tier: none}}, end: "2100-01-01T00:00:00Z", maxReplicas: 4`, "Degraded", "picks no workload"},
 		{`selector: {}, end: "2020-01-01T00:00:00Z", maxReplicas: 4`, "Healthy: the event has ended"},
 	} {
-		_, err := cluster.Kubectl(t.Context(), saleYAML(ns, "sale", step[0]), "apply", "-f", "-")
+		_, err := cluster.Kubectl(t.Context(), scaleEventYAML(ns, "sale", step[0]), "apply", "-f", "-")
 		check(t, err)
 		expectHealth(t, "scaleevent/"+ns+"/sale", step[1:]...)
 	}

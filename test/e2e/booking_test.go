@@ -81,7 +81,7 @@ func TestBookingInEveryNamespaceOrNone(t *testing.T) {
 
 	// The second namespace passes the dry run, and refuses the write.
 	deny(t, "headroom.dev", "scaleevents", "request.dryRun && object.metadata.name != 'probe' || request.namespace != '"+second+"'", func() error {
-		_, err := cluster.Kubectl(t.Context(), saleYAML(second, "probe", `selector: {}, end: "2100-01-01T00:00:00Z", maxReplicas: 4`), "create", "--dry-run=server", "-f", "-")
+		_, err := cluster.Kubectl(t.Context(), scaleEventYAML(second, "probe", `selector: {}, end: "2100-01-01T00:00:00Z", maxReplicas: 4`), "create", "--dry-run=server", "-f", "-")
 		return err
 	})
 	mentions(t, exits(t, 1, book+" --max 3x"), "nothing was booked: in the namespace "+second)

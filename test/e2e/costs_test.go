@@ -16,17 +16,15 @@ import (
 	"github.com/headroom-dev/headroom/internal/testing/fixture"
 )
 
-// awaitCosts waits until a command's output holds every phrase.
+// awaitCosts waits until a command succeeds, and its output holds every phrase.
 func awaitCosts(t *testing.T, line string, phrases ...string) {
 	t.Helper()
 	eventually(t, func() error {
 		out, err := cluster.Kubectl(t.Context(), "", strings.Fields("headroom "+line)...)
-		for _, phrase := range phrases {
-			if err == nil && !strings.Contains(strings.Join(strings.Fields(out), " "), phrase) {
-				err = fmt.Errorf("%q is not in:\n%s", phrase, out)
-			}
+		if err != nil {
+			return err
 		}
-		return err
+		return lacks(out, phrases...)
 	})
 }
 

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"path/filepath"
 	"testing"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
@@ -8,13 +9,15 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/headroom-dev/headroom/internal/testing/fixture"
+	"github.com/headroom-dev/headroom/internal/testing/harness"
 )
 
 // KEDA's definition is real. The test plays its operator, which only has to make the HPA.
 func TestKEDAsBoundsAreSetOnTheScaledObject(t *testing.T) {
 	const counts = "{.spec.minReplicaCount}..{.spec.maxReplicaCount}"
-	definition, err := cluster.ScaledObjectDefinition(t.Context())
+	module, err := cluster.Download(t.Context(), harness.KEDA)
 	check(t, err)
+	definition := filepath.Join(module, "config/crd/bases/keda.sh_scaledobjects.yaml")
 	kubectl(t, "create -f", definition)
 	t.Cleanup(func() { kubectl(t, "delete -f", definition) })
 	kubectl(t, "wait --for=condition=Established --timeout=1m -f", definition)

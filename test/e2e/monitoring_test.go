@@ -2,9 +2,7 @@ package e2e
 
 import (
 	"encoding/base64"
-	"encoding/json"
 	"fmt"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -14,11 +12,9 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/headroom-dev/headroom/internal/testing/harness"
 	"github.com/headroom-dev/headroom/pkg/generated/clientset/versioned"
 )
-
-// prometheusOperator is the module whose CustomResourceDefinitions the chart's objects are checked against.
-const prometheusOperator = "github.com/prometheus-operator/prometheus-operator@v0.90.1"
 
 // targetLabels are those that Prometheus, or its operator, gives to every series of a target.
 var targetLabels = []string{"job", "instance", "namespace", "pod", "service", "endpoint", "container"}
@@ -48,7 +44,7 @@ func TestAlertsAndDashboardUseRealMetrics(t *testing.T) {
 	useFlags(t, "--cluster-cidr=10.244.0.0/22")
 	ns, _ := tightService(t)
 	declare(t, ns, "web", "{maxReplicas: 9}")
-	apply(t, saleYAML(ns, "sale", `selector: {}, start: "2099-01-01T00:00:00Z", end: "2100-01-01T00:00:00Z", maxReplicas: 20`))
+	apply(t, scaleEventYAML(ns, "sale", `selector: {}, start: "2099-01-01T00:00:00Z", end: "2100-01-01T00:00:00Z", maxReplicas: 20`))
 	wanted := []string{
 		`headroom_intent_replicas_short{intent="web",limited_by="cpu",namespace="` + ns + `"} 5`,
 		`headroom_scaleintent_replicas_short{intent="web",intent_namespace="` + ns + `",limited_by="cpu"} 5`,
@@ -90,17 +86,11 @@ func TestAlertsAndDashboardUseRealMetrics(t *testing.T) {
 // No operator runs. The API server checks the objects against its definitions, and the test scrapes as the ServiceMonitor says.
 func TestChartsMonitoring(t *testing.T) {
 	needHelm(t)
-	download := exec.CommandContext(t.Context(), "go", "mod", "download", "-json", prometheusOperator)
-	download.Dir, download.Stderr = t.TempDir(), t.Output()
-	out, err := download.Output()
-	if err != nil {
-		t.Fatalf("%s: %v: %s", download, err, out)
-	}
-	var module struct{ Dir string }
-	check(t, json.Unmarshal(out, &module))
+	module, err := cluster.Download(t.Context(), harness.PrometheusOperator)
+	check(t, err)
 	var definitions []string
 	for _, plural := range []string{"servicemonitors", "prometheusrules"} {
-		definitions = append(definitions, "-f", filepath.Join(module.Dir, "example/prometheus-operator-crd/monitoring.coreos.com_"+plural+".yaml"))
+		definitions = append(definitions, "-f", filepath.Join(module, "example/prometheus-operator-crd/monitoring.coreos.com_"+plural+".yaml"))
 	}
 	kubectl(t, "create", definitions...)
 	t.Cleanup(func() { kubectl(t, "delete", definitions...) })

@@ -25,18 +25,12 @@ func TestWhatIf(t *testing.T) {
 	versions := func() string { return kubectl(t, "get nodes,pods,quota,hpa -n "+ns+" -o jsonpath={.items[*].spec}") }
 	before := versions()
 
-	// says waits until a command prints some phrases. Any run of white space counts as one space.
+	// says waits until a command prints some phrases.
 	says := func(line string, phrases ...string) {
 		t.Helper()
 		eventually(t, func() error {
 			out, err := cluster.Kubectl(t.Context(), "", strings.Fields(line)...)
-			text := strings.Join(strings.Fields(fmt.Sprint(out, " ", err)), " ")
-			for _, phrase := range phrases {
-				if !strings.Contains(text, phrase) {
-					return fmt.Errorf("%q is not in the output of %s: %s", phrase, line, text)
-				}
-			}
-			return nil
+			return lacks(fmt.Sprint(out, " ", err), phrases...)
 		})
 	}
 	remedies := []string{"quota " + ns + "/compute requests.cpu 8 16", "pool " + ns + " max (the pool's spec) 2 4 +$0.50/h"}

@@ -164,9 +164,14 @@ func (m *mounts) narrowest() (found *claim) {
 // reachable returns the nodes that a probe's node rules select and that can reach one of its volumes.
 func (p *Probe) reachable(r *reach) (nodes []*Node) {
 	c := p.cluster
-	for _, n := range r.nodes() {
-		if !c.Exhausted() && p.rules.on(n)&wrongLabels == 0 {
-			nodes = append(nodes, n)
+	// A zone holds far more nodes than a pool, so the shorter list is the one to go through. Both are in order of index.
+	if members := r.nodes(); len(members) > fewNodes && 8*len(p.selected()) < len(members) {
+		nodes = slices.DeleteFunc(slices.Clone(p.selected()), func(n *Node) bool { return !r.lists(n) })
+	} else {
+		for _, n := range members {
+			if !c.Exhausted() && p.rules.on(n)&wrongLabels == 0 {
+				nodes = append(nodes, n)
+			}
 		}
 	}
 	c.Spend(1 + len(r.members)/4)

@@ -22,7 +22,9 @@ type reach struct {
 	// selector and members, which holds the real nodes in reach, are made on demand.
 	selector *nodeaffinity.LazyErrorNodeSelector
 	members  []*Node
-	listed   bool
+	// indexes runs parallel to members, and can be searched without a look at any node.
+	indexes []int32
+	listed  bool
 }
 
 func (c *Cluster) reachOf(encoded volume.Reach) *reach {
@@ -92,12 +94,18 @@ func (r *reach) nodes() []*Node {
 	}
 	for _, n := range candidates {
 		if r.includes(n.Labels) {
-			r.members = append(r.members, n)
+			r.members, r.indexes = append(r.members, n), append(r.indexes, n.index)
 		}
 	}
 	r.listed = true
-	c.held += 8 * len(r.members)
+	c.held += 12 * len(r.members)
 	return r.members
+}
+
+// lists reports whether a node is among those that nodes has returned.
+func (r *reach) lists(n *Node) bool {
+	_, found := slices.BinarySearch(r.indexes, n.index)
+	return found
 }
 
 // nodesWith returns the real nodes that have a label.
