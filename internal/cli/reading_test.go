@@ -107,7 +107,7 @@ func TestExampleIsASnapshotOfTheFleet(t *testing.T) {
 func TestManualIsTrue(t *testing.T) {
 	t.Chdir("../..")
 	shown := regexp.MustCompile("(?m)^\\$ (?:go run ./cmd/kubectl-headroom|kubectl headroom) (.*--snapshot examples/snapshot.json.*)\n((?:[^$`].*\n|\n)*)")
-	age := regexp.MustCompile(`that is \w+ old`)
+	age, padding := regexp.MustCompile(`that is \w+ old`), regexp.MustCompile(`(?m) +$`)
 	for _, page := range []string{"README.md", "docs/plugin.md", "docs/what-if.md"} {
 		examples := shown.FindAllStringSubmatch(fileText(t, page), -1)
 		if len(examples) == 0 {
@@ -115,7 +115,7 @@ func TestManualIsTrue(t *testing.T) {
 		}
 		for _, example := range examples {
 			o := runLine(t, example[1])
-			got := o.stdout
+			got := padding.ReplaceAllString(o.stdout, "")
 			if age.MatchString(example[2]) {
 				got = age.ReplaceAllString(o.stderr, age.FindString(example[2])) + got
 			}

@@ -13,8 +13,6 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/selection"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/headroom-dev/headroom/internal/cli/moment"
@@ -86,7 +84,7 @@ func (o *scaleOptions) settle(flags *pflag.FlagSet, args []string, now time.Time
 	case o.policy != nil:
 		return errors.New("--capacity-policy is for one workload; to see first whether an event fits, give --dry-run")
 	}
-	if o.selector, err = eventSelector(o.labels); err != nil {
+	if o.selector, err = parseLabelSelector(o.labels); err != nil {
 		return fmt.Errorf("--selector: %w", err)
 	}
 	return nil
@@ -126,29 +124,6 @@ func (o *scaleOptions) dryRunMark() string {
 		return ""
 	}
 	return " (dry run)"
-}
-
-// eventSelector reads a selector as kubectl does. metav1.ParseToLabelSelector refuses "!=", and keeps only one of two values for a key.
-func eventSelector(text string) (*metav1.LabelSelector, error) {
-	requirements, err := labels.ParseToRequirements(text)
-	selector := &metav1.LabelSelector{}
-	for _, r := range requirements {
-		operator, known := map[selection.Operator]metav1.LabelSelectorOperator{
-			selection.Equals: metav1.LabelSelectorOpIn, selection.DoubleEquals: metav1.LabelSelectorOpIn, selection.In: metav1.LabelSelectorOpIn,
-			selection.NotEquals: metav1.LabelSelectorOpNotIn, selection.NotIn: metav1.LabelSelectorOpNotIn,
-			selection.Exists: metav1.LabelSelectorOpExists, selection.DoesNotExist: metav1.LabelSelectorOpDoesNotExist,
-		}[r.Operator()]
-		values := r.ValuesUnsorted()
-		switch _, taken := selector.MatchLabels[r.Key()]; {
-		case !known:
-			return nil, errors.New("an event cannot pick by > or <")
-		case operator == metav1.LabelSelectorOpIn && len(values) == 1 && !taken:
-			metav1.AddLabelToSelector(selector, r.Key(), values[0])
-		default:
-			selector.MatchExpressions = append(selector.MatchExpressions, metav1.LabelSelectorRequirement{Key: r.Key(), Operator: operator, Values: values})
-		}
-	}
-	return selector, err
 }
 
 // boundFlag is a number of replicas, or a factor, which it holds as a percentage. Its value is nil unless it was given.

@@ -19,7 +19,7 @@ func TestScaleAndUndoRefuseBadFlags(t *testing.T) {
 		"scale --all --min 2x --for 1h --until 22:00":          "[for until]",
 		"scale --all --min 2x --for 1h --capacity-policy Hold": "is for one workload",
 		"scale --selector= --min 2x --for 1h":                  "--selector is empty",
-		"scale -l a>1 --min 2x --for 1h":                       "cannot pick by > or <",
+		"scale -l a>1 --min 2x --for 1h":                       "a>1 compares numbers",
 		"scale -l a=(b --min 2x --for 1h":                      "--selector:",
 		"scale --all --min twice --for 1h":                     "such as 2x, 1.5x or 150%",
 		"scale --all --min 1.005x --for 1h":                    "whole percentage",
@@ -46,14 +46,14 @@ func TestBoundFlag(t *testing.T) {
 	}
 }
 
-func TestEventSelectorPicksWhatKubectlWould(t *testing.T) {
+func TestSelectorPicksWhatKubectlWould(t *testing.T) {
 	sets := []labels.Set{{}, {"a": "1"}, {"a": "2"}, {"a": "1", "b": "1"}, {"b": "2"}, {"a": ""}}
 	for _, text := range []string{"", "a=1", "a==1,b", "a!=1", "a in (1,2),!b", "a notin (2)", "a=1,a=2", "a="} {
 		want, err := labels.Parse(text)
 		if err != nil {
 			t.Fatal(err)
 		}
-		selector, err := eventSelector(text)
+		selector, err := parseLabelSelector(text)
 		if err != nil {
 			t.Fatal(err)
 		}

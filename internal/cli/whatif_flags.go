@@ -10,9 +10,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/selection"
 
 	"github.com/headroom-dev/headroom/internal/model/limits"
 	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
@@ -82,27 +79,6 @@ func (o *whatIfOptions) parseScale(namespace string) (err error) {
 }
 
 var multiple = regexp.MustCompile(`^[xX×]?(\d{1,6}(?:\.\d{1,3})?) ?([xX×%]?)$`)
-
-// parseLabelSelector takes all that kubectl's -l does. The library's own conversion refuses "!=".
-func parseLabelSelector(text string) (*metav1.LabelSelector, error) {
-	requirements, err := labels.ParseToRequirements(text)
-	if err != nil {
-		return nil, err
-	}
-	selector := &metav1.LabelSelector{}
-	for _, r := range requirements {
-		operator, known := map[selection.Operator]metav1.LabelSelectorOperator{
-			selection.Equals: metav1.LabelSelectorOpIn, selection.DoubleEquals: metav1.LabelSelectorOpIn, selection.In: metav1.LabelSelectorOpIn,
-			selection.NotEquals: metav1.LabelSelectorOpNotIn, selection.NotIn: metav1.LabelSelectorOpNotIn,
-			selection.Exists: metav1.LabelSelectorOpExists, selection.DoesNotExist: metav1.LabelSelectorOpDoesNotExist,
-		}[r.Operator()]
-		if !known {
-			return nil, fmt.Errorf("%s compares numbers, which a selector here cannot; use =, !=, in or notin", r.String())
-		}
-		selector.MatchExpressions = append(selector.MatchExpressions, metav1.LabelSelectorRequirement{Key: r.Key(), Operator: operator, Values: r.ValuesUnsorted()})
-	}
-	return selector, nil
-}
 
 // addNodeSets reads zone=a,pool=web as the nodes that are in both, and zone=a,b as those in either.
 func addNodeSets(all *[]v1alpha1.NodeSet, text string) error {

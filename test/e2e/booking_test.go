@@ -3,6 +3,7 @@ package e2e
 import (
 	"errors"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -43,6 +44,11 @@ func TestBookingASale(t *testing.T) {
 	mentions(t, exits(t, 0, book+" --as=dev", start), append(answer, "sale booked")...)
 	mentions(t, exits(t, 0, book, start), append(answer, "sale replaced", "undo --event sale -n "+ns)...)
 	equal(t, "the event", read(t, event, "{.status.phase} {.spec.start} {.spec.end} {.spec.maxReplicas}"), "Booked 2099-11-27T07:00:00Z 2099-11-30T07:00:00Z 400%")
+	snapshot := filepath.Join(t.TempDir(), "cluster.json")
+	kubectl(t, "headroom snapshot "+snapshot)
+	for _, source := range []string{"", " --local", " --snapshot " + snapshot} {
+		mentions(t, exits(t, 2, "what-if --event sale -n "+ns+source), "8 of 12", "pool "+ns+" max")
+	}
 	mentions(t, kubectl(t, "headroom get events -n "+ns), "sale Booked")
 	mentions(t, kubectl(t, "headroom export"), "kind: ScaleEvent", "maxReplicas: 400%")
 

@@ -111,6 +111,27 @@ func TestScaleEventsOverlapAndOutlastARestart(t *testing.T) {
 	expect(t, late, hpaBounds+`{.metadata.managedFields[?(@.manager=="headroom")].manager}`, "1..4")
 }
 
+func TestScaleEventOutlastsAFailover(t *testing.T) {
+	ns, intent, web := service(t)
+	leaving := fixture.Deployment(ns, "leaving", 1, "cpu=10m", in(ns))
+	create(t, leaving, fixture.HPA(ns, "leaving", "Deployment/leaving", 1, 4))
+	r := useReplicas(t)
+	book(t, ns, "sale", `selector: {}, maxReplicas: "200%"`)
+	expect(t, web, hpaBounds, "2..20")
+	expect(t, "hpa/"+ns+"/leaving", hpaBounds, "1..8")
+
+	old := r.leader(-1)
+	r.out[old].Store(true)
+	r.processes[old].Stop()
+	remove(t, leaving)
+	r.leader(old)
+	expect(t, intent, bounds+" "+baseline+" "+conditionOf("Applied"), "2..20 2..10 True Applied")
+
+	patch(t, "scaleevent/"+ns+"/sale", `{"spec":{"end":`+fromNow(2*time.Second)+`}}`)
+	expect(t, web, hpaBounds, "2..10")
+	expect(t, "hpa/"+ns+"/leaving", hpaBounds, "1..4")
+}
+
 func TestScaleEventsVerdictIsForAllTogether(t *testing.T) {
 	ns := namespace(t)
 	sale := "scaleevent/" + ns + "/sale"
