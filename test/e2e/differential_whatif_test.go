@@ -12,7 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/headroom-dev/headroom/internal/sim/fit"
+	verdict "github.com/headroom-dev/headroom/internal/sim/fit"
 	"github.com/headroom-dev/headroom/internal/testing/fixture"
 	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
 )
@@ -46,7 +46,7 @@ func TestAgreementOnRemedies(t *testing.T) {
 			stage.set(t, c)
 			status = askCapacity(t, v1alpha1.CapacityReviewSpec{Workloads: []v1alpha1.ReviewWorkload{{Namespace: c.Namespace, Name: "web", Template: &c.Template, Replicas: &c.Replicas}}})
 		})
-		if status.WithRemedies == nil || !fit.Passes(status.WithRemedies.Verdict) {
+		if status.WithRemedies == nil || !verdict.Passes(status.WithRemedies.Verdict) {
 			continue
 		}
 		proved++
@@ -122,7 +122,7 @@ func TestAgreementOnALostZone(t *testing.T) {
 			verdicts[status.Verdict]++
 			switch {
 			case status.Verdict == v1alpha1.VerdictUnknown:
-			case fit.Passes(status.Verdict) != (short == 0), status.WorkloadsPlaced == 1 && short != status.PodsShort:
+			case verdict.Passes(status.Verdict) != (short == 0), status.WorkloadsPlaced == 1 && short != status.PodsShort:
 				t.Errorf("the scheduler left %d pods without a node, but the answer was %s: %s", short, status.Verdict, status.Message)
 			}
 		})
@@ -137,7 +137,6 @@ func TestAgreementOnALostZone(t *testing.T) {
 func zonalCluster(seed uint64, setting fixture.Setting) (*fixture.RandomCluster, *rand.Rand) {
 	random := rand.New(rand.NewPCG(seed, 5))
 	c := &fixture.RandomCluster{Name: fmt.Sprint("zonal", seed), Setting: setting}
-	c.Scenario.Namespace = setting.Namespace
 	for i := range 3 + random.IntN(5) {
 		labels := fmt.Sprintf("%s=%s,%s=%[2]s,%[4]s=z%[5]d", fixture.PoolKey, c.Name, fixture.RandomKey, corev1.LabelTopologyZone, i%3)
 		c.Nodes = append(c.Nodes, fixture.Node(fmt.Sprint(c.Name, "-n", i), labels, fixture.Allocatable(fmt.Sprint("cpu=", 4<<random.IntN(2)))))
@@ -153,7 +152,7 @@ func placeWorkloads(t *testing.T, judge *scaler, random *rand.Rand) (pods []*cor
 		d := fixture.Deployment(judge.Namespace, fmt.Sprint(judge.Name, "-w", w), 0, []string{"cpu=500m", "cpu=1", "cpu=1500m"}[random.IntN(3)], "", rules[random.IntN(len(rules))])
 		for i := range 1 + random.IntN(3*len(judge.Nodes)) {
 			pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: d.Namespace, Name: fmt.Sprint(d.Name, "-", i), Labels: d.Spec.Template.Labels}, Spec: d.Spec.Template.Spec}
-			if !submit(t, judge, pod.DeepCopy()) {
+			if !offer(t, judge, pod.DeepCopy()) {
 				check(t, judge.stage.kube.CoreV1().Pods(pod.Namespace).Delete(t.Context(), pod.Name, *metav1.NewDeleteOptions(0)))
 				break
 			}
@@ -163,8 +162,8 @@ func placeWorkloads(t *testing.T, judge *scaler, random *rand.Rand) (pods []*cor
 	return pods
 }
 
-// submit creates a pod, and reports whether the scheduler places it.
-func submit(t *testing.T, judge *scaler, pod *corev1.Pod) bool {
+// offer creates a pod, and reports whether the scheduler places it.
+func offer(t *testing.T, judge *scaler, pod *corev1.Pod) bool {
 	judge.stage.create(t, pod)
 	judge.stage.await(t, "the scheduler to judge "+pod.Name, func() bool { return judge.decisionOn(pod) != undecided })
 	return judge.decisionOn(pod) == placed
@@ -193,13 +192,13 @@ func loseZone(t *testing.T, judge *scaler, pods []*corev1.Pod, zone string, pred
 		probe := fixture.Pod(judge.Namespace, fmt.Sprint(judge.Name, "-probe-", tries), "", "", func(pod *corev1.Pod) {
 			pod.Spec.NodeSelector = map[string]string{corev1.LabelTopologyZone: zone}
 		})
-		if submit(t, judge, probe) {
+		if offer(t, judge, probe) {
 			return fmt.Errorf("the scheduler still has a node in %s", zone)
 		}
 		return nil
 	})
 	for _, pod := range again {
-		submit(t, judge, pod)
+		offer(t, judge, pod)
 	}
 	short := func() int64 {
 		return int64(len(slices.DeleteFunc(slices.Clone(again), func(pod *corev1.Pod) bool { return judge.decisionOn(pod) == placed })))
