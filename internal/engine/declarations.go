@@ -58,9 +58,12 @@ type write struct {
 	save      records.Save[records.Declaration]
 }
 
-// publish brings one object up to date, whether or not it is resting.
+// publish brings an object up to date, whether or not it is resting. Its kind's others in its namespace go with it,
+// since a write can make one of those come or go.
 func (d *Declarations) publish(key kinds.Key) error {
-	_, err := d.engine.flush(func(o *output, other kinds.Key) bool { return o == d.output && other == key })
+	_, err := d.engine.flush(func(o *output, other kinds.Key) bool {
+		return o == d.output && (other == key || o.Namespaced && other.Namespace == key.Namespace)
+	})
 	return err
 }
 

@@ -112,7 +112,7 @@ func TestChartWithALivePoolAndItsOwnHPA(t *testing.T) {
 	expect(t, node, "{.metadata.labels.tier}", "silver")
 	expect(t, "intent/"+ns+"/sale-bounds", bounds+" "+baseline, "4..30 2..10")
 
-	helm(t, ns, "uninstall sale"+helmWait)
+	helm(t, ns, "uninstall sale --wait=hookOnly")
 	expect(t, node, "{.metadata.labels.tier}", "")
 	expect(t, "pool/"+ns, "{.status.nodes.total}{.spec}", "1")
 }

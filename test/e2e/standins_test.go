@@ -12,8 +12,8 @@ func TestIntentOfAnyNameStandsInForTheDerivedOne(t *testing.T) {
 	ns, derived, hpa := service(t)
 	first, second := "intent/"+ns+"/chart", "intent/"+ns+"/other"
 	declare(t, ns, "chart", "{maxReplicas: 20, "+forWeb+"}")
+	equal(t, "the derived intent once the write is answered", read(t, derived, ""), gone)
 	expect(t, first, bounds+" "+baseline+" {.status.fit.replicas} "+conditionOf("Applied"), "2..20 2..10 20 True Applied")
-	expect(t, derived, "", gone)
 
 	mentions(t, declare(t, ns, "other", "{maxReplicas: 30, "+forWeb+"}"), "ScaleIntent chart decides")
 	expect(t, second, bounds+" "+conditionOf("Applied"), "2..20 False Superseded")
