@@ -111,8 +111,9 @@ func TestChartsMonitoring(t *testing.T) {
 	config := cluster.Direct()
 	eventually(t, func() error {
 		token, err := base64.StdEncoding.DecodeString(kubectl(t, "get secret "+secret+" -n "+ns+" -o jsonpath={.data."+key+"}"))
+		check(t, err)
 		if len(token) == 0 {
-			return fmt.Errorf("the Secret %s has no token yet: %w", secret, err)
+			return fmt.Errorf("the Secret %s has no token yet", secret)
 		}
 		config.BearerToken = string(token)
 		body, err := versioned.NewForConfigOrDie(config).Discovery().RESTClient().Get().AbsPath("/metrics").DoRaw(t.Context())

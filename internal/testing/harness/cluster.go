@@ -122,7 +122,7 @@ func (c *Cluster) StartControllerManager(args ...string) (err error) {
 		args = append(slices.Clip(args), "--controllers=*,-node-lifecycle-controller")
 	}
 	c.ControllerManager, err = c.startComponent("kube-controller-manager",
-		append([]string{"--horizontal-pod-autoscaler-sync-period=1s", "--flex-volume-plugin-dir=volume-plugins"}, args...)...)
+		append([]string{"--horizontal-pod-autoscaler-sync-period=1s", "--flex-volume-plugin-dir=volume-plugins", "--service-account-private-key-file=accounts.key"}, args...)...)
 	return err
 }
 
