@@ -16,6 +16,9 @@ import (
 	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
 )
 
+// mostRisks is how many the text shows.
+const mostRisks = 30
+
 // overview is what "kubectl headroom" prints.
 type overview struct {
 	Pools []v1alpha1.NodePool `json:"pools"`
@@ -69,19 +72,25 @@ func (s *session) overview(ctx context.Context) error {
 		o.Standing = answers
 	}
 	if o.Unread == nil {
-		o.Unread = s.warnUnreadByServer(pools.Items)
+		o.Unread = s.warnUnreadByServer(pools.Items, intents.Items)
 	}
 	return emit(s, o, func() { s.printOverview(o, poolsErr == nil, intentsErr == nil) })
 }
 
-// warnUnreadByServer passes on what the pools' conditions say of unread inputs.
-func (s *session) warnUnreadByServer(pools []v1alpha1.NodePool) (messages []string) {
-	for _, p := range pools {
-		c := meta.FindStatusCondition(p.Status.Conditions, v1alpha1.ConditionInputsRead)
+// warnUnreadByServer passes on what the objects' conditions say of unread inputs, each thing once.
+func (s *session) warnUnreadByServer(pools []v1alpha1.NodePool, intents []v1alpha1.ScaleIntent) (messages []string) {
+	warn := func(conditions []metav1.Condition) {
+		c := meta.FindStatusCondition(conditions, v1alpha1.ConditionInputsRead)
 		if c != nil && c.Status == metav1.ConditionFalse && !slices.Contains(messages, c.Message) {
 			messages = append(messages, c.Message)
 			s.note("Warning: %s", c.Message)
 		}
+	}
+	for _, p := range pools {
+		warn(p.Status.Conditions)
+	}
+	for _, i := range intents {
+		warn(i.Status.Conditions)
 	}
 	return messages
 }
@@ -108,8 +117,11 @@ func (s *session) printOverview(o overview, poolsRead, intentsRead bool) {
 	default:
 		s.say("Nothing is known to be at risk.")
 	}
-	for _, r := range o.Risks {
+	for _, r := range o.Risks[:min(len(o.Risks), mostRisks)] {
 		s.say("  %s: %s", r.Object, r.Message)
+	}
+	if more := len(o.Risks) - mostRisks; more > 0 {
+		s.say("  and %d more; narrow them down with --namespace, or see all with -o json", more)
 	}
 
 	if len(o.Unknown) > 0 || o.Unknowns.Pods > 0 || !poolsRead || !intentsRead {
@@ -172,10 +184,22 @@ func risksIn(pools []v1alpha1.NodePool, ranges []v1alpha1.IPAMRange, intents []v
 	}
 	for _, i := range intents {
 		for _, c := range i.Status.Conditions {
-			if amiss(c) && c.Type != v1alpha1.ConditionScalingActive && c.Reason != "Expired" && (c.Type != v1alpha1.ConditionScalingLimited || c.Reason == "TooManyReplicas") {
+			if risky(c) {
 				add("intent "+i.Namespace+"/"+i.Name, "%s", c.Message)
 			}
 		}
 	}
 	return risks
+}
+
+// risky reports whether a condition of an intent belongs among the risks. Unread inputs are among the unknowns.
+func risky(c metav1.Condition) bool {
+	switch c.Type {
+	case v1alpha1.ConditionScalingActive, v1alpha1.ConditionInputsRead:
+		return false
+	case v1alpha1.ConditionScalingLimited:
+		return amiss(c) && c.Reason == "TooManyReplicas"
+	default:
+		return amiss(c) && c.Reason != "Expired"
+	}
 }

@@ -2,6 +2,8 @@ package cli
 
 import (
 	"encoding/json"
+	"fmt"
+	"strings"
 	"testing"
 )
 
@@ -17,4 +19,18 @@ func TestOverviewShowsWhatIsStuckDownAndUnknown(t *testing.T) {
 	if err := json.Unmarshal([]byte(runLine(t, "-o json --local"+host).stdout), &o); err != nil || o.Unplaceable.Pods != 1 || len(o.NotReady) != 2 || len(o.Unknowns.Causes) != 1 {
 		t.Errorf("the JSON gives %v and %+v, %+v, %+v", err, o.Unplaceable, o.NotReady, o.Unknowns)
 	}
+}
+
+func TestOverviewOfManyWorkloadsIsShort(t *testing.T) {
+	var objects []string
+	for i := range mostRisks + 5 {
+		name := fmt.Sprint("app-", i)
+		objects = append(objects, deploymentYAML(name, 0, "1"), hpaYAML(name, 9))
+	}
+	fake, host := serveObjects(t, objects...)
+	if o := runLine(t, "--local"+host).has(t, 0, "and 5 more;"); strings.Count(o.stdout, "4 of 9 fit") != mostRisks {
+		t.Errorf("it does not show %d risks:\n%s", mostRisks, o.stdout)
+	}
+	fake.Refuse(forbid("resourcequotas"))
+	runLine(t, "--local"+host).has(t, 0, "ResourceQuotas", "!intent default/app-1: could not read")
 }

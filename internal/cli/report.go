@@ -67,7 +67,7 @@ func (s *session) gatherReport(ctx context.Context) (r brief.Report, err error) 
 	refused, undecided := s.unplaceableIn(ctx, pools.Items)
 	r.Pending.Pods, r.Pending.Unplaceable, r.Pending.Undecided, r.Pending.Examples = r.Costs.PendingPods, refused.Pods, undecided, refused.Examples
 	if r.Unread = s.answers.unread().Except(); r.Unread == nil {
-		r.Unread = s.warnUnreadByServer(pools.Items)
+		r.Unread = s.warnUnreadByServer(pools.Items, nil)
 	}
 	r.Time = metav1.NewTime(s.now)
 	r.Peak = s.askForReport(ctx, v1alpha1.CapacityReviewSpec{Scale: &v1alpha1.ReviewScale{ToMax: true}})
