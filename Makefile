@@ -8,6 +8,9 @@ GO_TEST = go test -vet=off
 # The packages that have tests and need no control plane.
 UNIT = $$(go list -f '{{if or .TestGoFiles .XTestGoFiles}}{{.ImportPath}}{{end}}' ./... | grep -v /headroom/test/)
 
+# A module of its own, which keeps the AWS SDK out of ours.
+AWS_EXAMPLE = examples/aws-manager
+
 VERSION ?= $(shell git describe --tags --always --dirty)
 ARCH ?= $(shell go env GOARCH)
 NODES ?= 500
@@ -40,6 +43,7 @@ test-unit: ## Run the tests that need no control plane.
 
 test-api: controlplane ## Run the tests against a real control plane.
 	$(GO_TEST) -count=1 -p=1 -timeout=40m ./test/... $(TESTFLAGS)
+	cd $(AWS_EXAMPLE) && $(GO_TEST) -count=1 .
 
 test-host: controlplane ## Run those that depend on the version of Kubernetes. K8S_BIN names another version's programs.
 	pattern=$$(hack/host-tests.sh) && $(GO_TEST) -count=1 -p=1 -timeout=20m -run="$$pattern" ./test/... $(TESTFLAGS)
@@ -63,6 +67,7 @@ generate: ## Regenerate code and manifests.
 lint: ## Compile, vet and lint every package.
 	go build ./...
 	go vet ./...
+	go -C $(AWS_EXAMPLE) vet .
 	hack/in-copy.sh $(GOLANGCI_LINT) run
 
 verify: lint ## Lint, and check that pkg stays compatible and that generated files are up to date.
@@ -70,4 +75,4 @@ verify: lint ## Lint, and check that pkg stays compatible and that generated fil
 	hack/verify-api.sh
 	hack/verify-codegen.sh
 	hack/verify-manifests.sh
-	for module in . $$(dirname hack/*/go.mod); do go -C $$module mod tidy -diff || exit 1; done
+	for module in . $(AWS_EXAMPLE) $$(dirname hack/*/go.mod); do go -C $$module mod tidy -diff || exit 1; done

@@ -44,7 +44,11 @@ require (
 	k8s.io/dynamic-resource-allocation v0.37.2
 )
 
-require github.com/yuin/gopher-lua v1.1.1
+require (
+	github.com/yuin/gopher-lua v1.1.1
+	k8s.io/cloud-provider v0.37.2
+	k8s.io/controller-manager v0.37.2
+)
 
 require github.com/go-json-experiment/json v0.0.0-20260213210345-44df1a37e875 // indirect
 

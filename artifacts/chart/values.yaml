@@ -15,6 +15,10 @@ controllers:
   node-ipam-controller: false
   pod-binding-controller: false
   pool-autoscaler: false
+  # These three need a cloud.provider that is a cloud. Never run them beside the cloud's own controller manager.
+  cloud-node-controller: false
+  service-lb-controller: false
+  node-route-controller: false
 # Gives Headroom the right to patch KEDA's ScaledObjects, so that intents and events set their bounds.
 keda:
   enabled: false
@@ -23,6 +27,16 @@ cloud:
   provider: ""
   # A Secret that is mounted at /cloud. Its key config.yaml is passed as --cloud-config.
   secretName: ""
+# A second provider, for the node groups, where cloud.provider is only the cloud: clusterapi beside aws.
+nodeGroups:
+  provider: ""
+  # A Secret that is mounted at /node-groups. Its key config.yaml is passed as --node-group-config.
+  secretName: ""
+# Lets Headroom start on nodes that it has yet to initialize and route: on the host's network, with the nodes' own DNS, and with tolerations.
+bootstrap:
+  enabled: false
+  # HOST:PORT of the cluster's API server, if the Service "kubernetes" does not work on such nodes.
+  apiServer: ""
 # More flags, such as --cluster-cidr=10.244.0.0/16.
 args: []
 resources:

@@ -84,7 +84,8 @@ func withBench(ctx context.Context, nodes int, run func(*bench, context.Context)
 	cluster, err := harness.Start(ctx, binaries, dir, auditFlags...)
 	defer cluster.Stop()
 	if err == nil {
-		err = cluster.Grant(ctx, "node-ipam-controller", "pod-binding-controller", "pool-autoscaler", "cloud-node-lifecycle-controller", "simulated-provider")
+		err = cluster.Grant(ctx, "node-ipam-controller", "pod-binding-controller", "pool-autoscaler", "cloud-node-lifecycle-controller", "simulated-provider",
+			"cloud-node-controller", "service-lb-controller", "node-route-controller")
 	}
 	if err != nil {
 		return err

@@ -35,9 +35,11 @@ func measurements() []measurement {
 		{name: "memory", served: true, take: (*bench).costs},
 		{name: "failover", served: true, take: (*bench).failOver},
 		{name: "order", take: (*bench).order},
+		{name: "cloud", take: (*bench).cloud},
 		{name: "nowatchlist", served: true, noWatchList: true, take: func(b *bench, ctx context.Context) error {
 			return errors.Join(b.watched(ctx, many, "without WatchList", ""), b.costs(ctx))
 		}},
+		{name: "cloud-nowatchlist", noWatchList: true, take: (*bench).cloud},
 	}
 }
 

@@ -37,12 +37,12 @@ func (b *bench) stop() {
 }
 
 // serve makes sure that a Headroom runs, and has made its first plan, which it does after it is ready.
-func (b *bench) serve(ctx context.Context) error {
+func (b *bench) serve(ctx context.Context, more ...string) error {
 	if b.server != nil {
 		return nil
 	}
 	began := time.Now()
-	ready, err := b.start(ctx)
+	ready, err := b.start(ctx, more...)
 	if err != nil {
 		return err
 	}

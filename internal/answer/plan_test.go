@@ -13,6 +13,7 @@ import (
 
 	"github.com/headroom-dev/headroom/internal/model"
 	"github.com/headroom-dev/headroom/internal/model/autoscaler"
+	"github.com/headroom-dev/headroom/internal/model/platform"
 	"github.com/headroom-dev/headroom/internal/model/shape"
 	"github.com/headroom-dev/headroom/internal/testing/fixture"
 	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
@@ -88,6 +89,40 @@ func TestNodesOnOrderAreNotOrderedAgain(t *testing.T) {
 	want := v1alpha1.ScaleUpStatus{PendingPods: 1, NodesNeeded: 1, NodesStarting: 2, UnplaceablePods: 2, Message: "for 2 pods that no pool can take, this one stops at its max of 4 nodes, set in Cluster Autoscaler's node group p"}
 	if got := f.plan().Pools["p"]; got.ScaleUp != want || got.ScaleDown.RemovableNodes != 0 {
 		t.Errorf("got %+v and %+v, want %+v and no removable node", got.ScaleUp, got.ScaleDown, want)
+	}
+}
+
+func TestUninitializedNodeIsNotOrderedAgain(t *testing.T) {
+	const zone = corev1.LabelTopologyZone
+	tainted := func(key string) func(*corev1.Node) {
+		return func(n *corev1.Node) {
+			n.CreationTimestamp.Time, n.Spec.Taints = now, []corev1.Taint{{Key: key, Effect: corev1.TaintEffectNoSchedule}}
+		}
+	}
+	for name, c := range map[string]struct {
+		zones         []string
+		labels, taint string
+		pods          int
+		want          int32
+	}{
+		"its zone is to come":        {[]string{"b"}, "", platform.UninitializedTaint, 1, 0},
+		"it may be in either zone":   {[]string{"a", "b"}, "", platform.UninitializedTaint, 1, 0},
+		"it is still only one node":  {[]string{"a", "b"}, "", platform.UninitializedTaint, 2, 1},
+		"it is known to be in other": {[]string{"a", "b"}, "," + zone + "=a", platform.UninitializedTaint, 1, 1},
+		"it is stopped":              {[]string{"b"}, "," + zone + "=b", platform.ShutdownTaint, 1, 1},
+	} {
+		f := newFleet()
+		f.pool("p", v1alpha1.NodePoolSpec{MaxSize: new(int32(9))})
+		replicas := f.deployment(fixture.Deployment("ns", "web", 0, "cpu=3", zone+"=b"))
+		for _, in := range c.zones {
+			f.node(in, "pool=p,"+zone+"="+in)
+			replicas(in, 1)
+		}
+		f.node("new", "pool=p"+c.labels, tainted(c.taint))
+		replicas("", c.pods)
+		if got := f.plan().Pools["p"].ScaleUp; got.NodesNeeded != c.want || got.UnplaceablePods != 0 {
+			t.Errorf("%s: got %+v, want %d nodes needed", name, got, c.want)
+		}
 	}
 }
 

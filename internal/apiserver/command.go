@@ -7,6 +7,7 @@ import (
 	cliflag "k8s.io/component-base/cli/flag"
 	_ "k8s.io/component-base/logs/json/register" // --logging-format=json
 
+	"github.com/headroom-dev/headroom/internal/controller/cloud"
 	"github.com/headroom-dev/headroom/internal/model/duration"
 	"github.com/headroom-dev/headroom/internal/release/version"
 	"github.com/headroom-dev/headroom/pkg/controller"
@@ -22,12 +23,16 @@ func NewCommand(registry controller.Registry) *cobra.Command {
 		Args: cobra.NoArgs, Version: version.String(),
 	}
 	sections := options.Flags()
-	clash := mergeFlags(command.PersistentFlags(), sections)
+	yielded, clash := mergeFlags(command.PersistentFlags(), sections)
+	options.cloud = cloud.FlagsIn(command.PersistentFlags())
 	duration.AcceptDays(command.PersistentFlags())
 	checked := func(run func(*cobra.Command) error) func(*cobra.Command, []string) error {
 		return func(command *cobra.Command, _ []string) error {
 			if clash != nil {
 				return clash
+			}
+			if yielded != nil && options.cloud.NamesCloud() {
+				return yielded
 			}
 			return run(command)
 		}

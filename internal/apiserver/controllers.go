@@ -31,7 +31,7 @@ type builtController struct {
 // newControllers builds the named controllers, and adds their webhooks to the server.
 // Each gets a client of its own, as do events, so that one's burst uses up no other's rate, nor that of users' writes.
 func newControllers(ctx context.Context, registry controller.Registry, names []string, host *rest.Config,
-	server *genericapiserver.GenericAPIServer, term controller.Term) (controllers, error) {
+	server *genericapiserver.GenericAPIServer, term *term) (controllers, error) {
 	own, err := versioned.NewForConfig(server.LoopbackClientConfig)
 	if err != nil {
 		return nil, err
@@ -56,7 +56,7 @@ func newControllers(ctx context.Context, registry controller.Registry, names []s
 			return nil, err
 		}
 		recorder := events.NewRecorder(kinds, corev1.EventSource{Component: "headroom-" + name})
-		c, err := registry[name].New(ctx, controller.Context{Config: host, Kube: kube, Headroom: own, Events: recorder, Term: term})
+		c, err := registry[name].New(ctx, controller.Context{Config: host, Kube: kube, Headroom: own, Events: recorder, Term: term, Cloud: term.cloud})
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", name, err)
 		}

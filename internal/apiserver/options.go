@@ -17,6 +17,7 @@ import (
 	"k8s.io/component-base/logs"
 	logsapi "k8s.io/component-base/logs/api/v1"
 
+	"github.com/headroom-dev/headroom/internal/controller/cloud"
 	"github.com/headroom-dev/headroom/internal/model"
 	"github.com/headroom-dev/headroom/internal/release/install"
 	"github.com/headroom-dev/headroom/internal/source"
@@ -28,6 +29,8 @@ type Options struct {
 	generic  *genericoptions.RecommendedOptions
 	logs     *logs.Options
 	registry controller.Registry
+	// cloud holds the flags that the controllers share.
+	cloud *cloud.Flags
 
 	// shaping holds the flags that the plugin takes too.
 	shaping       source.Flags
@@ -52,6 +55,7 @@ func NewOptions(registry controller.Registry) *Options {
 	generic.Authorization.WithAlwaysAllowPaths(webhookPath + "*")
 	return &Options{
 		registry:  registry,
+		cloud:     &cloud.Flags{},
 		generic:   generic,
 		logs:      logs.NewOptions(),
 		namespace: install.Namespace,

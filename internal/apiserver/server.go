@@ -24,6 +24,7 @@ import (
 	"github.com/headroom-dev/headroom/internal/apiserver/monitor"
 	"github.com/headroom-dev/headroom/internal/apiserver/replica"
 	"github.com/headroom-dev/headroom/internal/controller/builtin"
+	"github.com/headroom-dev/headroom/internal/controller/cloud"
 	"github.com/headroom-dev/headroom/internal/controller/removal"
 	"github.com/headroom-dev/headroom/internal/engine"
 	"github.com/headroom-dev/headroom/internal/model"
@@ -161,6 +162,8 @@ func (o *Options) newLeader(ctx context.Context, p *parts, names []string, fence
 		return nil, err
 	}
 	present := &term{kube: kube, inStep: p.engine.Current}
+	present.cloud = o.cloud.Connect(cloud.Server{Config: fenced.config, Namespace: o.namespace, Term: present,
+		Read: p.engine.Read, Update: p.engine.Update, Clock: clock.RealClock{}})
 	built, err := newControllers(builtin.NewContext(ctx, p.engine, present), o.registry, names, fenced.config, p.server, present)
 	if err != nil {
 		return nil, err

@@ -8,6 +8,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/informers"
 	"k8s.io/client-go/kubernetes"
+
+	"github.com/headroom-dev/headroom/internal/controller/cloud"
 )
 
 // term implements controller.Term. Controllers get it once, and it follows this replica from one term to the next.
@@ -15,6 +17,8 @@ type term struct {
 	kube kubernetes.Interface
 	// inStep reports whether this replica leads, and its model follows the host.
 	inStep func() bool
+	// cloud is nil if there is none.
+	cloud *cloud.Link
 
 	mu sync.Mutex
 	// factory is nil between terms.
@@ -24,7 +28,11 @@ type term struct {
 // begin starts a term that lasts until ctx ends. end then lets go of what the controllers cached.
 func (t *term) begin(ctx context.Context) (end func()) {
 	t.set(t.newFactory(ctx))
-	return func() { t.set(nil) }
+	endCloud := t.cloud.Begin(ctx)
+	return func() {
+		endCloud()
+		t.set(nil)
+	}
 }
 
 func (t *term) newFactory(ctx context.Context) *termFactory {

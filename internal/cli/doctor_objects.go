@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/headroom-dev/headroom/internal/model"
 	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
 )
 
@@ -19,6 +20,7 @@ var installFaults = map[string]checkResult{
 // diagnoseObjects lists each kind that has conditions, and reports those that point at the installation.
 func (s *session) diagnoseObjects(ctx context.Context, d *diagnoses) {
 	unread := sets.New[string]()
+	var cloud metav1.Condition
 	for _, resource := range []string{"nodepools", "ipamranges", "scaleintents"} {
 		list, err := s.dynamic.Resource(v1alpha1.SchemeGroupVersion.WithResource(resource)).List(ctx, metav1.ListOptions{})
 		if err != nil {
@@ -38,6 +40,8 @@ func (s *session) diagnoseObjects(ctx context.Context, d *diagnoses) {
 			name := list.Items[i].GetName()
 			for _, c := range object.Status.Conditions {
 				switch {
+				case c.Type == v1alpha1.ConditionCloudReady:
+					cloud = c // Every object has the same.
 				case c.Status != metav1.ConditionFalse:
 				case c.Type == v1alpha1.ConditionInputsRead:
 					// Every object that depends on an input repeats the same message.
@@ -50,6 +54,15 @@ func (s *session) diagnoseObjects(ctx context.Context, d *diagnoses) {
 	}
 	for _, message := range sets.List(unread) {
 		d.add("Inputs", checkWarning, "%s", message)
+	}
+	switch {
+	case cloud.Type == "":
+	case cloud.Status == metav1.ConditionTrue:
+		d.add("Cloud", checkOK, "%s", cloud.Message)
+	case cloud.Status == metav1.ConditionUnknown, cloud.Reason == string(model.CloudBalancersFailing):
+		d.add("Cloud", checkWarning, "%s", cloud.Message)
+	default:
+		d.add("Cloud", checkFailed, "%s", cloud.Message)
 	}
 }
 

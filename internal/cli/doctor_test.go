@@ -257,6 +257,20 @@ func TestDoctorAdvisesOnPodRangesOnlyWhereTheyAreUsed(t *testing.T) {
 	}
 }
 
+func TestDoctorReportsTheCloudOnce(t *testing.T) {
+	for state, want := range map[string][]string{
+		`status: "True", reason: Working`:           nil,
+		`status: Unknown, reason: Opening`:          {"Cloud warning why"},
+		`status: "False", reason: BalancersFailing`: {"Cloud warning why"},
+		`status: "False", reason: Slow`:             {"Cloud failed why"},
+	} {
+		rest := ", metadata: {name: a}, status: {conditions: [{type: CloudReady, message: why, " + state + "}]}"
+		if diff := cmp.Diff(want, examine(t, servesObjects("kind: NodePool"+rest, "kind: IPAMRange"+rest))); diff != "" {
+			t.Errorf("with %s: -want +got:\n%s", state, diff)
+		}
+	}
+}
+
 func TestDoctorReportsAnUnreadInputOnce(t *testing.T) {
 	object := func(kind, name, status, message string) string {
 		return "kind: " + kind + ", metadata: {name: " + name + `}, status: {conditions: [{type: InputsRead, reason: Unread, status: "` + status + `", message: ` + message + "}]}"

@@ -26,6 +26,9 @@ var builtInControllers = controller.Registry{
 	model.NodeIPAMController:      {Aliases: []string{"nodeipam"}, OffByDefault: true},
 	model.PodBindingController:    {Aliases: []string{"podbinding"}, OffByDefault: true},
 	model.PoolAutoscaler:          {Aliases: []string{"autoscaler"}, OffByDefault: true},
+	model.CloudNodeController:     {Aliases: []string{"cloud-node"}, OffByDefault: true},
+	model.ServiceLBController:     {Aliases: []string{"service"}, OffByDefault: true},
+	model.NodeRouteController:     {Aliases: []string{"route"}, OffByDefault: true},
 }
 
 // shapingFlagSet returns the server's flags that shape answers, bound to flags.

@@ -33,6 +33,9 @@ func (s *session) uninstallCommand() *cobra.Command {
 			}
 			// Without the APIService, this finishes an uninstall that was cut short.
 			if err == nil {
+				if err := s.checkBalancers(ctx, service.Spec.Service.Namespace, force); err != nil {
+					return err
+				}
 				err := s.withdraw(ctx, service.Spec.Service.Namespace, timeout, force)
 				if err != nil && !force {
 					return fmt.Errorf("%w; nothing was removed, and --force goes on regardless", err)
@@ -44,7 +47,7 @@ func (s *session) uninstallCommand() *cobra.Command {
 			return s.removeInstallation(ctx, service.Spec.Service.Namespace)
 		}),
 	}
-	command.Flags().BoolVar(&force, "force", false, "Remove Headroom even if something cannot be restored, or a declared pod range is in use.")
+	command.Flags().BoolVar(&force, "force", false, "Remove Headroom even if something cannot be restored, a declared pod range is in use, or Services would keep their finalizers.")
 	command.Flags().DurationVar(&timeout, "timeout", 5*time.Minute, "How long to wait until everything is restored.")
 	return command
 }
@@ -73,7 +76,7 @@ func (s *session) removeInstallation(ctx context.Context, namespace string) erro
 		{rbac, "rolebindings", namespace, "headroom:*"}, {rbac, "roles", namespace, "headroom:*"},
 		{"", "resourcequotas", namespace, install.Name},
 		{"", "serviceaccounts", namespace, install.Name}, {"", "secrets", namespace, "headroom-ca"}, {"coordination.k8s.io", "leases", namespace, install.Name},
-		{"", "configmaps", namespace, "headroom-versions headroom-identities-* " + install.Withdrawal},
+		{"", "configmaps", namespace, "headroom-versions headroom-identities-* " + install.Withdrawal + " " + install.Routes},
 		// Any other namespace may hold more than Headroom.
 		{"", "namespaces", "", map[string]string{install.Namespace: namespace}[namespace]},
 	} {

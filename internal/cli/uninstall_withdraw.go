@@ -50,6 +50,8 @@ func (s *session) withdraw(ctx context.Context, namespace string, timeout time.D
 		things, reported := install.ReadLeft(request.Data)
 		switch {
 		case reported:
+			// The user has been warned of those.
+			things = slices.DeleteFunc(things, func(thing string) bool { return force && strings.HasPrefix(thing, install.BalancedServices) })
 			left = strings.Join(things, ", ")
 		case patient.Err() == nil:
 			return false, nil

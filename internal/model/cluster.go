@@ -70,6 +70,7 @@ type Cluster struct {
 	// planned is the Cloud that the plan is from.
 	planned       *Cloud
 	scalingStates map[string]Stored[ScalingState]
+	cloudHealth   CloudHealth
 }
 
 // NewCluster returns an empty cluster.

@@ -86,7 +86,7 @@ func (c *Cluster) Wanted(pool string) noderecord.Marks {
 	if c.Scaling.Withdrawn {
 		return noderecord.Marks{}
 	}
-	return noderecord.Wanted(c.Pools.Spec(pool))
+	return c.settings.Marks(c.Pools.Spec(pool))
 }
 
 // enrol adds a member to the index of the outbid, or with a delta of -1 takes it out.

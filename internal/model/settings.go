@@ -33,6 +33,9 @@ const (
 	PodBindingController    = "pod-binding-controller"
 	PoolAutoscaler          = "pool-autoscaler"
 	NodeLifecycleController = "cloud-node-lifecycle-controller"
+	CloudNodeController     = "cloud-node-controller"
+	ServiceLBController     = "service-lb-controller"
+	NodeRouteController     = "node-route-controller"
 )
 
 // FieldManager is the name under which Headroom writes to the host's objects.

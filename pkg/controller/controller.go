@@ -17,6 +17,7 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/record"
+	cloudprovider "k8s.io/cloud-provider"
 
 	"github.com/headroom-dev/headroom/pkg/generated/clientset/versioned"
 )
@@ -50,6 +51,17 @@ type Term interface {
 	Current() bool
 }
 
+// ErrNoCloud says that --cloud-provider names no cloud.
+var ErrNoCloud = errors.New("--cloud-provider names no cloud")
+
+// Cloud gives access to the cloud that --cloud-provider names.
+type Cloud interface {
+	// Await returns the present term's cloud, which all controllers share, as its provider made it and already initialized.
+	// Call it in Run. It waits for as long as the cloud cannot be opened, and fails only with ErrNoCloud, or when ctx or the term ends.
+	// Nothing fences calls to the result: ask Term.Current before each.
+	Await(ctx context.Context) (cloudprovider.Interface, error)
+}
+
 // Webhook is a Controller with an admission webhook. While the controller is on,
 // every replica serves it, without authorization, at /webhooks/NAME.
 type Webhook interface {
@@ -67,8 +79,9 @@ type Context struct {
 	Headroom versioned.Interface
 	// Events knows the built-in kinds and Headroom's.
 	Events record.EventRecorder
-	// Term is for use in Run.
-	Term Term
+	// Term and Cloud are for use in Run.
+	Term  Term
+	Cloud Cloud
 }
 
 // Definition describes a controller.

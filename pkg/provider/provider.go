@@ -1,6 +1,9 @@
 // Package provider is the interface between Headroom and whatever makes nodes.
 // A provider registers itself from an init function, so a blank import adds it to a server.
 // Package providertest checks one.
+//
+// A Provider has node groups. Instances, load balancers and routes come from a cloud, which is a cloudprovider.Interface.
+// One name may stand for either or both.
 package provider
 
 import (
@@ -102,12 +105,14 @@ type Instance struct {
 
 // Config is what a provider is made from.
 type Config struct {
-	// File holds the contents of --cloud-config, which may be empty.
+	// File holds the contents of --node-group-config or else --cloud-config, and may be empty.
 	File []byte
 	// Host reaches the cluster under Headroom's ServiceAccount.
 	Host *rest.Config
 	// Headroom reaches the server itself. It cannot be used until the factory has returned.
 	Headroom versioned.Interface
+	// Uninitialized is set while cloud-node-controller is on, so that new nodes may join with the taint that it removes.
+	Uninitialized bool
 }
 
 // Factory makes a provider. It need not be able to reach the cloud yet.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/headroom-dev/headroom/internal/apiserver"
 	"github.com/headroom-dev/headroom/internal/controller/cloud"
+	"github.com/headroom-dev/headroom/internal/controller/cloudmanager"
 	"github.com/headroom-dev/headroom/internal/controller/nodeipam"
 	"github.com/headroom-dev/headroom/internal/controller/nodelifecycle"
 	"github.com/headroom-dev/headroom/internal/controller/nodepool"
@@ -26,6 +27,9 @@ func Controllers() controller.Registry {
 		model.NodePoolController:      nodepool.Definition(),
 		model.NodeIPAMController:      nodeipam.Definition(),
 		model.PodBindingController:    podbinding.Definition(),
+		model.CloudNodeController:     cloudmanager.NodeDefinition(choice),
+		model.ServiceLBController:     cloudmanager.ServiceDefinition(choice),
+		model.NodeRouteController:     cloudmanager.RouteDefinition(choice),
 	}
 }
 

@@ -77,6 +77,7 @@ var resources = map[string]string{
 	"range": "ipamranges.v1alpha1.headroom.dev", "intent": "scaleintents.v1alpha1.headroom.dev",
 	"scaleevent": "scaleevents.v1alpha1.headroom.dev", "scaledobject": "scaledobjects.v1alpha1.keda.sh",
 	"node": "nodes.v1.", "pod": "pods.v1.", "namespace": "namespaces.v1.", "configmap": "configmaps.v1.", "quota": "resourcequotas.v1.",
+	"service":    "services.v1.",
 	"apiservice": "apiservices.v1.apiregistration.k8s.io", "lease": "leases.v1.coordination.k8s.io",
 	"machine": "machines.v1beta2.cluster.x-k8s.io", "machinedeployment": "machinedeployments.v1beta2.cluster.x-k8s.io", "machinepool": "machinepools.v1beta2.cluster.x-k8s.io",
 	"hpa": "horizontalpodautoscalers.v2.autoscaling", "deployment": "deployments.v1.apps", "pdb": "poddisruptionbudgets.v1.policy",

@@ -111,6 +111,21 @@ func TestRolesAndFlagsFollowTheControllers(t *testing.T) {
 	}
 }
 
+func TestCloudRolesComeOnlyWithTheirControllers(t *testing.T) {
+	needHelm(t)
+	const cloud = "cloud: {provider: aws}, nodeGroups: {provider: clusterapi}"
+	off := objects(must(render(t, chart, "{"+cloud+"}")))
+	if off["ClusterRole/headroom:clusterapi-provider"] == nil {
+		t.Error("the provider of node groups has no role")
+	}
+	for _, name := range []string{"cloud-node-controller", "service-lb-controller", "node-route-controller"} {
+		on := objects(must(render(t, chart, "{"+cloud+", controllers: {"+name+": true}}")))
+		if role := "ClusterRoleBinding/headroom:" + name; off[role] != nil || on[role] == nil {
+			t.Errorf("%s has its role while off: %v, and while on: %v", name, off[role] != nil, on[role] != nil)
+		}
+	}
+}
+
 func TestChartValues(t *testing.T) {
 	needHelm(t)
 	const port, flags, quota = "CONTAINER.ports[0].containerPort", "CONTAINER.args[4:]", "ResourceQuota.spec.hard.pods"
@@ -130,6 +145,19 @@ func TestChartValues(t *testing.T) {
 			"Deployment.spec.strategy.rollingUpdate": `{"maxSurge":0,"maxUnavailable":1}`,
 		},
 		"{hostNetwork: true, containerPort: 10260}": {port: "10260"},
+
+		"bootstrap: {enabled: true}": {
+			port: "8443", "CONTAINER.args[0]": "--bind-address=0.0.0.0", "POD.hostNetwork": "true", "POD.dnsPolicy": "Default",
+			"CONTAINER.readinessProbe.httpGet.host": "127.0.0.1", "CONTAINER.livenessProbe.httpGet.host": "127.0.0.1",
+			"Deployment.spec.strategy.rollingUpdate": `{"maxSurge":0,"maxUnavailable":1}`, "CONTAINER.env[*].name": "POD_IP POD_NAMESPACE",
+		},
+		`{bootstrap: {enabled: true, apiServer: "[fd00::1]:6443"}, tolerations: [{key: a}]}`: {
+			"CONTAINER.env[2:].value": "fd00::1 6443", "POD.tolerations[0].key": "a", "POD.tolerations[1:].effect": "NoSchedule NoSchedule NoSchedule NoSchedule",
+		},
+		"{cloud: {provider: aws}, nodeGroups: {provider: clusterapi, secretName: capi}}": {
+			flags:                                 "--secure-port=10250 --cloud-provider=aws --node-group-provider=clusterapi --node-group-config=/node-groups/config.yaml",
+			"CONTAINER.volumeMounts[*].mountPath": "/node-groups", "POD.volumes[*].secret.secretName": "capi",
+		},
 
 		"replicas: 5":                             {quota: "12"},
 		`replicas: "3"`:                           {quota: "8"},
@@ -178,25 +206,29 @@ func TestChartValues(t *testing.T) {
 func TestChartRefusesBadValues(t *testing.T) {
 	needHelm(t)
 	for values, want := range map[string]string{
-		"hostnetwork: true":                                "hostnetwork",
-		"image: {tga: v1}":                                 "tga",
-		"imagePullSecrets: [{nome: a}]":                    "nome",
-		"controllers: {pool-autoscalar: false}":            "pool-autoscalar",
-		"cloud: {secret: a}":                               "secret",
-		"tls: {cabundle: a}":                               "cabundle",
-		"resources: {request: {cpu: 1}}":                   "request",
-		"resourceQuota: {enable: false}":                   "enable",
-		`hostNetwork: "false"`:                             "hostNetwork",
-		"tolerations: {key: a}":                            "tolerations",
-		"serviceMonitor: {interval: often}":                "interval",
-		"dashboard: {enable: true}":                        "enable",
-		"replicas: two":                                    "replicas",
-		"containerPort: 0":                                 "containerPort",
-		`containerPort: "70000"`:                           "from 1 to 65535",
-		"args: [--secure-port=$(PORT)]":                    "from 1 to 65535",
-		"{containerPort: 1, args: [--secure-port=2]}":      "take the flag out of args",
-		"{hostNetwork: true, containerPort: 10250}":        "the kubelet's",
-		"{hostNetwork: true, args: [--secure-port=10250]}": "the kubelet's",
+		"hostnetwork: true":                                    "hostnetwork",
+		"image: {tga: v1}":                                     "tga",
+		"imagePullSecrets: [{nome: a}]":                        "nome",
+		"controllers: {pool-autoscalar: false}":                "pool-autoscalar",
+		"cloud: {secret: a}":                                   "secret",
+		"tls: {cabundle: a}":                                   "cabundle",
+		"resources: {request: {cpu: 1}}":                       "request",
+		"resourceQuota: {enable: false}":                       "enable",
+		`hostNetwork: "false"`:                                 "hostNetwork",
+		"tolerations: {key: a}":                                "tolerations",
+		"serviceMonitor: {interval: often}":                    "interval",
+		"dashboard: {enable: true}":                            "enable",
+		"bootstrap: {enable: true}":                            "enable",
+		"nodeGroups: {provider: clusterapi}":                   "name it in cloud.provider",
+		"bootstrap: {enabled: true, apiServer: 'https://a:1'}": "HOST:PORT",
+		"{bootstrap: {enabled: true}, containerPort: 10250}":   "the kubelet's",
+		"replicas: two":                                        "replicas",
+		"containerPort: 0":                                     "containerPort",
+		`containerPort: "70000"`:                               "from 1 to 65535",
+		"args: [--secure-port=$(PORT)]":                        "from 1 to 65535",
+		"{containerPort: 1, args: [--secure-port=2]}":          "take the flag out of args",
+		"{hostNetwork: true, containerPort: 10250}":            "the kubelet's",
+		"{hostNetwork: true, args: [--secure-port=10250]}":     "the kubelet's",
 	} {
 		if _, err := render(t, chart, values); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("with %s the error is %v, want one with %q", values, err, want)

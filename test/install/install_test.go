@@ -79,8 +79,8 @@ type installation struct {
 	t *testing.T
 }
 
-// install runs the image's own binary, with the arguments and RBAC of some manifests.
-func install(t *testing.T, dir string) installation {
+// install runs the image's own binary, with the arguments and RBAC of some manifests. edits may change the installed objects before it starts.
+func install(t *testing.T, dir string, edits ...func(installation)) installation {
 	if runtime.GOOS != "linux" {
 		t.Skip("the image's binary is for Linux")
 	}
@@ -104,6 +104,9 @@ func install(t *testing.T, dir string) installation {
 	// With runAsNonRoot and no runAsUser, the kubelet starts only an image whose user is a number other than 0.
 	shell(t, `grep -q '"User":"65532:65532"' "$DIR"/blobs/sha256/*`, "DIR="+cluster.Dir)
 	must(0, cluster.Register(t.Context(), nil))
+	for _, edit := range edits {
+		edit(i)
+	}
 	i.serve(filepath.Join(cluster.Dir, "apiserver"))
 
 	must(0, cluster.Create(t.Context(), fixture.Node("n", "agentpool=web,rack=r7"), fixture.HPA("default", "web", "Deployment/web", 2, 10),
@@ -163,6 +166,10 @@ func (i installation) await(line, want string, matches func(string) bool) {
 
 const state = "get hpa,nodes -o jsonpath={.items[*].spec.maxReplicas}/{.items[*].metadata.labels.rack}"
 
+// balancedService has the finalizer from some earlier cloud controller manager.
+const balancedService = `{apiVersion: v1, kind: Service, metadata: {name: front, finalizers: [service.kubernetes.io/load-balancer-cleanup]},
+  spec: {type: LoadBalancer, ports: [{port: 80}]}}`
+
 func TestInstallAndUninstall(t *testing.T) {
 	i := install(t, "deploy")
 	i.expect(state, "4 20/any")
@@ -177,6 +184,9 @@ func TestInstallAndUninstall(t *testing.T) {
 	}
 	i.kubectl("annotate node n headroom.dev/draining-")
 
+	// Headroom runs no service-lb-controller, so this finalizer is another manager's.
+	must(i.Kubectl(t.Context(), balancedService, "apply", "-f", "-"))
+
 	out := i.kubectl("headroom uninstall")
 	if first := strings.Index(out, "Deleting "); !strings.HasPrefix(out[max(first, 0):], "Deleting apiservices/") {
 		t.Errorf("the APIService did not go first:\n%s", out)
@@ -185,6 +195,25 @@ func TestInstallAndUninstall(t *testing.T) {
 	if left := i.kubectl("get apiservices,clusterroles,clusterrolebindings,roles,rolebindings,deployments,resourcequotas,secrets -A -o name"); strings.Contains(left, "headroom") {
 		t.Errorf("something is left:\n%s", left)
 	}
+}
+
+func TestUninstallThatLeavesFinalizersTakesForce(t *testing.T) {
+	i := install(t, "deploy", func(i installation) {
+		must(0, i.Grant(t.Context(), "service-lb-controller"))
+		const addArg = `{"op":"add","path":"/spec/template/spec/containers/0/args/-","value":`
+		i.kubectl(`patch deployment headroom -n headroom-system --type=json -p [` + addArg + `"--controllers=service"},` + addArg + `"--cloud-provider=simulated"}]`)
+	})
+	must(i.Kubectl(t.Context(), balancedService, "apply", "-f", "-"))
+	i.expect("get service front -o jsonpath={.status.loadBalancer.ingress[0].ip}", "198.19.0.1")
+	i.expect(state, "4 20/any")
+
+	if out, err := i.Kubectl(t.Context(), "", "headroom", "uninstall", "--timeout=3s"); err == nil || !strings.Contains(out, "default/front\n") {
+		t.Fatalf("uninstall did not refuse: %s", out)
+	}
+	if out := i.kubectl("headroom uninstall --force --timeout=2m"); !strings.Contains(out, "default/front\n") || strings.Contains(out, "still to be restored") {
+		t.Errorf("uninstall did not name the Service, or waited for it: %s", out)
+	}
+	i.expect(state, "2 10/r7")
 }
 
 func TestReadOnlyMode(t *testing.T) {

@@ -9,8 +9,9 @@
 {{- if $on }}{{ $files = append $files $name }}{{ end }}
 {{- end }}
 {{- if (.Values.keda).enabled }}{{ $files = append $files "keda-scaler" }}{{ end }}
-{{- $provider := print .Values.cloud.provider "-provider" }}
-{{- if .Files.Get (printf "files/%s.yaml" $provider) }}{{ $files = append $files $provider }}{{ end }}
+{{- range list .Values.cloud.provider (.Values.nodeGroups).provider | compact | uniq }}
+{{- if $.Files.Get (printf "files/%s-provider.yaml" .) }}{{ $files = append $files (print . "-provider") }}{{ end }}
+{{- end }}
 {{- end }}
 {{- range $files }}
 ---

@@ -1,5 +1,11 @@
 {{- $values := include "headroom.values" . | fromJson }}
 {{- $port := include "headroom.port" . }}
+{{- $hostNetwork := include "headroom.hostNetwork" . }}
+{{- $bootstrap := (.Values.bootstrap).enabled }}
+{{- $groups := .Values.nodeGroups | default dict }}
+{{- if and $groups.provider (not .Values.cloud.provider) }}
+{{- fail "nodeGroups.provider goes beside a cloud: with none, name it in cloud.provider" }}
+{{- end }}
 {{- $controllers := list "*" }}
 {{- range $name, $on := .Values.controllers }}
 {{- $default := eq true (get ($.Files.Get "files/controllers.yaml" | fromYaml) $name | default false) }}
@@ -15,7 +21,7 @@ spec:
   selector:
     matchLabels: {app.kubernetes.io/name: headroom}
   strategy:
-    {{- if .Values.hostNetwork }}
+    {{- if $hostNetwork }}
     # A new pod may have no node to go to until an old one gives up the port.
     rollingUpdate: {maxUnavailable: 1, maxSurge: 0}
     {{- else }}
@@ -32,9 +38,10 @@ spec:
       {{- with $values.priorityClassName }}
       priorityClassName: {{ quote . }}
       {{- end }}
-      {{- if .Values.hostNetwork }}
+      {{- if $hostNetwork }}
       hostNetwork: true
-      dnsPolicy: ClusterFirstWithHostNet
+      {{- /* The cluster's DNS cannot start until Headroom has initialized a node. */}}
+      dnsPolicy: {{ if $bootstrap }}Default{{ else }}ClusterFirstWithHostNet{{ end }}
       {{- end }}
       {{- with .Values.imagePullSecrets }}
       imagePullSecrets:
@@ -45,7 +52,7 @@ spec:
       {{- with .Values.nodeSelector }}
       nodeSelector: {{ include "headroom.strings" . }}
       {{- end }}
-      {{- with .Values.tolerations }}
+      {{- with include "headroom.tolerations" . | fromJsonArray }}
       tolerations: {{ toJson . }}
       {{- end }}
       {{- with .Values.affinity }}
@@ -67,7 +74,8 @@ spec:
           imagePullPolicy: {{ . }}
           {{- end }}
           args:
-            - --bind-address=$(POD_IP)
+            {{- /* A node that is not initialized may have no address, and its pods then have none either. */}}
+            - --bind-address={{ if $bootstrap }}0.0.0.0{{ else }}$(POD_IP){{ end }}
             - --namespace=$(POD_NAMESPACE)
             - --shutdown-delay-duration=5s
             - --controllers={{ if not .Values.readOnly }}{{ join "," $controllers }}{{ end }}
@@ -84,20 +92,33 @@ spec:
             {{- if .Values.cloud.secretName }}
             - --cloud-config=/cloud/config.yaml
             {{- end }}
+            {{- with $groups.provider }}
+            - --node-group-provider={{ . }}
+            {{- end }}
+            {{- if $groups.secretName }}
+            - --node-group-config=/node-groups/config.yaml
+            {{- end }}
             {{- range .Values.args }}
             - {{ quote . }}
             {{- end }}
           env:
             - {name: POD_IP, valueFrom: {fieldRef: {fieldPath: status.podIP}}}
             - {name: POD_NAMESPACE, valueFrom: {fieldRef: {fieldPath: metadata.namespace}}}
+            {{- with and $bootstrap .Values.bootstrap.apiServer }}
+            {{- if not (regexMatch `^([^:/\s]+|\[[0-9a-fA-F:]+\]):[0-9]+$` .) }}
+            {{- fail (printf "bootstrap.apiServer is %q: write it as HOST:PORT, such as api.example.com:6443" .) }}
+            {{- end }}
+            - {name: KUBERNETES_SERVICE_HOST, value: {{ regexReplaceAll ":[0-9]+$" . "" | trimAll "[]" | quote }}}
+            - {name: KUBERNETES_SERVICE_PORT, value: {{ regexFind "[0-9]+$" . | quote }}}
+            {{- end }}
           ports:
             - {name: https, containerPort: {{ $port }}}
           readinessProbe:
-            httpGet: {path: /readyz, port: https, scheme: HTTPS}
+            httpGet: {path: /readyz, port: https, scheme: HTTPS{{ if $bootstrap }}, host: 127.0.0.1{{ end }}}
             periodSeconds: 2
             timeoutSeconds: 2
           livenessProbe:
-            httpGet: {path: /livez, port: https, scheme: HTTPS}
+            httpGet: {path: /livez, port: https, scheme: HTTPS{{ if $bootstrap }}, host: 127.0.0.1{{ end }}}
             periodSeconds: 10
             timeoutSeconds: 5
             failureThreshold: 6
@@ -108,7 +129,8 @@ spec:
           securityContext: {{ toJson . }}
           {{- end }}
       {{- $mounts := list }}{{ $volumes := list }}
-      {{- range $name := list "tls" "cloud" }}{{ with (get $.Values $name).secretName }}
+      {{- $secrets := dict "tls" .Values.tls.secretName "cloud" .Values.cloud.secretName "node-groups" $groups.secretName }}
+      {{- range $name := list "tls" "cloud" "node-groups" }}{{ with get $secrets $name }}
       {{- $mounts = append $mounts (dict "name" $name "mountPath" (print "/" $name) "readOnly" true) }}
       {{- $volumes = append $volumes (dict "name" $name "secret" (dict "secretName" .)) }}
       {{- end }}{{ end }}

@@ -10,6 +10,7 @@ import (
 	_ "k8s.io/component-base/metrics/prometheus/workqueue" // The controllers' queues.
 
 	"github.com/headroom-dev/headroom/internal/engine"
+	"github.com/headroom-dev/headroom/internal/model"
 	"github.com/headroom-dev/headroom/internal/sim/accuracy"
 	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
 )
@@ -35,6 +36,7 @@ var (
 	rangeBlocks   = describe("range_blocks", "A pod range's allocated, reserved and free blocks.", "range", "family", "state")
 	nodesLeft     = describe("range_nodes_left", "How many more nodes can get a block from a range.", "range")
 	nodesPending  = describe("range_nodes_pending", "How many nodes wait for a block.", "range")
+	cloudFault    = describe("cloud_fault", "1 for the gravest fault that keeps the cloud's controllers from their work, and 0 for the others.", "reason")
 	accuracyPods  = describe("accuracy_pods", "Bound and pending pods, by how Headroom's view of them compares with what the scheduler did.", "state", "outcome")
 	accuracyTime  = describe("accuracy_timestamp_seconds", "When Headroom last compared its view with the scheduler's.")
 )
@@ -93,6 +95,11 @@ func (c *collector) CollectWithStability(out chan<- metrics.Metric) {
 	g.set(planAge, c.engine.PlanAge().Seconds())
 	g.accuracy(c.engine.Accuracy())
 	g.standing(c.engine)
+	var cloud model.CloudHealth
+	c.engine.Read(func(cluster *model.Cluster) { cloud = cluster.CloudHealth() })
+	for _, fault := range model.CloudFaults {
+		g.set(cloudFault, one[cloud.State == fault], string(fault))
+	}
 	each(c.engine, "nodepools", func(p *v1alpha1.NodePool, named bool) bool {
 		if named {
 			g.pool(p)

@@ -63,7 +63,7 @@ func Definition(choice *cloud.Flags) controller.Definition {
 	}, func(ctx context.Context, shared controller.Context, e *engine.Engine) (controller.Controller, error) {
 		opened, err := choice.Open(ctx, shared)
 		if err == nil && (opened == nil || flags.scan <= 0) {
-			err = errors.New("it needs --cloud-provider, and a --scan-interval above 0")
+			err = errors.New("it needs --cloud-provider, and a --scan-interval above 0; beside a cloud that has no node groups, add --node-group-provider")
 		}
 		registerMetrics()
 		return &autoscaler{Gate: removal.Gate{Context: shared, Engine: e, Provider: opened}, options: flags}, err

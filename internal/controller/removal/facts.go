@@ -89,7 +89,7 @@ func (f *Facts) addModel(c *model.Cluster, r Request, now time.Time) {
 	if r.Kind == Gone {
 		if c.Unread().Lacks("", model.InputNodes) {
 			f.standDown = "Nodes cannot be read"
-		} else if rival := pool.Rival(c, r.Pool); rival != "" {
+		} else if rival := pool.Rival(c, r.Pool); rival != "" && !r.ByCloud {
 			f.standDown = rival + " manages the pool, or may"
 		}
 		return

@@ -36,6 +36,8 @@ type Request struct {
 	// Instances and Orders are for NeverJoined.
 	Instances []string
 	Orders    int32
+	// ByCloud is for Gone. It says that the answer is the cloud's own, as whose manager Headroom runs: other autoscalers leave Nodes to that.
+	ByCloud bool
 }
 
 // Facts is what the gate has read.

@@ -8,6 +8,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/headroom-dev/headroom/internal/model"
 	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
 )
 
@@ -40,6 +41,20 @@ func InputsRead(unread []string) []metav1.Condition {
 		return nil
 	}
 	return []metav1.Condition{Unread(v1alpha1.ConditionInputsRead, unread)}
+}
+
+// CloudReady returns the condition for a cloud's health, and none if no cloud is in use.
+func CloudReady(health model.CloudHealth) []metav1.Condition {
+	build := False
+	switch health.State {
+	case "":
+		return nil
+	case model.CloudWorking:
+		build = True
+	case model.CloudOpening:
+		build = Unknown
+	}
+	return []metav1.Condition{build(v1alpha1.ConditionCloudReady, string(health.State), health.Message)}
 }
 
 // List joins names for a message, and keeps the message short however many there are.

@@ -33,6 +33,7 @@ func Range(c *model.Cluster, name string) *v1alpha1.IPAMRange {
 	status.Nodes, status.ServiceCIDRs = v.countPhases(name), cidr.Strings(v.services)
 	status.Conditions = append(declared.Readable(declaration.Fault), allocating(c))
 	status.Conditions = append(status.Conditions, condition.InputsRead(slices.Concat(v.unread(), c.Unread().Among("", model.InputPods), c.Unread().Among("", model.PluginInputs...)))...)
+	status.Conditions = append(status.Conditions, condition.CloudReady(c.CloudHealth())...)
 
 	parts, source, faults := PartsOf(result), declaredSource, []string(nil)
 	if name == v1alpha1.DefaultRange {

@@ -79,6 +79,14 @@ func (v View) own() (parts []Part, from string, faults []string) {
 	return parts, source.Source, faults
 }
 
+// Prefixes returns the addresses of the cluster's own range, and those of the declared ones.
+func (v View) Prefixes() (own, declared []netip.Prefix) {
+	for _, part := range v.declared {
+		declared = append(declared, part.Prefix)
+	}
+	return slices.Clone(v.pods), declared
+}
+
 // Sources returns, for each family that a node needs and in the order of its podCIDRs, the parts that blocks come from, best first.
 func (v View) Sources() [][]Part {
 	own, _, _ := v.own()

@@ -32,7 +32,10 @@ func rollout(c *model.Cluster, pool *v1alpha1.NodePool, members []*model.Member)
 	pool.Status.Nodes.Updated = new(int32(len(members) - outdated))
 	progress := fmt.Sprintf("%d of %d nodes are up to date", len(members)-outdated, len(members))
 	slices.Sort(frozen)
-	switch {
+	switch ceded := c.Settings().CloudKeys(&pool.Spec); {
+	case len(ceded) > 0:
+		return []metav1.Condition{condition.False(kind, "CloudOwnsKey", fmt.Sprintf("%s, but for %s, which %s manages; take that out of the spec",
+			progress, condition.List(ceded), model.CloudNodeController))}
 	case outdated == 0:
 		return []metav1.Condition{condition.True(kind, "Updated", progress)}
 	case !c.Settings().Controllers.Has(model.NodePoolController):

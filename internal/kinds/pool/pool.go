@@ -67,6 +67,7 @@ func Derive(c *model.Cluster, name string, now time.Time) *v1alpha1.NodePool {
 	if c.Cloud() != nil {
 		status.Conditions = append(status.Conditions, Autoscaled(c, name, members))
 	}
+	status.Conditions = append(status.Conditions, condition.CloudReady(c.CloudHealth())...)
 	if state := c.ScalingState(name).Value; state != nil {
 		status.Actions = state.Actions
 	}

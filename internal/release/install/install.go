@@ -12,6 +12,8 @@ const (
 	APIServiceName = "v1alpha1.headroom.dev"
 	// Withdrawal is a ConfigMap that, while it exists, has the controllers undo all that they have done.
 	Withdrawal = "headroom-uninstall"
+	// Routes is the ConfigMap that lists the declared pod ranges in which the cloud may have routes.
+	Routes = "headroom-routes"
 	// Prices is the ConfigMap in which the cluster's owner may keep a table of prices.
 	Prices = "headroom-prices"
 )

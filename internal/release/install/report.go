@@ -32,3 +32,7 @@ func ReadLeft(data map[string]string) (left []string, reported bool) {
 	}
 	return left, reported
 }
+
+// BalancedServices starts the line of a report that names the Services which have service-lb-controller's finalizer.
+// Waiting does not help with those.
+const BalancedServices = "the load balancer finalizers of the Services "

@@ -54,13 +54,13 @@ func (s *Simulation) openFor(v *Variant, limit int64, probe *placement.Probe, wa
 	return nodes, placed
 }
 
-// OpenArrivals adds a pool's nodes that are on their way, but for those that are only on order. One that has joined stands in for the real node.
+// OpenArrivals adds a pool's nodes that are on their way, but for those that are only on order or whose zone is not known. One that has joined stands in for the real node.
 func (s *Simulation) OpenArrivals(pool *Pool) (nodes []*placement.Node) {
 	for _, v := range s.Template(pool).arrivals {
 		if v.arrival.member != "" {
 			s.Drain(s.Node(v.arrival.member))
 		}
-		if !v.arrival.ordered {
+		if v.arrival.settled() {
 			nodes = append(nodes, s.Open(v))
 		}
 	}

@@ -71,7 +71,7 @@ func (q *Query) SurveyNew(pool *Pool) *Outlook {
 func (q *Query) SurveyOrdered(pool *Pool) *Outlook {
 	o := &Outlook{Pool: pool, query: q}
 	for _, v := range q.sim.Template(pool).arrivals {
-		if v.arrival.ordered {
+		if !v.arrival.settled() {
 			o.consider(v)
 		}
 	}

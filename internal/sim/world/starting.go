@@ -31,7 +31,12 @@ type arrival struct {
 	devices resources.List
 	// ordered is set if nothing is known of the nodes but their group.
 	ordered bool
+	// unzoned is set if the member has yet to be told which of several zones it is in.
+	unzoned bool
 }
+
+// settled reports whether just one variant stands for the arrival.
+func (a *arrival) settled() bool { return !a.ordered && !a.unzoned }
 
 // passing reports whether a taint is about one node's present state, so that a new node would not keep it.
 func passing(taint corev1.Taint) bool {
@@ -45,7 +50,7 @@ func passing(taint corev1.Taint) bool {
 // ailing reports whether a taint tells of a fault, which time alone does not mend.
 func ailing(taint corev1.Taint) bool {
 	return slices.Contains([]string{corev1.TaintNodeUnreachable, corev1.TaintNodeMemoryPressure, corev1.TaintNodeDiskPressure,
-		corev1.TaintNodePIDPressure, corev1.TaintNodeOutOfService}, taint.Key)
+		corev1.TaintNodePIDPressure, corev1.TaintNodeOutOfService, platform.ShutdownTaint}, taint.Key)
 }
 
 // startupTaint reports whether a member's NodePool expects a taint to be taken off.
@@ -91,20 +96,25 @@ func (s *Simulation) findStarting(p *Pool, t *Template) []*model.Member {
 		}
 		member, node := *m, *m.Node
 		node.Allocatable, node.Capacity = m.Allocatable.Plus(devices), m.Capacity.Plus(devices.DevicesNotIn(m.Capacity))
-		member.Node, members[i] = &node, &member
+		member.Node = &node
+		outcomes := initialized(p, &member)
+		coming := &arrival{nodes: 1, member: m.Name, devices: devices, unzoned: len(outcomes) > 1}
+		members[i] = outcomes[0]
 		t.starting.Insert(m.Name)
 		if !slices.ContainsFunc(m.Taints, ailing) {
-			t.arrivals = append(t.arrivals, s.started(p, &member, devices))
+			for _, outcome := range outcomes {
+				t.arrivals = append(t.arrivals, s.started(p, outcome, coming))
+			}
 		}
 	}
 	return members
 }
 
 // started returns a starting member as it will be. Its hostname stays, so the two are one place to spread over.
-func (s *Simulation) started(p *Pool, m *model.Member, devices resources.List) *Variant {
+func (s *Simulation) started(p *Pool, m *model.Member, coming *arrival) *Variant {
 	v := s.variantOf(m)
 	v.mark(p, m.Record)
-	v.Labels[corev1.LabelHostname], v.lane, v.arrival = m.Labels[corev1.LabelHostname], m.Name, &arrival{nodes: 1, member: m.Name, devices: devices}
+	v.Labels[corev1.LabelHostname], v.lane, v.arrival = m.Labels[corev1.LabelHostname], m.Name, coming
 	for _, pod := range m.Pods {
 		if !pod.Daemon && !pod.Mirror {
 			v.Allocatable = v.Allocatable.Minus(pod.Requests)

@@ -158,6 +158,6 @@ func (v *Variant) mark(pool *Pool, record noderecord.Record) {
 		maps.Copy(v.Labels, declared.Labels)
 		v.Taints = append(v.Taints, declared.Taints...)
 	}
-	marks := record.Apply(noderecord.Marks{Labels: v.Labels, Taints: v.Taints}, pool.Name, noderecord.Wanted(pool.Spec))
+	marks := record.Apply(noderecord.Marks{Labels: v.Labels, Taints: v.Taints}, pool.Name, pool.marks)
 	v.Labels, v.Taints = marks.Labels, marks.Taints
 }

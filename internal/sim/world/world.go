@@ -14,6 +14,7 @@ import (
 	"github.com/headroom-dev/headroom/internal/kinds/pool"
 	"github.com/headroom-dev/headroom/internal/model"
 	"github.com/headroom-dev/headroom/internal/model/karpenter"
+	"github.com/headroom-dev/headroom/internal/model/noderecord"
 	"github.com/headroom-dev/headroom/internal/sim/admit"
 	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
 )
@@ -50,6 +51,8 @@ type Pool struct {
 	SizeUnread bool
 	// Provided is nil unless pool-autoscaler's provider has groups for the pool.
 	Provided *model.CloudPool
+	// marks is what the pool puts on its members.
+	marks noderecord.Marks
 	// young counts the members that may still be starting.
 	young int
 }
@@ -69,7 +72,7 @@ func Take(c *model.Cluster, now time.Time, earlier *Snapshot) *Snapshot {
 	s.Unmatched, s.KarpenterPools = c.AutoscalerGroups().Unmatched, c.Autoscalers.KarpenterPools()
 	for _, name := range sets.List(c.PoolNames()) {
 		p := &Pool{Name: name, Spec: c.Pools.Spec(name), Members: c.PoolMembers(name), Provided: c.CloudPool(name)}
-		p.Bounds = pool.BoundsOf(c, name, p.Members, now)
+		p.Bounds, p.marks = pool.BoundsOf(c, name, p.Members, now), s.Settings.Marks(p.Spec)
 		p.Size, p.SizeUnread = ptr.Deref(p.Bounds.Size, p.Size), p.Known.Reason == condition.ReasonUnread
 		for _, m := range p.Members {
 			if s.young(m) {

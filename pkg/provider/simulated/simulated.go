@@ -1,6 +1,7 @@
 // Package simulated is a provider whose machines are only Node objects, for demos and tests. kwok can run their pods.
 //
 // It takes no configuration. Each pool with spec.maxSize is a group, whose nodes are made from spec.template.
+// It is a cloud too, whose load balancers and routes are ConfigMaps in Headroom's namespace.
 package simulated
 
 import (
@@ -14,7 +15,6 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/rand"
@@ -42,71 +42,78 @@ func init() {
 		if err != nil {
 			return nil, err
 		}
-		return cloud{client.CoreV1().Nodes(), config.Headroom.HeadroomV1alpha1().NodePools()}, nil
+		return groups{client.CoreV1().Nodes(), config.Headroom.HeadroomV1alpha1().NodePools(), config.Uninitialized}, nil
 	})
+	provider.RegisterCloud("simulated", openCloud)
 }
 
-type cloud struct {
+type groups struct {
 	nodes corev1client.NodeInterface
 	pools headroomclient.NodePoolInterface
+	// uninitialized has nodes join as a kubelet with an external cloud provider registers them.
+	uninitialized bool
 }
 
-func (cloud) ClusterID() string { return "simulated" }
+func (groups) ClusterID() string { return "simulated" }
 
-func (c cloud) Groups(ctx context.Context) ([]provider.Group, error) {
+func (c groups) Groups(ctx context.Context) ([]provider.Group, error) {
 	pools, poolsErr := c.pools.List(ctx, metav1.ListOptions{})
 	nodes, nodesErr := c.nodes.List(ctx, metav1.ListOptions{LabelSelector: ownLabel})
 	if err := errors.Join(poolsErr, nodesErr); err != nil {
 		return nil, err
 	}
-	var groups []provider.Group
+	var all []provider.Group
 	for _, pool := range pools.Items {
 		group := provider.Group{ID: pool.Name, Pool: pool.Name}
 		for _, node := range nodes.Items {
-			if strings.HasPrefix(node.Spec.ProviderID, scheme+pool.Name+"/") {
-				group.Instances = append(group.Instances, provider.Instance{ID: node.Spec.ProviderID, Deleting: node.DeletionTimestamp != nil})
+			if id := instanceID(&node); strings.HasPrefix(id, scheme+pool.Name+"/") && node.Annotations[stateKey] != terminated {
+				group.Instances = append(group.Instances, provider.Instance{ID: id, Deleting: node.DeletionTimestamp != nil})
 				if node.DeletionTimestamp == nil {
 					group.Target++
 				}
 			}
 		}
 		if pool.Spec.MaxSize != nil {
-			groups = append(groups, group)
+			all = append(all, group)
 		}
 	}
-	return groups, nil
+	return all, nil
 }
 
-func (c cloud) Resize(ctx context.Context, group string, from, to int32) error {
-	groups, err := c.Groups(ctx)
+func (c groups) Resize(ctx context.Context, group string, from, to int32) error {
+	all, err := c.Groups(ctx)
 	if err != nil {
 		return err
 	}
-	switch i := slices.IndexFunc(groups, func(g provider.Group) bool { return g.ID == group }); {
+	switch i := slices.IndexFunc(all, func(g provider.Group) bool { return g.ID == group }); {
 	case i < 0:
 		return fmt.Errorf("there is no pool %s with spec.maxSize", group)
-	case groups[i].Target != from:
+	case all[i].Target != from:
 		return provider.ErrTargetMoved
 	case to < from:
 		return errors.New("every order has its instance")
 	}
-	node, err := c.Template(ctx, group)
+	template, err := c.Template(ctx, group)
 	for i := from; i < to && err == nil; i++ {
+		node := template.DeepCopy()
 		node.Name = strings.ToLower(strings.Trim(strings.ReplaceAll(fmt.Sprintf("%.40s", group), "_", "-"), "-")) + "-" + rand.String(5)
 		node.Labels[corev1.LabelHostname], node.Spec.ProviderID = node.Name, scheme+group+"/"+node.Name
+		if c.uninitialized {
+			uninitialize(node)
+		}
 		_, err = c.nodes.Create(ctx, node, metav1.CreateOptions{})
 	}
 	return err
 }
 
-func (c cloud) DeleteInstance(ctx context.Context, group, instance string, _ *corev1.Node) error {
+func (c groups) DeleteInstance(ctx context.Context, group, instance string, _ *corev1.Node) error {
 	if !strings.HasPrefix(instance, scheme+group+"/") {
 		return nil
 	}
 	return kube.IgnoreNotFound(c.nodes.Delete(ctx, path.Base(instance), metav1.DeleteOptions{}))
 }
 
-func (c cloud) Template(ctx context.Context, group string) (*corev1.Node, error) {
+func (c groups) Template(ctx context.Context, group string) (*corev1.Node, error) {
 	pool, err := c.pools.Get(ctx, group, metav1.GetOptions{})
 	if err != nil {
 		return nil, err
@@ -122,6 +129,9 @@ func (c cloud) Template(ctx context.Context, group string) (*corev1.Node, error)
 
 	// The label that puts a node in the pool is the one that its members have, and else the least specific that Headroom knows.
 	own := labels.Set{corev1.LabelOSStable: "linux", ownLabel: "true"}
+	if c.uninitialized {
+		maps.Copy(own, defaultLabels)
+	}
 	if selector := pool.Spec.NodeSelector; selector != nil {
 		maps.Copy(own, selector.MatchLabels)
 	} else {
@@ -135,10 +145,9 @@ func (c cloud) Template(ctx context.Context, group string) (*corev1.Node, error)
 	}, nil
 }
 
-func (c cloud) Exists(ctx context.Context, node *corev1.Node) (bool, error) {
+func (c groups) Exists(ctx context.Context, node *corev1.Node) (bool, error) {
 	if !strings.HasPrefix(node.Spec.ProviderID, scheme) {
 		return false, provider.ErrUnmanaged
 	}
-	_, err := c.nodes.Get(ctx, path.Base(node.Spec.ProviderID), metav1.GetOptions{})
-	return !apierrors.IsNotFound(err), kube.IgnoreNotFound(err)
+	return instances{c.nodes}.InstanceExists(ctx, node)
 }

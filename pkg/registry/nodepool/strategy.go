@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
@@ -31,9 +32,12 @@ func selectorKeys(spec *v1alpha1.NodePoolSpec) sets.Set[string] {
 }
 
 // validate also refuses any key that would be both set by a pool and used to decide membership.
-func (s strategy) validate(_ context.Context, p, _ nodePool) field.ErrorList {
+func (s strategy) validate(_ context.Context, p, old nodePool) field.ErrorList {
 	faults, path := validation.ValidateNodePool(p), field.NewPath("spec")
 	s.Read(func(c *model.Cluster) {
+		if c.Settings().Controllers.Has(model.CloudNodeController) {
+			faults = append(faults, refuseCloudKeys(p, old)...)
+		}
 		sources := platform.NewSources(c.Settings().PoolLabels)
 		for name, marks := range map[string]map[string]string{"labels": p.Spec.Labels, "annotations": p.Spec.Annotations} {
 			for _, key := range slices.Sorted(maps.Keys(marks)) {
@@ -57,5 +61,25 @@ func (s strategy) validate(_ context.Context, p, _ nodePool) field.ErrorList {
 			}
 		}
 	})
+	return faults
+}
+
+// refuseCloudKeys refuses what cloud-node-controller would undo. What the pool had already may stay, so that its other fields can be changed.
+func refuseCloudKeys(p, old nodePool) (faults field.ErrorList) {
+	const why = model.CloudNodeController + " manages this key; leave it to the cloud, and use spec.template to describe new nodes"
+	var had v1alpha1.NodePoolSpec
+	if old != nil {
+		had = old.Spec
+	}
+	for _, key := range slices.Sorted(maps.Keys(p.Spec.Labels)) {
+		if value, kept := had.Labels[key]; platform.CloudLabel(key) && (!kept || value != p.Spec.Labels[key]) {
+			faults = append(faults, field.Forbidden(field.NewPath("spec", "labels").Key(key), why))
+		}
+	}
+	for i, taint := range p.Spec.Taints {
+		if platform.CloudTaint(taint) && !slices.ContainsFunc(had.Taints, func(t corev1.Taint) bool { return t.MatchTaint(&taint) }) {
+			faults = append(faults, field.Forbidden(field.NewPath("spec", "taints").Index(i).Child("key"), why))
+		}
+	}
 	return faults
 }

@@ -141,6 +141,20 @@ tests:
             exp_annotations:
               summary: Headroom cannot tell whether 3 workloads reach their max. Run "kubectl headroom" for what it could not check.
 
+  - name: a load balancer fails, and after 15 minutes the whole cloud does
+    interval: 1m
+    input_series:
+      - {series: 'headroom_cloud_fault{reason="BalancersFailing"}', values: 1x14 0x15}
+      - {series: 'headroom_cloud_fault{reason="CallsFailing"}', values: 0x14 1x15}
+    alert_rule_test:
+      - {eval_time: 14m, alertname: HeadroomCloudNotReady}
+      - eval_time: 26m
+        alertname: HeadroomCloudNotReady
+        exp_alerts:
+          - exp_labels: {severity: critical}
+            exp_annotations:
+              summary: The cloud's controllers cannot do their work. Run "kubectl headroom doctor".
+
   - name: the leader is cut off after 10 minutes
     interval: 1m
     input_series:

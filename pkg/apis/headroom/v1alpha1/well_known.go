@@ -32,6 +32,10 @@ const ConditionRecordsReadable = "RecordsReadable"
 // input is forbidden or failing. Its message names the input. It is absent otherwise.
 const ConditionInputsRead = "InputsRead"
 
+// ConditionCloudReady says, on every NodePool and IPAMRange, whether the controllers that Headroom
+// runs for a cloud can do their work. It is absent while none of them uses a cloud.
+const ConditionCloudReady = "CloudReady"
+
 // Condition types of a NodePool.
 const (
 	// ConditionSizeKnown is True when status.size holds both bounds.
