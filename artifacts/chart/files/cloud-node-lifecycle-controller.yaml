@@ -10,6 +10,7 @@ rules:
   - nodes
   verbs:
   - get
+  - patch
   - delete
 - apiGroups:
   - ""

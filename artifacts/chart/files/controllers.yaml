@@ -1,6 +1,9 @@
+cloud-node-controller: false
 cloud-node-lifecycle-controller: true
 node-ipam-controller: false
 node-pool-controller: true
+node-route-controller: false
 pod-binding-controller: false
 pool-autoscaler: false
 scale-intent-controller: true
+service-lb-controller: false

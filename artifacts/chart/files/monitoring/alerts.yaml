@@ -68,6 +68,13 @@ groups:
         labels: {severity: info}
         annotations:
           summary: The standing answer {{ $labels.question }} is Unknown, so its alert cannot fire. Run "kubectl headroom" for what was not checked.
+      - alert: HeadroomCloudNotReady
+        # The reason is left out, so that one fault after another keeps it firing. One tenant's Service can cause BalancersFailing.
+        expr: max(headroom_cloud_fault{reason!="BalancersFailing"}) == 1
+        for: 10m
+        labels: {severity: critical}
+        annotations:
+          summary: The cloud's controllers cannot do their work. Run "kubectl headroom doctor".
       - alert: HeadroomStale
         expr: max(headroom_stale) > 0 or max(headroom_plan_age_seconds) > 30
         for: 5m
