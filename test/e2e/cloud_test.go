@@ -75,6 +75,12 @@ func setReady(t *testing.T, node string, status corev1.ConditionStatus) {
 	kubectl(t, "patch node "+node+" --subresource=status -p", fmt.Sprintf(`{"status":{"conditions":[{"type":"Ready","status":%q}]}}`, status))
 }
 
+// heartbeat changes a node, as its kubelet would. That ends cloud-node-controller's backoff.
+func heartbeat(t *testing.T, node string) {
+	t.Helper()
+	patch(t, "node/"+node, `{"metadata":{"annotations":{"example.com/heartbeat":"1"}}}`)
+}
+
 func withID(id string) func(*corev1.Node) { return func(n *corev1.Node) { n.Spec.ProviderID = id } }
 
 func withTaints(keys ...string) func(*corev1.Node) {
@@ -129,7 +135,7 @@ func TestWholeLifeInTheCloud(t *testing.T) {
 
 	t.Log("It is initialized, given a block of the declared range and routed, and a Service gets it as a backend.")
 	initializing.Store(true)
-	patch(t, node, `{"metadata":{"annotations":{"heartbeat":"1"}}}`) // That ends the controller's backoff.
+	heartbeat(t, name)
 	expect(t, node, taints+"{.spec.providerID} "+zoneLabel+" {.status.addresses[*].type} {.spec.podCIDR}", "simulated://web/"+name+" north InternalIP 10.7.0.0/24")
 	expect(t, node, conditionOf("NetworkUnavailable"), "False RouteCreated")
 	expect(t, "pod/"+ns+"/p", "{.spec.nodeName} {.status.phase}", name+" Running")
@@ -194,6 +200,29 @@ func TestRoutesOfADeletedRangeGo(t *testing.T) {
 	restart(t, func() { down.Store(false) })
 	expectCloud(t, "10.0.0.0/8>vpn", "10.9.0.0/24>vpn")
 	expect(t, routesRecord, "", gone)
+}
+
+func TestRoutesWaitForARangeAndFollowTerms(t *testing.T) {
+	var cut atomic.Bool
+	proxy := throughProxy(t, func(w http.ResponseWriter, r *http.Request, host http.Handler) {
+		if cut.Load() && strings.Contains(r.URL.Path, "/leases/") {
+			w.WriteHeader(http.StatusBadGateway)
+			return
+		}
+		host.ServeHTTP(w, r)
+	})
+	useFlags(t, append(cloudFlags(t), proxy, "--controllers=cloud-node,service,route", "--cloud-provider=simulated")...)
+	expect(t, "range/default", messageOf("CloudReady"), "cloud simulated: node-route-controller cannot run: no pod range is known; start Headroom with --cluster-cidr")
+	create(t, fixture.ConfigMap("kube-proxy", "config.conf", "clusterCIDR: 10.244.0.0/16"), fixture.Node("a", "", fixture.PodCIDRs("10.244.1.0/24")))
+	expectCloud(t, "10.244.1.0/24>a")
+
+	logged := len(server.Log())
+	cut.Store(true)
+	eventually(t, func() error { return lacks(server.Log()[logged:], "the controllers have stopped") })
+	create(t, fixture.Node("b", "", fixture.PodCIDRs("10.244.2.0/24")))
+	cut.Store(false)
+	expectCloud(t, "10.244.1.0/24>a", "10.244.2.0/24>b")
+	expect(t, "range/default", conditionOf("CloudReady"), "True Working")
 }
 
 func TestPoolsLeaveTheCloudsKeysAlone(t *testing.T) {
@@ -270,13 +299,15 @@ func TestOutsideCloudThatFails(t *testing.T) {
 	t.Log("Its calls panic. No node is initialized or deleted until they work again.")
 	cloud.set("instances", "new running\nasleep stopped\n")
 	cloud.set("fault", "panic")
+	// Karpenter leaves a Node like "lost" to the cloud's manager.
 	create(t, fixture.Node("new", "", withTaints(platform.UninitializedTaint)), fixture.Node("asleep", "", withID("files://asleep"), fixture.NotReady),
-		fixture.Node("lost", "", withID("files://lost"), fixture.NotReady), fixture.Node("foreign", "", withID("metal://foreign"), fixture.NotReady),
+		fixture.Node("lost", platform.KarpenterPool+"=spot", withID("files://lost"), fixture.NotReady), fixture.Node("foreign", "", withID("metal://foreign"), fixture.NotReady),
 		fixture.Node("nameless", "", fixture.NotReady))
 	expectFault("CallsFailing", "cloud-node-controller: InstanceMetadata for node new fails: the provider crashed")
 	awaitMore(t, "questions", func() int { return strings.Count(cloud.calls(), "exists lost") })
 	equal(t, "the node that the cloud could not be asked about", read(t, "node/lost", "{.metadata.name}"), "lost")
 	cloud.set("fault", "")
+	heartbeat(t, "new")
 	expect(t, "node/new", taints+"{.spec.providerID} "+zoneLabel, "files://new attic")
 	expect(t, "node/lost", "", gone)
 	expect(t, "node/asleep", taints, platform.ShutdownTaint)
@@ -303,6 +334,12 @@ func TestOutsideCloudThatFails(t *testing.T) {
 			t.Fatalf("the leader is process %d, and the cloud got the call %s", server.PID(), call)
 		}
 	}
+	standby.Stop()
+
+	t.Log("Controllers that the cloud has nothing for say so.")
+	switchFlags(t, append(flags, "--controllers=service,route"))
+	expectFault("CannotRun", "service-lb-controller cannot run: the cloud has no load balancers")
+	expectFault("CannotRun", "node-route-controller cannot run: the cloud has no routes")
 }
 
 func TestUninstallReportsBalancedServices(t *testing.T) {

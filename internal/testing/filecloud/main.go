@@ -45,7 +45,8 @@ func (w witness) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if own := opened.(*cloud); cache.WaitForCacheSync(ctx.Done(), own.nodes.HasSynced) && own.nodes == w.Term.Informers().Core().V1().Nodes().Informer() {
+	own, shared := opened.(*cloud), w.Term.Informers().Core().V1().Nodes().Informer()
+	if cache.WaitForCacheSync(ctx.Done(), own.nodes.HasSynced) && own.nodes.GetStore() == shared.GetStore() {
 		_ = own.call("witness") // A fault is for the other controllers to report.
 	}
 	return nil
