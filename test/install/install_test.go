@@ -173,6 +173,8 @@ const balancedService = `{apiVersion: v1, kind: Service, metadata: {name: front,
 func TestInstallAndUninstall(t *testing.T) {
 	i := install(t, "deploy")
 	i.expect(state, "4 20/any")
+	// An event picks only the workloads that exist.
+	must(0, i.Create(t.Context(), fixture.Deployment("default", "web", 2, "", "")))
 	must(i.Kubectl(t.Context(), `{apiVersion: headroom.dev/v1alpha1, kind: ScaleEvent, metadata: {name: sale},
   spec: {selector: {}, end: "2100-01-01T00:00:00Z", maxReplicas: "200%"}}`, "apply", "-f", "-"))
 	i.expect(state, "8 40/any")
