@@ -61,3 +61,14 @@ data:
     if fits.status == "False" then return {status = "Degraded", message = fits.message} end
     if fits.reason == "Pending" then return {status = "Progressing", message = fits.message} end
     return {status = "Healthy", message = applied.message .. "; " .. fits.message}
+
+  resource.customizations.health.headroom.dev_PoolSet: |
+    local conditions = {}
+    for _, c in ipairs((obj.status or {}).conditions or {}) do conditions[c.type] = c end
+    local records, ready, fits = conditions.RecordsReadable, conditions.Ready, conditions.Fits
+    if records and records.status == "False" then return {status = "Degraded", message = records.message} end
+    if not ready then return {status = "Progressing", message = "waiting for Headroom"} end
+    if ready.status == "True" then return {status = "Healthy", message = ready.message} end
+    if ready.reason ~= "Pending" and ready.reason ~= "RollingOut" then return {status = "Degraded", message = ready.message} end
+    if fits and fits.status == "False" then return {status = "Degraded", message = fits.message} end
+    return {status = "Progressing", message = ready.message}

@@ -16,6 +16,7 @@ import (
 	"github.com/headroom-dev/headroom/internal/kinds/event"
 	"github.com/headroom-dev/headroom/internal/kinds/intent"
 	"github.com/headroom-dev/headroom/internal/kinds/pool"
+	"github.com/headroom-dev/headroom/internal/kinds/poolset"
 	"github.com/headroom-dev/headroom/internal/model"
 	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
 )
@@ -88,6 +89,9 @@ func (l *Local) List(ctx context.Context, plural, namespace string) ([]kinds.Obj
 // simulate puts in the model what a kind's objects show of the simulations.
 func (l *Local) simulate(ctx context.Context, kind *kinds.Kind) error {
 	switch {
+	case kind == poolset.Kind:
+		poolset.Unfollowed(l.cluster)
+		return nil
 	case kind == pool.Kind && !l.planned:
 		plan, err := new(Planner).Plan(ctx, l.snapshot)
 		l.cluster.SetPlan(plan)

@@ -15,6 +15,7 @@ import (
 	"github.com/headroom-dev/headroom/pkg/registry/ipamallocation"
 	"github.com/headroom-dev/headroom/pkg/registry/ipamrange"
 	"github.com/headroom-dev/headroom/pkg/registry/nodepool"
+	"github.com/headroom-dev/headroom/pkg/registry/poolset"
 	"github.com/headroom-dev/headroom/pkg/registry/scaleevent"
 	"github.com/headroom-dev/headroom/pkg/registry/scaleintent"
 )
@@ -33,6 +34,7 @@ func apiGroup(objects *engine.Engine, access authorizer.Authorizer) *genericapis
 		"ipamranges":      ipamrange.NewREST(objects),
 		"scaleintents":    scaleintent.NewAuthorizingREST(objects, access),
 		"scaleevents":     scaleevent.NewREST(objects),
+		"poolsets":        poolset.NewREST(objects, access),
 	}
 	return &group
 }

@@ -22,6 +22,7 @@ const (
 	allocationsResource = "ipamallocations"
 	rangesResource      = "ipamranges"
 	intentsResource     = "scaleintents"
+	poolSetsResource    = "poolsets"
 )
 
 var onlyDeclared = labels.SelectorFromSet(labels.Set{v1alpha1.LabelDeclared: "true"})

@@ -13,7 +13,7 @@ import (
 // installFaults holds the reasons of conditions that point at the installation, and how grave each is.
 var installFaults = map[string]checkResult{
 	"Unreadable": checkFailed, "UnreadableRecord": checkFailed, "AnotherAllocator": checkFailed,
-	"WriteRefused": checkWarning, "ControllerDisabled": checkWarning, "RangeUnknown": checkWarning, "UnreadableStatus": checkWarning,
+	"PoolLost": checkWarning, "WriteRefused": checkWarning, "ControllerDisabled": checkWarning, "RangeUnknown": checkWarning, "UnreadableStatus": checkWarning,
 }
 
 // diagnoseObjects lists each kind that has conditions, and reports those that point at the installation.
@@ -48,6 +48,7 @@ func (s *session) diagnoseObjects(ctx context.Context, d *diagnoses) {
 			}
 		}
 	}
+	s.diagnosePoolSets(ctx, d)
 	for _, message := range sets.List(unread) {
 		d.add("Inputs", checkWarning, "%s", message)
 	}

@@ -41,10 +41,16 @@ func (s *session) declarations(ctx context.Context) (*unstructured.UnstructuredL
 		return nil, err
 	}
 	all := &unstructured.UnstructuredList{Object: map[string]any{"apiVersion": "v1", "kind": "List"}}
-	for _, resource := range []string{rangesResource, poolsResource, intentsResource, eventsResource} {
+	for _, resource := range []string{rangesResource, poolsResource, intentsResource, eventsResource, poolSetsResource} {
 		list, err := s.declared(ctx, resource)
-		if resource == eventsResource && apierrors.IsNotFound(err) {
+		if (resource == eventsResource || resource == poolSetsResource) && apierrors.IsNotFound(err) {
 			continue // The server is from before there were any.
+		}
+		if resource == poolSetsResource && (apierrors.IsForbidden(err) || err == nil && s.lacksPoolSets(ctx, len(list.Items))) {
+			s.note("Warning: the export lacks PoolSets that you may not list, that cannot be read, or that a snapshot left out.")
+			if err != nil {
+				continue // A role may be from before there were any.
+			}
 		}
 		if err != nil {
 			return nil, err

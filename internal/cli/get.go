@@ -20,7 +20,7 @@ import (
 
 const (
 	nodesResource = "nodes"
-	gettable      = "pools, ipam, ipamranges, intents, events or nodes"
+	gettable      = "pools, ipam, ipamranges, intents, events, poolsets or nodes"
 )
 
 // resourceNamed returns the resource that a word on the command line stands for, or "".
@@ -43,7 +43,7 @@ type query struct {
 }
 
 func (q query) namespaced() bool {
-	return q.resource == intentsResource || q.resource == eventsResource
+	return q.resource != nodesResource && all.Named(q.resource).Namespaced
 }
 
 func (s *session) getCommand() *cobra.Command {
@@ -51,14 +51,14 @@ func (s *session) getCommand() *cobra.Command {
 	var selector string
 	var allNamespaces, noHeaders bool
 	command := &cobra.Command{
-		Use: "get pools|ipam|ipamranges|intents|events|nodes [NAME...]", Short: "List pools, pod ranges, intents, booked events or nodes, with or without a server",
+		Use: "get pools|ipam|ipamranges|intents|events|poolsets|nodes [NAME...]", Short: "List pools, pod ranges, intents, booked events, PoolSets or nodes, with or without a server",
 		Example:   "  kubectl headroom get pools -o wide\n  kubectl headroom get intents -A\n  kubectl headroom get nodes web   # the nodes of a pool",
-		ValidArgs: []string{"pools", "ipam", "ipamranges", "intents", "events", "nodes"},
+		ValidArgs: []string{"pools", "ipam", "ipamranges", "intents", "events", "poolsets", "nodes"},
 		// Checked here, a slip costs no read of the cluster.
 		Args: func(_ *cobra.Command, args []string) (err error) {
 			q, err = parseQuery(args, selector)
 			if err == nil && allNamespaces && q.namespaced() && len(q.names) > 0 {
-				return errors.New("an event or an intent cannot be asked for by name in all namespaces; give --namespace")
+				return errors.New("a PoolSet, an event or an intent cannot be asked for by name in all namespaces; give --namespace")
 			}
 			return err
 		},
@@ -81,7 +81,7 @@ func (s *session) getCommand() *cobra.Command {
 		}),
 	}
 	command.Flags().StringVarP(&selector, "selector", "l", "", "Show only those whose labels match, as in kubectl.")
-	command.Flags().BoolVarP(&allNamespaces, "all-namespaces", "A", false, "Show the intents or events of every namespace.")
+	command.Flags().BoolVarP(&allNamespaces, "all-namespaces", "A", false, "Show the intents, events or PoolSets of every namespace.")
 	command.Flags().BoolVar(&noHeaders, "no-headers", false, "Leave out the table's headings.")
 	return command
 }

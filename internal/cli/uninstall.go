@@ -40,6 +40,7 @@ func (s *session) uninstallCommand() *cobra.Command {
 				if err != nil {
 					fmt.Fprintln(s.ErrOut, "Warning:", err)
 				}
+				s.noteCopiesStay(ctx)
 			}
 			return s.removeInstallation(ctx, service.Spec.Service.Namespace)
 		}),

@@ -111,6 +111,7 @@ func New(config Config) *Engine {
 		}
 	}
 	e.hookIntents()
+	e.hookPoolSets()
 	return e
 }
 

@@ -22,6 +22,7 @@ type Changes struct {
 	Ranges      sets.Set[string]
 	Intents     sets.Set[types.NamespacedName]
 	Events      sets.Set[types.NamespacedName]
+	PoolSets    sets.Set[types.NamespacedName]
 	// Workloads holds the namespaces that have ScaleEvents, and in which something about a workload has changed.
 	Workloads sets.Set[string]
 	// Nodes holds those whose own record, or whose pool's spec, has changed.
@@ -36,6 +37,7 @@ func noChanges() Changes {
 	return Changes{
 		Pools: sets.New[string](), Allocations: sets.New[string](), Ranges: sets.New[string](), Nodes: sets.New[string](), RangedByOthers: sets.New[string](),
 		Intents: sets.New[types.NamespacedName](), Events: sets.New[types.NamespacedName](), Workloads: sets.New[string](),
+		PoolSets: sets.New[types.NamespacedName](),
 	}
 }
 
@@ -50,6 +52,7 @@ type Cluster struct {
 	Autoscalers Autoscalers
 	Network     Network
 	Scaling     Scaling
+	PoolSets    PoolSets
 	Catalog     Catalog
 
 	unread   Unread
@@ -206,6 +209,7 @@ func (c *Cluster) Reconsider() {
 // touchAll notes that any output may have changed.
 func (c *Cluster) touchAll() {
 	c.changes.Pools = c.changes.Pools.Union(c.PoolKeys())
+	c.changes.PoolSets = c.changes.PoolSets.Union(c.PoolSets.Keys())
 	c.touchScaling()
 	c.networkChanged()
 }

@@ -174,6 +174,9 @@ func (c *Cluster) touchSubject(subject *Subject) {
 // SetNamespace replaces one namespace's record.
 func (c *Cluster) SetNamespace(before, after *Namespace) {
 	c.Scaling.Namespaces.Set(before, after)
+	for set := range c.PoolSets.In(cmp.Or(after, before).Name) {
+		c.changes.PoolSets.Insert(set.Key())
+	}
 	for subject := range c.Scaling.Subjects.In(cmp.Or(after, before).Name) {
 		if subject.HasIntent() {
 			c.touchSubject(subject)

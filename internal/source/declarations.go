@@ -34,6 +34,7 @@ type declarations struct {
 	Ranges        []entry[model.Declaration[v1alpha1.IPAMRange]]   `json:"ranges,omitempty"`
 	Intents       []entry[model.Declaration[v1alpha1.ScaleIntent]] `json:"intents,omitempty"`
 	Events        []entry[model.Declaration[v1alpha1.ScaleEvent]]  `json:"events,omitempty"`
+	PoolSets      []entry[model.Declaration[v1alpha1.PoolSet]]     `json:"poolSets,omitempty"`
 	IntentStates  []entry[model.IntentState]                       `json:"intentStates,omitempty"`
 	ScalingStates []entry[model.ScalingState]                      `json:"scalingStates,omitempty"`
 }
@@ -50,6 +51,7 @@ func (d *declarations) putIn(c *model.Cluster) {
 	putEntries(d.Ranges, c.SetDeclaredRange)
 	putEntries(d.Intents, c.SetDeclaredIntent)
 	putEntries(d.Events, c.SetDeclaredEvent)
+	putEntries(d.PoolSets, c.SetDeclaredPoolSet)
 	putEntries(d.IntentStates, c.SetIntentState)
 	putEntries(d.ScalingStates, c.SetScalingState)
 }
@@ -66,6 +68,7 @@ func (d *declarations) validate() error {
 		validateEntries("NodePool", d.Pools, validation.ValidateStoredNodePool),
 		validateEntries("IPAMRange", d.Ranges, validation.ValidateStoredIPAMRange),
 		validateEntries("ScaleIntent", d.Intents, validation.ValidateStoredScaleIntent),
+		validateEntries("PoolSet", d.PoolSets, validation.ValidatePoolSet),
 		validateEntries("ScaleEvent", d.Events, validation.ValidateScaleEvent))
 }
 
@@ -88,7 +91,7 @@ type declared struct {
 }
 
 // declarableKinds are Headroom's resources that can be declared.
-var declarableKinds = map[string]string{"NodePool": "nodepools", "IPAMRange": "ipamranges", "ScaleIntent": "scaleintents", "ScaleEvent": "scaleevents"}
+var declarableKinds = map[string]string{"NodePool": "nodepools", "IPAMRange": "ipamranges", "ScaleIntent": "scaleintents", "ScaleEvent": "scaleevents", "PoolSet": "poolsets"}
 
 // addObject takes one of Headroom's objects as JSON, whether the server gave it or a user wrote it.
 func (d *declared) addObject(kind string, document []byte) error {
@@ -102,6 +105,10 @@ func (d *declared) addObject(kind string, document []byte) error {
 			intent.Namespace = cmp.Or(intent.Namespace, metav1.NamespaceDefault)
 			d.addIntentState(intent)
 			intent.Status = v1alpha1.ScaleIntentStatus{}
+		})
+	case "PoolSet":
+		return addDeclaration(&d.objects.PoolSets, document, func(set *v1alpha1.PoolSet) {
+			set.Namespace, set.Status = cmp.Or(set.Namespace, metav1.NamespaceDefault), v1alpha1.PoolSetStatus{}
 		})
 	case "ScaleEvent":
 		return addDeclaration(&d.objects.Events, document, func(event *v1alpha1.ScaleEvent) {
@@ -157,7 +164,7 @@ func (d *declared) resolve(storage Storage, now time.Time) (declarations, error)
 	}
 	c := model.NewCluster(model.Settings{})
 	d.objects.putIn(c)
-	keys := c.Scaling.Keys().Union(c.Scaling.EventKeys())
+	keys := c.Scaling.Keys().Union(c.Scaling.EventKeys()).Union(c.PoolSets.Keys())
 	for _, name := range slices.Concat(sets.List(c.PoolKeys()), c.Network.DeclaredRanges()) {
 		keys.Insert(types.NamespacedName{Name: name})
 	}
@@ -175,6 +182,9 @@ func (d *declared) resolve(storage Storage, now time.Time) (declarations, error)
 			all.Intents = appendEntry(all.Intents, key, c.Scaling.DeclaredIntent(key))
 			if event := c.Scaling.ScaleEvents.Get(key.Namespace, key.Name); event != nil {
 				all.Events = appendEntry(all.Events, key, event.Stored)
+			}
+			if set := c.PoolSets.Get(key.Namespace, key.Name); set != nil {
+				all.PoolSets = appendEntry(all.PoolSets, key, set.Stored)
 			}
 			all.IntentStates = appendEntry(all.IntentStates, key, c.Scaling.Subject(key).State)
 			continue

@@ -185,6 +185,9 @@ func (l Lister) listDeclarations(ctx context.Context, discovered served) (*decla
 	complete := true
 	for kind := range declarableKinds {
 		err := l.listServed(ctx, kind, "", d)
+		if kind == "PoolSet" && (apierrors.IsNotFound(err) || apierrors.IsForbidden(err)) {
+			continue // No answer rests on them, and an older server or role lacks them.
+		}
 		if kind == "ScaleEvent" && apierrors.IsNotFound(err) {
 			continue // The server is from before there were any.
 		}

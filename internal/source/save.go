@@ -105,6 +105,10 @@ func (d *declarations) reduced() (copied declarations, _ error) {
 	reduceEntries(copied.Ranges)
 	reduceEntries(copied.Intents)
 	reduceEntries(copied.Events)
+	// A patch can hold env and commands, and no answer rests on a PoolSet.
+	for i := range copied.PoolSets {
+		copied.PoolSets[i].Value, copied.PoolSets[i].Fault = nil, "a snapshot keeps only the name of a PoolSet"
+	}
 	return copied, err
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/headroom-dev/headroom/internal/controller/nodepool"
 	"github.com/headroom-dev/headroom/internal/controller/podbinding"
 	"github.com/headroom-dev/headroom/internal/controller/poolautoscaler"
+	"github.com/headroom-dev/headroom/internal/controller/poolset"
 	"github.com/headroom-dev/headroom/internal/controller/scaleintent"
 	"github.com/headroom-dev/headroom/internal/model"
 	"github.com/headroom-dev/headroom/pkg/controller"
@@ -26,6 +27,7 @@ func Controllers() controller.Registry {
 		model.NodePoolController:      nodepool.Definition(),
 		model.NodeIPAMController:      nodeipam.Definition(),
 		model.PodBindingController:    podbinding.Definition(),
+		model.PoolSetController:       poolset.Definition(),
 	}
 }
 

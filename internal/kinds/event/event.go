@@ -53,20 +53,12 @@ func Derive(c *model.Cluster, key types.NamespacedName, now time.Time) *v1alpha1
 }
 
 func addForecast(status *v1alpha1.ScaleEventStatus, forecast *model.Forecast) {
-	const kind = v1alpha1.ConditionFits
+	var fits metav1.Condition
+	status.Verdict, fits = declared.Fits(forecast)
+	status.Conditions = append(status.Conditions, fits)
 	if forecast == nil {
-		status.Verdict = v1alpha1.VerdictUnknown
-		status.Conditions = append(status.Conditions, condition.Unknown(kind, intent.Pending, "the fit is being worked out"))
 		return
 	}
-	fits := condition.True
-	switch status.Verdict = forecast.Verdict; status.Verdict {
-	case v1alpha1.VerdictUnknown:
-		fits = condition.Unknown
-	case v1alpha1.VerdictDoesNotFit:
-		fits = condition.False
-	}
-	status.Conditions = append(status.Conditions, fits(kind, string(forecast.Verdict), forecast.Message))
 	for i := range status.Workloads {
 		w := &status.Workloads[i]
 		if fit := forecast.Fits[w.Name]; fit != nil && w.After != nil {

@@ -75,6 +75,16 @@ var (
 	EventSteps         = limit(200_000_000, "steps for one ScaleEvent's verdict")
 )
 
+// The limits on PoolSets.
+var (
+	NamespacePoolSets = limit(100, "PoolSets in one namespace")
+	SetPools          = limit(1_000, "pools in a PoolSet")
+	PoolOverrides     = limit(1_000, "overrides in a PoolSet")
+	PoolSelectorTerms = limit(100, "labels and values in a PoolSet's selector")
+	PoolPatchBytes    = limit(16<<10, "bytes in an override's patch")
+	PoolSetSteps      = limit(200_000_000, "steps for one PoolSet's verdict")
+)
+
 // The limits on a quantity.
 var (
 	QuantityDigits   = limit(64, "digits in a quantity")

@@ -74,6 +74,10 @@ func checkObject(object any) field.ErrorList {
 		return append(checkKeys("data", o.Data), checkKeys("stringData", o.StringData)...)
 	case *v1alpha1.ScaleIntent:
 		return validation.ValidateScaleIntent(o)
+	case *v1alpha1.PoolSet:
+		named := *o
+		named.Name = cmp.Or(o.Name, o.GenerateName+"xxxxx")
+		return validation.ValidatePoolSet(&named)
 	case *v1alpha1.ScaleEvent:
 		named := *o
 		named.Name = cmp.Or(o.Name, o.GenerateName+"xxxxx")

@@ -49,6 +49,20 @@ func ForKind(kind schema.GroupVersionKind) interface{} {
 		return &headroomv1alpha1.PoolAdditionApplyConfiguration{}
 	case v1alpha1.SchemeGroupVersion.WithKind("PoolLimit"):
 		return &headroomv1alpha1.PoolLimitApplyConfiguration{}
+	case v1alpha1.SchemeGroupVersion.WithKind("PoolOverride"):
+		return &headroomv1alpha1.PoolOverrideApplyConfiguration{}
+	case v1alpha1.SchemeGroupVersion.WithKind("PoolRollout"):
+		return &headroomv1alpha1.PoolRolloutApplyConfiguration{}
+	case v1alpha1.SchemeGroupVersion.WithKind("PoolSet"):
+		return &headroomv1alpha1.PoolSetApplyConfiguration{}
+	case v1alpha1.SchemeGroupVersion.WithKind("PoolSetServiceRef"):
+		return &headroomv1alpha1.PoolSetServiceRefApplyConfiguration{}
+	case v1alpha1.SchemeGroupVersion.WithKind("PoolSetSpec"):
+		return &headroomv1alpha1.PoolSetSpecApplyConfiguration{}
+	case v1alpha1.SchemeGroupVersion.WithKind("PoolSetStatus"):
+		return &headroomv1alpha1.PoolSetStatusApplyConfiguration{}
+	case v1alpha1.SchemeGroupVersion.WithKind("PoolSetTemplateRef"):
+		return &headroomv1alpha1.PoolSetTemplateRefApplyConfiguration{}
 	case v1alpha1.SchemeGroupVersion.WithKind("PoolSize"):
 		return &headroomv1alpha1.PoolSizeApplyConfiguration{}
 	case v1alpha1.SchemeGroupVersion.WithKind("PoolSource"):

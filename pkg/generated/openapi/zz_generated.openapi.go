@@ -69,6 +69,14 @@ func GetOpenAPIDefinitions(ref common.ReferenceCallback) map[string]common.OpenA
 		v1alpha1.PoolGrowth{}.OpenAPIModelName():                       schema_pkg_apis_headroom_v1alpha1_PoolGrowth(ref),
 		v1alpha1.PoolLimit{}.OpenAPIModelName():                        schema_pkg_apis_headroom_v1alpha1_PoolLimit(ref),
 		v1alpha1.PoolNode{}.OpenAPIModelName():                         schema_pkg_apis_headroom_v1alpha1_PoolNode(ref),
+		v1alpha1.PoolOverride{}.OpenAPIModelName():                     schema_pkg_apis_headroom_v1alpha1_PoolOverride(ref),
+		v1alpha1.PoolRollout{}.OpenAPIModelName():                      schema_pkg_apis_headroom_v1alpha1_PoolRollout(ref),
+		v1alpha1.PoolSet{}.OpenAPIModelName():                          schema_pkg_apis_headroom_v1alpha1_PoolSet(ref),
+		v1alpha1.PoolSetList{}.OpenAPIModelName():                      schema_pkg_apis_headroom_v1alpha1_PoolSetList(ref),
+		v1alpha1.PoolSetServiceRef{}.OpenAPIModelName():                schema_pkg_apis_headroom_v1alpha1_PoolSetServiceRef(ref),
+		v1alpha1.PoolSetSpec{}.OpenAPIModelName():                      schema_pkg_apis_headroom_v1alpha1_PoolSetSpec(ref),
+		v1alpha1.PoolSetStatus{}.OpenAPIModelName():                    schema_pkg_apis_headroom_v1alpha1_PoolSetStatus(ref),
+		v1alpha1.PoolSetTemplateRef{}.OpenAPIModelName():               schema_pkg_apis_headroom_v1alpha1_PoolSetTemplateRef(ref),
 		v1alpha1.PoolSize{}.OpenAPIModelName():                         schema_pkg_apis_headroom_v1alpha1_PoolSize(ref),
 		v1alpha1.PoolSource{}.OpenAPIModelName():                       schema_pkg_apis_headroom_v1alpha1_PoolSource(ref),
 		v1alpha1.RangeFamily{}.OpenAPIModelName():                      schema_pkg_apis_headroom_v1alpha1_RangeFamily(ref),
@@ -99,6 +107,7 @@ func GetOpenAPIDefinitions(ref common.ReferenceCallback) map[string]common.OpenA
 		v1alpha1.UnplaceablePods{}.OpenAPIModelName():                  schema_pkg_apis_headroom_v1alpha1_UnplaceablePods(ref),
 		v1alpha1.UnpricedNodes{}.OpenAPIModelName():                    schema_pkg_apis_headroom_v1alpha1_UnpricedNodes(ref),
 		v1alpha1.WorkloadFit{}.OpenAPIModelName():                      schema_pkg_apis_headroom_v1alpha1_WorkloadFit(ref),
+		v1alpha1.WorkloadPatch{}.OpenAPIModelName():                    schema_pkg_apis_headroom_v1alpha1_WorkloadPatch(ref),
 		v1.ContainerResourceMetricSource{}.OpenAPIModelName():          schema_k8sio_api_autoscaling_v1_ContainerResourceMetricSource(ref),
 		v1.ContainerResourceMetricStatus{}.OpenAPIModelName():          schema_k8sio_api_autoscaling_v1_ContainerResourceMetricStatus(ref),
 		v1.CrossVersionObjectReference{}.OpenAPIModelName():            schema_k8sio_api_autoscaling_v1_CrossVersionObjectReference(ref),
@@ -3660,6 +3669,469 @@ func schema_pkg_apis_headroom_v1alpha1_PoolNode(ref common.ReferenceCallback) co
 	}
 }
 
+func schema_pkg_apis_headroom_v1alpha1_PoolOverride(ref common.ReferenceCallback) common.OpenAPIDefinition {
+	return common.OpenAPIDefinition{
+		Schema: spec.Schema{
+			SchemaProps: spec.SchemaProps{
+				Description: "PoolOverride changes the copies in some of a PoolSet's pools: first replicas, then images, then patch. It is for the union of pools and poolSelector, and needs at least one of the two.",
+				Type:        []string{"object"},
+				Properties: map[string]spec.Schema{
+					"pools": {
+						VendorExtensible: spec.VendorExtensible{
+							Extensions: spec.Extensions{
+								"x-kubernetes-list-type": "set",
+							},
+						},
+						SchemaProps: spec.SchemaProps{
+							Description: "pools chooses NodePools by name.",
+							Type:        []string{"array"},
+							Items: &spec.SchemaOrArray{
+								Schema: &spec.Schema{
+									SchemaProps: spec.SchemaProps{
+										Type:   []string{"string"},
+										Format: "",
+									},
+								},
+							},
+						},
+					},
+					"poolSelector": {
+						SchemaProps: spec.SchemaProps{
+							Description: "poolSelector chooses NodePools by their labels; {} is all of the set's.",
+							Ref:         ref(metav1.LabelSelector{}.OpenAPIModelName()),
+						},
+					},
+					"replicas": {
+						SchemaProps: spec.SchemaProps{
+							Description: "replicas replaces the number in each of these pools.",
+							Type:        []string{"integer"},
+							Format:      "int32",
+						},
+					},
+					"images": {
+						SchemaProps: spec.SchemaProps{
+							Description: "images maps the name of a container or an init container to its image.",
+							Type:        []string{"object"},
+							AdditionalProperties: &spec.SchemaOrBool{
+								Allows: true,
+								Schema: &spec.Schema{
+									SchemaProps: spec.SchemaProps{
+										Type:   []string{"string"},
+										Format: "",
+									},
+								},
+							},
+						},
+					},
+					"patch": {
+						SchemaProps: spec.SchemaProps{
+							Description: "patch changes the workload's spec, labels and annotations. An object is a strategic merge patch, a list is a JSON patch, and a string holds either as YAML. {{nodepool-name}} stands for the pool's name.",
+							Ref:         ref(v1alpha1.WorkloadPatch{}.OpenAPIModelName()),
+						},
+					},
+				},
+			},
+		},
+		Dependencies: []string{
+			v1alpha1.WorkloadPatch{}.OpenAPIModelName(), metav1.LabelSelector{}.OpenAPIModelName()},
+	}
+}
+
+func schema_pkg_apis_headroom_v1alpha1_PoolRollout(ref common.ReferenceCallback) common.OpenAPIDefinition {
+	return common.OpenAPIDefinition{
+		Schema: spec.Schema{
+			SchemaProps: spec.SchemaProps{
+				Description: "PoolRollout says how a PoolSet stands in one pool.",
+				Type:        []string{"object"},
+				Properties: map[string]spec.Schema{
+					"name": {
+						SchemaProps: spec.SchemaProps{
+							Description: "name is the pool's name.",
+							Default:     "",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+					"workload": {
+						SchemaProps: spec.SchemaProps{
+							Description: "workload is the name of the pool's copy. It is absent while there is none.",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+					"service": {
+						SchemaProps: spec.SchemaProps{
+							Description: "service is the name of the pool's Service, if it has one.",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+					"replicas": {
+						SchemaProps: spec.SchemaProps{
+							Description: "replicas is the number that is asked for, by the PoolSet or by an autoscaler.",
+							Default:     0,
+							Type:        []string{"integer"},
+							Format:      "int32",
+						},
+					},
+					"readyReplicas": {
+						SchemaProps: spec.SchemaProps{
+							Description: "readyReplicas counts the ready pods, old and new.",
+							Default:     0,
+							Type:        []string{"integer"},
+							Format:      "int32",
+						},
+					},
+					"updated": {
+						SchemaProps: spec.SchemaProps{
+							Description: "updated is true once the copy is as the template and the overrides ask, and so are all of its pods.",
+							Default:     false,
+							Type:        []string{"boolean"},
+							Format:      "",
+						},
+					},
+					"fit": {
+						SchemaProps: spec.SchemaProps{
+							Description: "fit says how many of the replicas can run in the pool. It is absent until that has been worked out.",
+							Ref:         ref(v1alpha1.Fit{}.OpenAPIModelName()),
+						},
+					},
+					"reason": {
+						SchemaProps: spec.SchemaProps{
+							Description: "reason says what stands in the way: Pending, NoNodes, Unpinnable, PoolEmptied, PoolLost, InvalidOverride, NameTaken, WriteRefused, Contested, Unreadable or Stalled. Later releases may add more.",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+					"message": {
+						SchemaProps: spec.SchemaProps{
+							Description: "message explains the reason, or else a fit that falls short.",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+				},
+				Required: []string{"name"},
+			},
+		},
+		Dependencies: []string{
+			v1alpha1.Fit{}.OpenAPIModelName()},
+	}
+}
+
+func schema_pkg_apis_headroom_v1alpha1_PoolSet(ref common.ReferenceCallback) common.OpenAPIDefinition {
+	return common.OpenAPIDefinition{
+		Schema: spec.Schema{
+			SchemaProps: spec.SchemaProps{
+				Description: "PoolSet runs a copy of one Deployment or StatefulSet in each of the pools that it chooses. Deleting it deletes the copies, unless the deletion asks for orphans.",
+				Type:        []string{"object"},
+				Properties: map[string]spec.Schema{
+					"kind": {
+						SchemaProps: spec.SchemaProps{
+							Description: "Kind is a string value representing the REST resource this object represents. Servers may infer this from the endpoint the client submits requests to. Cannot be updated. In CamelCase. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+					"apiVersion": {
+						SchemaProps: spec.SchemaProps{
+							Description: "APIVersion defines the versioned schema of this representation of an object. Servers should convert recognized schemas to the latest internal value, and may reject unrecognized values. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+					"metadata": {
+						SchemaProps: spec.SchemaProps{
+							Description: "metadata is the standard object metadata.",
+							Default:     map[string]interface{}{},
+							Ref:         ref(metav1.ObjectMeta{}.OpenAPIModelName()),
+						},
+					},
+					"spec": {
+						SchemaProps: spec.SchemaProps{
+							Description: "spec says what runs, in which pools, and with what differences.",
+							Default:     map[string]interface{}{},
+							Ref:         ref(v1alpha1.PoolSetSpec{}.OpenAPIModelName()),
+						},
+					},
+					"status": {
+						SchemaProps: spec.SchemaProps{
+							Description: "status has each pool's rollout and fit.",
+							Default:     map[string]interface{}{},
+							Ref:         ref(v1alpha1.PoolSetStatus{}.OpenAPIModelName()),
+						},
+					},
+				},
+				Required: []string{"spec"},
+			},
+		},
+		Dependencies: []string{
+			v1alpha1.PoolSetSpec{}.OpenAPIModelName(), v1alpha1.PoolSetStatus{}.OpenAPIModelName(), metav1.ObjectMeta{}.OpenAPIModelName()},
+	}
+}
+
+func schema_pkg_apis_headroom_v1alpha1_PoolSetList(ref common.ReferenceCallback) common.OpenAPIDefinition {
+	return common.OpenAPIDefinition{
+		Schema: spec.Schema{
+			SchemaProps: spec.SchemaProps{
+				Description: "PoolSetList is a list of PoolSets.",
+				Type:        []string{"object"},
+				Properties: map[string]spec.Schema{
+					"kind": {
+						SchemaProps: spec.SchemaProps{
+							Description: "Kind is a string value representing the REST resource this object represents. Servers may infer this from the endpoint the client submits requests to. Cannot be updated. In CamelCase. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+					"apiVersion": {
+						SchemaProps: spec.SchemaProps{
+							Description: "APIVersion defines the versioned schema of this representation of an object. Servers should convert recognized schemas to the latest internal value, and may reject unrecognized values. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+					"metadata": {
+						SchemaProps: spec.SchemaProps{
+							Description: "metadata is the standard list metadata.",
+							Default:     map[string]interface{}{},
+							Ref:         ref(metav1.ListMeta{}.OpenAPIModelName()),
+						},
+					},
+					"items": {
+						SchemaProps: spec.SchemaProps{
+							Description: "items are the PoolSets, in order of name.",
+							Type:        []string{"array"},
+							Items: &spec.SchemaOrArray{
+								Schema: &spec.Schema{
+									SchemaProps: spec.SchemaProps{
+										Ref: ref(v1alpha1.PoolSet{}.OpenAPIModelName()),
+									},
+								},
+							},
+						},
+					},
+				},
+				Required: []string{"items"},
+			},
+		},
+		Dependencies: []string{
+			v1alpha1.PoolSet{}.OpenAPIModelName(), metav1.ListMeta{}.OpenAPIModelName()},
+	}
+}
+
+func schema_pkg_apis_headroom_v1alpha1_PoolSetServiceRef(ref common.ReferenceCallback) common.OpenAPIDefinition {
+	return common.OpenAPIDefinition{
+		Schema: spec.Schema{
+			SchemaProps: spec.SchemaProps{
+				Description: "PoolSetServiceRef names a Service in the PoolSet's namespace.",
+				Type:        []string{"object"},
+				Properties: map[string]spec.Schema{
+					"name": {
+						SchemaProps: spec.SchemaProps{
+							Description: "name is the Service's name.",
+							Default:     "",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+				},
+				Required: []string{"name"},
+			},
+		},
+	}
+}
+
+func schema_pkg_apis_headroom_v1alpha1_PoolSetSpec(ref common.ReferenceCallback) common.OpenAPIDefinition {
+	return common.OpenAPIDefinition{
+		Schema: spec.Schema{
+			SchemaProps: spec.SchemaProps{
+				Description: "PoolSetSpec chooses the union of pools and poolSelector, and needs at least one of the two.",
+				Type:        []string{"object"},
+				Properties: map[string]spec.Schema{
+					"templateRef": {
+						SchemaProps: spec.SchemaProps{
+							Description: "templateRef names the workload to copy. Keep that at 0 replicas; it is only read.",
+							Default:     map[string]interface{}{},
+							Ref:         ref(v1alpha1.PoolSetTemplateRef{}.OpenAPIModelName()),
+						},
+					},
+					"pools": {
+						VendorExtensible: spec.VendorExtensible{
+							Extensions: spec.Extensions{
+								"x-kubernetes-list-type": "set",
+							},
+						},
+						SchemaProps: spec.SchemaProps{
+							Description: "pools chooses NodePools by name.",
+							Type:        []string{"array"},
+							Items: &spec.SchemaOrArray{
+								Schema: &spec.Schema{
+									SchemaProps: spec.SchemaProps{
+										Type:   []string{"string"},
+										Format: "",
+									},
+								},
+							},
+						},
+					},
+					"poolSelector": {
+						SchemaProps: spec.SchemaProps{
+							Description: "poolSelector chooses NodePools by their labels; {} is every pool but _unassigned.",
+							Ref:         ref(metav1.LabelSelector{}.OpenAPIModelName()),
+						},
+					},
+					"replicas": {
+						SchemaProps: spec.SchemaProps{
+							Description: "replicas is the number in each pool, and 1 if it is absent. A copy that has an autoscaler starts with this number, and is then left to that.",
+							Type:        []string{"integer"},
+							Format:      "int32",
+						},
+					},
+					"toleratePoolTaints": {
+						SchemaProps: spec.SchemaProps{
+							Description: "toleratePoolTaints has each copy tolerate the spec.taints of its NodePool.",
+							Type:        []string{"boolean"},
+							Format:      "",
+						},
+					},
+					"overrides": {
+						VendorExtensible: spec.VendorExtensible{
+							Extensions: spec.Extensions{
+								"x-kubernetes-list-type": "atomic",
+							},
+						},
+						SchemaProps: spec.SchemaProps{
+							Description: "overrides are applied in order, each to the pools that it chooses.",
+							Type:        []string{"array"},
+							Items: &spec.SchemaOrArray{
+								Schema: &spec.Schema{
+									SchemaProps: spec.SchemaProps{
+										Ref: ref(v1alpha1.PoolOverride{}.OpenAPIModelName()),
+									},
+								},
+							},
+						},
+					},
+					"serviceRef": {
+						SchemaProps: spec.SchemaProps{
+							Description: "serviceRef names a Service to copy for each pool. A copy selects only that pool's pods.",
+							Ref:         ref(v1alpha1.PoolSetServiceRef{}.OpenAPIModelName()),
+						},
+					},
+				},
+				Required: []string{"templateRef"},
+			},
+		},
+		Dependencies: []string{
+			v1alpha1.PoolOverride{}.OpenAPIModelName(), v1alpha1.PoolSetServiceRef{}.OpenAPIModelName(), v1alpha1.PoolSetTemplateRef{}.OpenAPIModelName(), metav1.LabelSelector{}.OpenAPIModelName()},
+	}
+}
+
+func schema_pkg_apis_headroom_v1alpha1_PoolSetStatus(ref common.ReferenceCallback) common.OpenAPIDefinition {
+	return common.OpenAPIDefinition{
+		Schema: spec.Schema{
+			SchemaProps: spec.SchemaProps{
+				Description: "PoolSetStatus has each pool's rollout and fit.",
+				Type:        []string{"object"},
+				Properties: map[string]spec.Schema{
+					"templateGeneration": {
+						SchemaProps: spec.SchemaProps{
+							Description: "templateGeneration is the generation of the template that the rest of the status is about.",
+							Type:        []string{"integer"},
+							Format:      "int64",
+						},
+					},
+					"verdict": {
+						SchemaProps: spec.SchemaProps{
+							Description: "verdict is for all the pools' replicas together. It is Unknown while it is being worked out.\n\nPossible enum values:\n - `\"DoesNotFit\"` means that they do not fit even then.\n - `\"Fits\"` means that they fit on today's nodes.\n - `\"FitsWithGrowth\"` means that they fit once pools have grown, within their bounds and pod ranges.\n - `\"Unknown\"` means that the answer depends on something in notChecked.",
+							Type:        []string{"string"},
+							Format:      "",
+							Enum:        []interface{}{"DoesNotFit", "Fits", "FitsWithGrowth", "Unknown"},
+						},
+					},
+					"pools": {
+						VendorExtensible: spec.VendorExtensible{
+							Extensions: spec.Extensions{
+								"x-kubernetes-list-map-keys": []interface{}{
+									"name",
+								},
+								"x-kubernetes-list-type": "map",
+							},
+						},
+						SchemaProps: spec.SchemaProps{
+							Description: "pools holds the pools that are chosen or still have a copy, in order of name.",
+							Type:        []string{"array"},
+							Items: &spec.SchemaOrArray{
+								Schema: &spec.Schema{
+									SchemaProps: spec.SchemaProps{
+										Ref: ref(v1alpha1.PoolRollout{}.OpenAPIModelName()),
+									},
+								},
+							},
+						},
+					},
+					"conditions": {
+						VendorExtensible: spec.VendorExtensible{
+							Extensions: spec.Extensions{
+								"x-kubernetes-list-map-keys": []interface{}{
+									"type",
+								},
+								"x-kubernetes-list-type":       "map",
+								"x-kubernetes-patch-merge-key": "type",
+								"x-kubernetes-patch-strategy":  "merge",
+							},
+						},
+						SchemaProps: spec.SchemaProps{
+							Description: "conditions are Applied, Ready and Fits. RecordsReadable is there only while it is False.",
+							Type:        []string{"array"},
+							Items: &spec.SchemaOrArray{
+								Schema: &spec.Schema{
+									SchemaProps: spec.SchemaProps{
+										Ref: ref(metav1.Condition{}.OpenAPIModelName()),
+									},
+								},
+							},
+						},
+					},
+				},
+			},
+		},
+		Dependencies: []string{
+			v1alpha1.PoolRollout{}.OpenAPIModelName(), metav1.Condition{}.OpenAPIModelName()},
+	}
+}
+
+func schema_pkg_apis_headroom_v1alpha1_PoolSetTemplateRef(ref common.ReferenceCallback) common.OpenAPIDefinition {
+	return common.OpenAPIDefinition{
+		Schema: spec.Schema{
+			SchemaProps: spec.SchemaProps{
+				Description: "PoolSetTemplateRef names a workload in the PoolSet's namespace.",
+				Type:        []string{"object"},
+				Properties: map[string]spec.Schema{
+					"kind": {
+						SchemaProps: spec.SchemaProps{
+							Description: "kind is Deployment or StatefulSet. It cannot be changed.",
+							Default:     "",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+					"name": {
+						SchemaProps: spec.SchemaProps{
+							Description: "name is the workload's name.",
+							Default:     "",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+				},
+				Required: []string{"kind", "name"},
+			},
+		},
+	}
+}
+
 func schema_pkg_apis_headroom_v1alpha1_PoolSize(ref common.ReferenceCallback) common.OpenAPIDefinition {
 	return common.OpenAPIDefinition{
 		Schema: spec.Schema{
@@ -5423,6 +5895,18 @@ func schema_pkg_apis_headroom_v1alpha1_WorkloadFit(ref common.ReferenceCallback)
 		},
 		Dependencies: []string{
 			v1alpha1.NodeReport{}.OpenAPIModelName(), v1alpha1.PoolGrowth{}.OpenAPIModelName(), v1alpha1.RolloutFit{}.OpenAPIModelName()},
+	}
+}
+
+func schema_pkg_apis_headroom_v1alpha1_WorkloadPatch(ref common.ReferenceCallback) common.OpenAPIDefinition {
+	return common.OpenAPIDefinition{
+		Schema: spec.Schema{
+			SchemaProps: spec.SchemaProps{
+				Description: "WorkloadPatch is an object, a list or a string.",
+				Type:        v1alpha1.WorkloadPatch{}.OpenAPISchemaType(),
+				Format:      v1alpha1.WorkloadPatch{}.OpenAPISchemaFormat(),
+			},
+		},
 	}
 }
 

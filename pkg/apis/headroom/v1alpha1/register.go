@@ -32,6 +32,7 @@ func addKnownTypes(scheme *runtime.Scheme) error {
 		&IPAMRange{}, &IPAMRangeList{},
 		&ScaleIntent{}, &ScaleIntentList{},
 		&ScaleEvent{}, &ScaleEventList{},
+		&PoolSet{}, &PoolSetList{},
 		&NodePoolNodes{}, &FitReview{}, &CapacityReview{},
 	)
 	metav1.AddToGroupVersion(scheme, SchemeGroupVersion)

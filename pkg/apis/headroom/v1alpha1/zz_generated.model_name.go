@@ -239,6 +239,46 @@ func (in PoolNode) OpenAPIModelName() string {
 }
 
 // OpenAPIModelName returns the OpenAPI model name for this type.
+func (in PoolOverride) OpenAPIModelName() string {
+	return "com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.PoolOverride"
+}
+
+// OpenAPIModelName returns the OpenAPI model name for this type.
+func (in PoolRollout) OpenAPIModelName() string {
+	return "com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.PoolRollout"
+}
+
+// OpenAPIModelName returns the OpenAPI model name for this type.
+func (in PoolSet) OpenAPIModelName() string {
+	return "com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.PoolSet"
+}
+
+// OpenAPIModelName returns the OpenAPI model name for this type.
+func (in PoolSetList) OpenAPIModelName() string {
+	return "com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.PoolSetList"
+}
+
+// OpenAPIModelName returns the OpenAPI model name for this type.
+func (in PoolSetServiceRef) OpenAPIModelName() string {
+	return "com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.PoolSetServiceRef"
+}
+
+// OpenAPIModelName returns the OpenAPI model name for this type.
+func (in PoolSetSpec) OpenAPIModelName() string {
+	return "com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.PoolSetSpec"
+}
+
+// OpenAPIModelName returns the OpenAPI model name for this type.
+func (in PoolSetStatus) OpenAPIModelName() string {
+	return "com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.PoolSetStatus"
+}
+
+// OpenAPIModelName returns the OpenAPI model name for this type.
+func (in PoolSetTemplateRef) OpenAPIModelName() string {
+	return "com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.PoolSetTemplateRef"
+}
+
+// OpenAPIModelName returns the OpenAPI model name for this type.
 func (in PoolSize) OpenAPIModelName() string {
 	return "com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.PoolSize"
 }
@@ -386,4 +426,9 @@ func (in UnpricedNodes) OpenAPIModelName() string {
 // OpenAPIModelName returns the OpenAPI model name for this type.
 func (in WorkloadFit) OpenAPIModelName() string {
 	return "com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.WorkloadFit"
+}
+
+// OpenAPIModelName returns the OpenAPI model name for this type.
+func (in WorkloadPatch) OpenAPIModelName() string {
+	return "com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.WorkloadPatch"
 }

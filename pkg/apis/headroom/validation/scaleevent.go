@@ -35,14 +35,18 @@ func validateEventSelector(selector *metav1.LabelSelector, path *field.Path) fie
 	if selector == nil {
 		return field.ErrorList{field.Required(path, "pick workloads by label, or all in the namespace with {}")}
 	}
+	if tooMany := limits.EventSelectorTerms.Check(path, selectorTerms(selector)); tooMany != nil {
+		return tooMany
+	}
+	return metavalidation.ValidateLabelSelector(selector, metavalidation.LabelSelectorValidationOptions{}, path)
+}
+
+func selectorTerms(selector *metav1.LabelSelector) int {
 	terms := len(selector.MatchLabels)
 	for _, requirement := range selector.MatchExpressions {
 		terms += max(len(requirement.Values), 1)
 	}
-	if tooMany := limits.EventSelectorTerms.Check(path, terms); tooMany != nil {
-		return tooMany
-	}
-	return metavalidation.ValidateLabelSelector(selector, metavalidation.LabelSelectorValidationOptions{}, path)
+	return terms
 }
 
 func validatePeriod(spec *v1alpha1.ScaleEventSpec) field.ErrorList {

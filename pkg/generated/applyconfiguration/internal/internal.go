@@ -421,6 +421,158 @@ var schemaYAML = typed.YAMLObject(`types:
     - name: used
       type:
         namedType: io.k8s.apimachinery.pkg.api.resource.Quantity
+- name: com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.PoolOverride
+  map:
+    fields:
+    - name: images
+      type:
+        map:
+          elementType:
+            scalar: string
+    - name: patch
+      type:
+        namedType: com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.WorkloadPatch
+    - name: poolSelector
+      type:
+        namedType: io.k8s.apimachinery.pkg.apis.meta.v1.LabelSelector
+    - name: pools
+      type:
+        list:
+          elementType:
+            scalar: string
+          elementRelationship: associative
+    - name: replicas
+      type:
+        scalar: numeric
+- name: com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.PoolRollout
+  map:
+    fields:
+    - name: fit
+      type:
+        namedType: com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.Fit
+    - name: message
+      type:
+        scalar: string
+    - name: name
+      type:
+        scalar: string
+      default: ""
+    - name: readyReplicas
+      type:
+        scalar: numeric
+      default: 0
+    - name: reason
+      type:
+        scalar: string
+    - name: replicas
+      type:
+        scalar: numeric
+      default: 0
+    - name: service
+      type:
+        scalar: string
+    - name: updated
+      type:
+        scalar: boolean
+      default: false
+    - name: workload
+      type:
+        scalar: string
+- name: com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.PoolSet
+  map:
+    fields:
+    - name: apiVersion
+      type:
+        scalar: string
+    - name: kind
+      type:
+        scalar: string
+    - name: metadata
+      type:
+        namedType: io.k8s.apimachinery.pkg.apis.meta.v1.ObjectMeta
+      default: {}
+    - name: spec
+      type:
+        namedType: com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.PoolSetSpec
+      default: {}
+    - name: status
+      type:
+        namedType: com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.PoolSetStatus
+      default: {}
+- name: com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.PoolSetServiceRef
+  map:
+    fields:
+    - name: name
+      type:
+        scalar: string
+      default: ""
+- name: com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.PoolSetSpec
+  map:
+    fields:
+    - name: overrides
+      type:
+        list:
+          elementType:
+            namedType: com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.PoolOverride
+          elementRelationship: atomic
+    - name: poolSelector
+      type:
+        namedType: io.k8s.apimachinery.pkg.apis.meta.v1.LabelSelector
+    - name: pools
+      type:
+        list:
+          elementType:
+            scalar: string
+          elementRelationship: associative
+    - name: replicas
+      type:
+        scalar: numeric
+    - name: serviceRef
+      type:
+        namedType: com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.PoolSetServiceRef
+    - name: templateRef
+      type:
+        namedType: com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.PoolSetTemplateRef
+      default: {}
+    - name: toleratePoolTaints
+      type:
+        scalar: boolean
+- name: com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.PoolSetStatus
+  map:
+    fields:
+    - name: conditions
+      type:
+        list:
+          elementType:
+            namedType: io.k8s.apimachinery.pkg.apis.meta.v1.Condition
+          elementRelationship: associative
+          keys:
+          - type
+    - name: pools
+      type:
+        list:
+          elementType:
+            namedType: com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.PoolRollout
+          elementRelationship: associative
+          keys:
+          - name
+    - name: templateGeneration
+      type:
+        scalar: numeric
+    - name: verdict
+      type:
+        scalar: string
+- name: com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.PoolSetTemplateRef
+  map:
+    fields:
+    - name: kind
+      type:
+        scalar: string
+      default: ""
+    - name: name
+      type:
+        scalar: string
+      default: ""
 - name: com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.PoolSize
   map:
     fields:
@@ -796,6 +948,16 @@ var schemaYAML = typed.YAMLObject(`types:
         scalar: string
       default: ""
     elementRelationship: atomic
+- name: com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.WorkloadPatch
+  scalar: untyped
+  list:
+    elementType:
+      namedType: __untyped_atomic_
+    elementRelationship: atomic
+  map:
+    elementType:
+      namedType: __untyped_deduced_
+    elementRelationship: separable
 - name: io.k8s.api.core.v1.Taint
   map:
     fields:

@@ -46,6 +46,8 @@ func (f *sharedInformerFactory) ForResource(resource schema.GroupVersionResource
 		return &genericInformer{resource: resource.GroupResource(), informer: f.Headroom().V1alpha1().IPAMRanges().Informer()}, nil
 	case v1alpha1.SchemeGroupVersion.WithResource("nodepools"):
 		return &genericInformer{resource: resource.GroupResource(), informer: f.Headroom().V1alpha1().NodePools().Informer()}, nil
+	case v1alpha1.SchemeGroupVersion.WithResource("poolsets"):
+		return &genericInformer{resource: resource.GroupResource(), informer: f.Headroom().V1alpha1().PoolSets().Informer()}, nil
 	case v1alpha1.SchemeGroupVersion.WithResource("scaleevents"):
 		return &genericInformer{resource: resource.GroupResource(), informer: f.Headroom().V1alpha1().ScaleEvents().Informer()}, nil
 	case v1alpha1.SchemeGroupVersion.WithResource("scaleintents"):

@@ -17,6 +17,14 @@ type IPAMRangeListerExpansion interface{}
 // NodePoolLister.
 type NodePoolListerExpansion interface{}
 
+// PoolSetListerExpansion allows custom methods to be added to
+// PoolSetLister.
+type PoolSetListerExpansion interface{}
+
+// PoolSetNamespaceListerExpansion allows custom methods to be added to
+// PoolSetNamespaceLister.
+type PoolSetNamespaceListerExpansion interface{}
+
 // ScaleEventListerExpansion allows custom methods to be added to
 // ScaleEventLister.
 type ScaleEventListerExpansion interface{}

@@ -17,6 +17,8 @@ type Interface interface {
 	IPAMRanges() TypedIPAMRangeInformer
 	// NodePools returns a NodePoolInformer.
 	NodePools() TypedNodePoolInformer
+	// PoolSets returns a PoolSetInformer.
+	PoolSets() TypedPoolSetInformer
 	// ScaleEvents returns a ScaleEventInformer.
 	ScaleEvents() TypedScaleEventInformer
 	// ScaleIntents returns a ScaleIntentInformer.
@@ -47,6 +49,11 @@ func (v *version) IPAMRanges() TypedIPAMRangeInformer {
 // NodePools returns a TypedNodePoolInformer.
 func (v *version) NodePools() TypedNodePoolInformer {
 	return &nodePoolInformer{factory: v.factory, tweakListOptions: v.tweakListOptions}
+}
+
+// PoolSets returns a TypedPoolSetInformer.
+func (v *version) PoolSets() TypedPoolSetInformer {
+	return &poolSetInformer{factory: v.factory, namespace: v.namespace, tweakListOptions: v.tweakListOptions}
 }
 
 // ScaleEvents returns a TypedScaleEventInformer.

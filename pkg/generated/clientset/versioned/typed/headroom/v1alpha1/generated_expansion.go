@@ -15,6 +15,8 @@ type IPAMRangeExpansion interface{}
 
 type NodePoolExpansion interface{}
 
+type PoolSetExpansion interface{}
+
 type ScaleEventExpansion interface{}
 
 type ScaleIntentExpansion interface{}

@@ -20,6 +20,7 @@ type HeadroomV1alpha1Interface interface {
 	IPAMAllocationsGetter
 	IPAMRangesGetter
 	NodePoolsGetter
+	PoolSetsGetter
 	ScaleEventsGetter
 	ScaleIntentsGetter
 }
@@ -47,6 +48,10 @@ func (c *HeadroomV1alpha1Client) IPAMRanges() IPAMRangeInterface {
 
 func (c *HeadroomV1alpha1Client) NodePools() NodePoolInterface {
 	return newNodePools(c)
+}
+
+func (c *HeadroomV1alpha1Client) PoolSets(namespace string) PoolSetInterface {
+	return newPoolSets(c, namespace)
 }
 
 func (c *HeadroomV1alpha1Client) ScaleEvents(namespace string) ScaleEventInterface {

@@ -35,6 +35,10 @@ func (c *FakeHeadroomV1alpha1) NodePools() v1alpha1.NodePoolInterface {
 	return newFakeNodePools(c)
 }
 
+func (c *FakeHeadroomV1alpha1) PoolSets(namespace string) v1alpha1.PoolSetInterface {
+	return newFakePoolSets(c, namespace)
+}
+
 func (c *FakeHeadroomV1alpha1) ScaleEvents(namespace string) v1alpha1.ScaleEventInterface {
 	return newFakeScaleEvents(c, namespace)
 }
