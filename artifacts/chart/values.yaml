@@ -14,6 +14,7 @@ controllers:
   node-pool-controller: true
   node-ipam-controller: false
   pod-binding-controller: false
+  pool-set-controller: false
   pool-autoscaler: false
 # Gives Headroom the right to patch KEDA's ScaledObjects, so that intents and events set their bounds.
 keda:

@@ -51,12 +51,15 @@ type bench struct {
 func main() {
 	nodes := flag.Int("nodes", 500, "the number of nodes; each has 30 pods")
 	ipam := flag.Bool("ipam", false, "time joining nodes under each allocator, and nothing else")
+	poolSets := flag.Int("poolsets", 0, "measure this many PoolSets over as many pools as there are nodes, and nothing else")
 	flag.Parse()
 	klog.SetLogger(logr.Discard())
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	_, err := pick(*only)
 	switch {
 	case err != nil:
+	case *poolSets > 0:
+		err = measurePoolSets(ctx, *poolSets, *nodes)
 	case *ipam:
 		err = compareAllocators(ctx, *nodes)
 	default:

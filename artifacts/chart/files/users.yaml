@@ -10,14 +10,14 @@ metadata:
     rbac.authorization.k8s.io/aggregate-to-admin: "true"
 rules:
   - apiGroups: [headroom.dev]
-    resources: [nodepools, ipamallocations, ipamranges, scaleintents, scaleevents]
+    resources: [nodepools, ipamallocations, ipamranges, scaleintents, scaleevents, poolsets]
     verbs: [get, list, watch]
   # A review stores nothing.
   - apiGroups: [headroom.dev]
     resources: [fitreviews]
     verbs: [create]
 ---
-# Whoever may edit a HorizontalPodAutoscaler may override it.
+# Whoever may edit a HorizontalPodAutoscaler may override it. A PoolSet also takes the rights to the kinds that it copies.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
@@ -27,7 +27,7 @@ metadata:
     rbac.authorization.k8s.io/aggregate-to-admin: "true"
 rules:
   - apiGroups: [headroom.dev]
-    resources: [scaleintents, scaleevents]
+    resources: [scaleintents, scaleevents, poolsets]
     verbs: [create, update, patch, delete, deletecollection]
 ---
 # For those who run the nodes. It is part of no built-in role: pools and ranges
@@ -61,7 +61,7 @@ metadata:
   name: headroom:planner
 rules:
   - apiGroups: [headroom.dev]
-    resources: [nodepools, ipamallocations, ipamranges, scaleintents, scaleevents]
+    resources: [nodepools, ipamallocations, ipamranges, scaleintents, scaleevents, poolsets]
     verbs: [get, list, watch]
   - apiGroups: [headroom.dev]
     resources: [nodepools/nodes]

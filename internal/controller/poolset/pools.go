@@ -178,7 +178,7 @@ func (p *pass) update(ctx context.Context, o *outcome, m *poolMemo) {
 	}
 	from := ingredients{p.set.Generation, p.memo.template.readVersion(), p.memo.service.readVersion(), o.site}
 	if !reflect.DeepEqual(from, m.madeFrom) {
-		*m = poolMemo{madeFrom: from, emptied: m.emptied}
+		m.madeFrom, m.workload, m.service = from, m.workload.renewed(), m.service.renewed()
 	}
 	name := p.name(o.pool)
 	o.workload, o.blocked = p.ensure(ctx, job{&m.workload, kindOf(p.set), name, o.pool, p.autoscaled(name), func() (*unstructured.Unstructured, error) {

@@ -26,13 +26,13 @@ const (
 	repairsPerWindow, repairWindow = 10, 5 * time.Minute
 )
 
-// target is what is remembered about one copy, for as long as what it is made from stays the same.
+// target is what is remembered about one copy.
 type target struct {
 	// wanted is nil until it has been rendered, and if invalid says why it cannot be.
 	wanted  *state
 	invalid *obstacle
-	// accepted is what the host made of the wanted spec, with its defaults and webhooks. It is zero before a write.
-	accepted digest
+	// sent is the spec that was last written, and accepted what the host made of it, with its defaults and webhooks.
+	sent, accepted digest
 	// takenBy is the object of another's that has the name.
 	takenBy types.UID
 	// refusal stands until retryAt.
@@ -42,6 +42,11 @@ type target struct {
 	// repairs counts those since repairsSince.
 	repairs      int
 	repairsSince time.Time
+}
+
+// renewed keeps what still holds once the copy is made from something else.
+func (t *target) renewed() target {
+	return target{sent: t.sent, accepted: t.accepted, takenBy: t.takenBy}
 }
 
 // job is one copy to bring in line.
@@ -56,7 +61,7 @@ type job struct {
 
 func (j job) settled(have *child) bool {
 	want := j.wanted
-	return (have.spec == want.spec || have.spec == j.accepted) && (j.autoscaled || have.replicas == want.replicas) && !have.restarted.Before(want.restarted) &&
+	return (have.spec == want.spec || have.spec == j.accepted && want.spec == j.sent) && (j.autoscaled || have.replicas == want.replicas) && !have.restarted.Before(want.restarted) &&
 		holds(have.labels, want.labels) && holds(have.annotations, want.annotations)
 }
 
@@ -150,7 +155,7 @@ func (p *pass) write(ctx context.Context, j job, mayExist bool) (*child, *obstac
 			return nil, j.nameTaken(), nil
 		case untouchable(have) != nil || j.settled(have):
 			return have, untouchable(have), nil
-		case j.accepted != digest{} && !j.mayRepair(p.now):
+		case j.sent == j.wanted.spec && !j.mayRepair(p.now):
 			return have, j.refusal, nil
 		}
 		j.overwrite(live, have, object)
@@ -160,7 +165,7 @@ func (p *pass) write(ctx context.Context, j job, mayExist bool) (*child, *obstac
 		return nil, nil, err
 	}
 	written := newChild(j.kind, object)
-	j.accepted = written.spec
+	j.sent, j.accepted = j.wanted.spec, written.spec
 	return written, nil, nil
 }
 

@@ -28,6 +28,7 @@ func TestFormat1MakesSense(t *testing.T) {
 			"scaleintent": c.Scaling.DeclaredIntent(key).Value != nil, "baseline": subject.State.Value != nil, "nodepool": c.Pools.Declared(key).Value != nil,
 			"ipamrange": c.Network.DeclaredRange(key).Value != nil, "scaling": c.ScalingState(key.Name).Value != nil,
 			"scaleevent": ptr.Deref(c.Scaling.ScaleEvents.Get(key.Namespace, key.Name), model.Event{}).Value != nil,
+			"poolset":    ptr.Deref(c.PoolSets.Get(key.Namespace, key.Name), model.PoolSet{}).Value != nil,
 		}; !loaded[table] {
 			t.Errorf("%s was not loaded", stored[0].Name)
 		}

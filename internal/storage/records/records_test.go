@@ -56,6 +56,7 @@ func TestFormat1OpensWhole(t *testing.T) {
 		"scaleintent": rewrite[model.Declaration[v1alpha1.ScaleIntent]], "nodepool": rewrite[model.Declaration[v1alpha1.NodePool]],
 		"ipamrange": rewrite[model.Declaration[v1alpha1.IPAMRange]], "baseline": rewrite[model.IntentState], "scaling": rewrite[model.ScalingState],
 		"scaleevent": rewrite[model.Declaration[v1alpha1.ScaleEvent]],
+		"poolset":    rewrite[model.Declaration[v1alpha1.PoolSet]],
 	}
 	unproved := sets.KeySet(tables)
 	for _, document := range fixtures(t) {
