@@ -347,15 +347,15 @@ func poolSetDeletion(t *testing.T) {
 
 func poolSetPlatform(t *testing.T) {
 	ns := namespace(t)
-	open := func(site, labels string) {
-		create(t, siteNode(site))
+	open := func(site, podRange, labels string) {
+		create(t, siteNode(site, fixture.PodCIDRs(podRange)))
 		apply(t, shopPoolYAML(site, "example.com/platform: sensors, "+labels, "taints: [{key: site, effect: NoSchedule}]"))
 	}
-	open("bern", "")
+	open("bern", "10.244.0.0/24", "")
 	t.Cleanup(func() { kubectl(t, "delete poolsets --all -n "+ns) })
 	kubectl(t, "apply -f artifacts/examples/platform.yaml -n "+ns)
 	expectSetReady(t, "poolset/"+ns+"/collector")
-	open("graz", "example.com/size: large")
+	open("graz", "10.244.1.0/24", "example.com/size: large")
 	for component, replicas := range map[string]string{"broker": "1/1", "store": "1/1", "collector": "2/2"} {
 		expect(t, "poolset/"+ns+"/"+component, setRollouts+conditionOf("Ready"), fmt.Sprintf("bern:%[1]s-bern:1/1:true graz:%[1]s-graz:%s:true True Ready", component, replicas))
 	}

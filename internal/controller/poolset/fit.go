@@ -26,8 +26,9 @@ const (
 
 // questions asks whether one set fits. It is immutable.
 type questions struct {
-	of    model.EventVersion
-	pools []answer.PoolQuestion
+	of                 model.EventVersion
+	templateGeneration int64
+	pools              []answer.PoolQuestion
 	// leftOut names the pools whose workload is missing or is not as the set asks.
 	leftOut []string
 }
@@ -54,6 +55,26 @@ func (f *fitter) ask(key kinds.Key, q *questions) {
 	} else if !reflect.DeepEqual(f.asked[key], q) {
 		f.asked[key] = q
 		f.outdated.raise()
+	}
+}
+
+// retract takes back a set's answer if that is for another generation of its template.
+func (f *fitter) retract(key kinds.Key, of model.EventVersion, templateGeneration int64) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if q := f.asked[key]; q != nil && q.templateGeneration != templateGeneration {
+		delete(f.asked, key)
+		f.engine.SetPoolSetForecast(key, &model.Forecast{Of: of, Verdict: v1alpha1.VerdictUnknown, Message: "the fit of the new template is being worked out"})
+	}
+}
+
+// publish passes over an answer that has been retracted meanwhile.
+func (f *fitter) publish(key kinds.Key, q *questions, forecast *model.Forecast) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if latest := f.asked[key]; latest != nil && latest.templateGeneration == q.templateGeneration {
+		forecast.Of = q.of
+		f.engine.SetPoolSetForecast(key, forecast)
 	}
 }
 
@@ -87,8 +108,7 @@ func (f *fitter) round(ctx context.Context) {
 				forecast.Verdict = v1alpha1.VerdictUnknown
 				forecast.Message = "what the set asks for in " + condition.List(q.leftOut) + " has not been applied, and was not checked"
 			}
-			forecast.Of = q.of
-			f.engine.SetPoolSetForecast(key, forecast)
+			f.publish(key, q, forecast)
 		})
 	}
 }

@@ -43,7 +43,7 @@ func (p *pass) report(all []*outcome) {
 	}
 	// counted leaves out the pools that the set is ready without.
 	var counted []v1alpha1.PoolRollout
-	asked := &questions{of: p.version}
+	asked := &questions{of: p.version, templateGeneration: progress.TemplateGeneration}
 	for _, o := range all {
 		rollout := o.rollout()
 		progress.Pools = append(progress.Pools, rollout)
@@ -61,6 +61,7 @@ func (p *pass) report(all []*outcome) {
 	}
 	progress.Applied = p.applied(counted, all)
 	progress.Ready = ready(progress.Applied, counted)
+	p.fitter.retract(p.key, p.version, progress.TemplateGeneration)
 	p.engine.SetProgress(p.key, progress)
 	// The model may not show yet what this pass wrote. Another pass follows.
 	if p.writes == 0 {
