@@ -41,7 +41,7 @@ func rewrite[T any](stored *corev1.ConfigMap) (*corev1.ConfigMap, error) {
 
 // fixtures returns the ConfigMaps that releases have stored, as YAML.
 func fixtures(t testing.TB) (documents []string) {
-	for _, name := range []string{"format-1", "format-1-events"} {
+	for _, name := range []string{"format-1", "format-1-events", "format-1-poolsets"} {
 		text, err := os.ReadFile("testdata/" + name + ".yaml")
 		if err != nil {
 			t.Fatal(err)
