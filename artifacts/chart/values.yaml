@@ -14,6 +14,7 @@ controllers:
   node-pool-controller: true
   node-ipam-controller: false
   pod-binding-controller: false
+  pool-set-controller: false
   pool-autoscaler: false
   # These three need a cloud.provider that is a cloud. Never run them beside the cloud's own controller manager.
   cloud-node-controller: false

@@ -12,6 +12,7 @@ import (
 	"github.com/headroom-dev/headroom/internal/controller/nodepool"
 	"github.com/headroom-dev/headroom/internal/controller/podbinding"
 	"github.com/headroom-dev/headroom/internal/controller/poolautoscaler"
+	"github.com/headroom-dev/headroom/internal/controller/poolset"
 	"github.com/headroom-dev/headroom/internal/controller/scaleintent"
 	"github.com/headroom-dev/headroom/internal/model"
 	"github.com/headroom-dev/headroom/pkg/controller"
@@ -30,6 +31,7 @@ func Controllers() controller.Registry {
 		model.CloudNodeController:     cloudmanager.NodeDefinition(choice),
 		model.ServiceLBController:     cloudmanager.ServiceDefinition(choice),
 		model.NodeRouteController:     cloudmanager.RouteDefinition(choice),
+		model.PoolSetController:       poolset.Definition(),
 	}
 }
 

@@ -5,5 +5,6 @@ node-pool-controller: true
 node-route-controller: false
 pod-binding-controller: false
 pool-autoscaler: false
+pool-set-controller: false
 scale-intent-controller: true
 service-lb-controller: false
