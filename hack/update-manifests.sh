@@ -20,7 +20,7 @@ $apiserver roles list >"$out/chart/files/controllers.yaml"
 while IFS=: read -r controller _; do
   $apiserver roles --controllers="$controller" | tee "$out/rbac/$controller.yaml" >"$out/chart/files/$controller.yaml"
 done <"$out/chart/files/controllers.yaml"
-cp "$out"/rbac/{server,users,keda-scaler,*-provider}.yaml "$out/chart/files/"
+cp "$out"/rbac/{server,users,keda-scaler,static-pod-workers,*-provider}.yaml "$out/chart/files/"
 
 # A chart can read only its own files.
 cp -R "$out/monitoring" "$out/chart/files/"

@@ -36,6 +36,16 @@ data:
     if blocks.status == "False" and ((status.nodes or {}).pending or 0) > 0 then return {status = "Degraded", message = blocks.message} end
     return {status = "Healthy", message = blocks.message}
 
+  resource.customizations.health.headroom.dev_StaticPodSet: |
+    local conditions = {}
+    for _, c in ipairs((obj.status or {}).conditions or {}) do conditions[c.type] = c end
+    local records, upgraded = conditions.RecordsReadable, conditions.Upgraded
+    if records and records.status == "False" then return {status = "Degraded", message = records.message} end
+    if not upgraded then return {status = "Progressing", message = "waiting for Headroom"} end
+    -- A site that is offline must not hold up a sync.
+    local health = {Upgraded = "Healthy", NodesOffline = "Healthy", AwaitingApproval = "Suspended", RollingOut = "Progressing", Pending = "Progressing"}
+    return {status = health[upgraded.reason] or "Degraded", message = upgraded.message}
+
   resource.customizations.health.headroom.dev_ScaleIntent: |
     local conditions = {}
     for _, c in ipairs((obj.status or {}).conditions or {}) do conditions[c.type] = c end

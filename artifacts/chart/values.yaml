@@ -13,6 +13,9 @@ controllers:
   scale-intent-controller: true
   node-pool-controller: true
   node-ipam-controller: false
+  daemon-pod-updater-controller: false
+  # It comes with a namespace, the release's with "-workers" added, whose pods may change files on nodes.
+  static-pod-set-controller: false
   pod-binding-controller: false
   pool-autoscaler: false
 # Gives Headroom the right to patch KEDA's ScaledObjects, so that intents and events set their bounds.

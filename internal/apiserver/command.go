@@ -7,6 +7,7 @@ import (
 	cliflag "k8s.io/component-base/cli/flag"
 	_ "k8s.io/component-base/logs/json/register" // --logging-format=json
 
+	"github.com/headroom-dev/headroom/internal/controller/staticpodfile"
 	"github.com/headroom-dev/headroom/internal/model/duration"
 	"github.com/headroom-dev/headroom/internal/release/version"
 	"github.com/headroom-dev/headroom/pkg/controller"
@@ -42,7 +43,7 @@ func NewCommand(registry controller.Registry) *cobra.Command {
 		`"roles list" names every controller, and "roles inputs" prints the server's own rules for reading.`, options.printRoles)
 	roles.AddCommand(printing("list", "Print every controller's name, and whether it is on by default.", options.printControllers),
 		printing("inputs", "Print the cluster-wide rules that the server needs to read its inputs.", printInputRules))
-	command.AddCommand(roles)
+	command.AddCommand(roles, staticpodfile.Command())
 	cliflag.SetUsageAndHelpFunc(command, sections, 100)
 	return command
 }

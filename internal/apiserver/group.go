@@ -17,6 +17,7 @@ import (
 	"github.com/headroom-dev/headroom/pkg/registry/nodepool"
 	"github.com/headroom-dev/headroom/pkg/registry/scaleevent"
 	"github.com/headroom-dev/headroom/pkg/registry/scaleintent"
+	"github.com/headroom-dev/headroom/pkg/registry/staticpodset"
 )
 
 func apiGroup(objects *engine.Engine, access authorizer.Authorizer) *genericapiserver.APIGroupInfo {
@@ -31,6 +32,7 @@ func apiGroup(objects *engine.Engine, access authorizer.Authorizer) *genericapis
 		"capacityreviews": capacityreview.NewREST(objects),
 		"ipamallocations": ipamallocation.NewREST(objects),
 		"ipamranges":      ipamrange.NewREST(objects),
+		"staticpodsets":   staticpodset.NewREST(objects),
 		"scaleintents":    scaleintent.NewAuthorizingREST(objects, access),
 		"scaleevents":     scaleevent.NewREST(objects),
 	}

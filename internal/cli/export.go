@@ -41,8 +41,11 @@ func (s *session) declarations(ctx context.Context) (*unstructured.UnstructuredL
 		return nil, err
 	}
 	all := &unstructured.UnstructuredList{Object: map[string]any{"apiVersion": "v1", "kind": "List"}}
-	for _, resource := range []string{rangesResource, poolsResource, intentsResource, eventsResource} {
+	for _, resource := range []string{rangesResource, poolsResource, intentsResource, eventsResource, staticPodSetsResource} {
 		list, err := s.declared(ctx, resource)
+		if resource == staticPodSetsResource && s.exportsWithoutStaticPodSets(err) {
+			continue
+		}
 		if resource == eventsResource && apierrors.IsNotFound(err) {
 			continue // The server is from before there were any.
 		}
@@ -75,7 +78,11 @@ func (s *session) declarations(ctx context.Context) (*unstructured.UnstructuredL
 }
 
 func (s *session) declared(ctx context.Context, resource string) (*unstructured.UnstructuredList, error) {
-	list, err := s.answers.list(ctx, resource, "", onlyDeclared)
+	answers, err := s.answersFor(ctx, resource)
+	if err != nil {
+		return nil, err
+	}
+	list, err := answers.list(ctx, resource, "", onlyDeclared)
 	if err != nil {
 		return nil, err
 	}

@@ -20,7 +20,7 @@ import (
 
 const (
 	nodesResource = "nodes"
-	gettable      = "pools, ipam, ipamranges, intents, events or nodes"
+	gettable      = "pools, ipam, ipamranges, staticpodsets, intents, events or nodes"
 )
 
 // resourceNamed returns the resource that a word on the command line stands for, or "".
@@ -51,9 +51,9 @@ func (s *session) getCommand() *cobra.Command {
 	var selector string
 	var allNamespaces, noHeaders bool
 	command := &cobra.Command{
-		Use: "get pools|ipam|ipamranges|intents|events|nodes [NAME...]", Short: "List pools, pod ranges, intents, booked events or nodes, with or without a server",
+		Use: "get pools|ipam|ipamranges|staticpodsets|intents|events|nodes [NAME...]", Short: "List pools, pod ranges, intents, booked events or nodes, with or without a server",
 		Example:   "  kubectl headroom get pools -o wide\n  kubectl headroom get intents -A\n  kubectl headroom get nodes web   # the nodes of a pool",
-		ValidArgs: []string{"pools", "ipam", "ipamranges", "intents", "events", "nodes"},
+		ValidArgs: []string{"pools", "ipam", "ipamranges", "staticpodsets", "intents", "events", "nodes"},
 		// Checked here, a slip costs no read of the cluster.
 		Args: func(_ *cobra.Command, args []string) (err error) {
 			q, err = parseQuery(args, selector)
@@ -113,15 +113,19 @@ func parseQuery(args []string, selector string) (q query, err error) {
 
 // find returns one object for one name, as kubectl does, and otherwise a list.
 func (s *session) find(ctx context.Context, q query) (runtime.Object, error) {
+	answers, err := s.answersFor(ctx, q.resource)
+	if err != nil {
+		return nil, err
+	}
 	if len(q.names) == 0 {
-		return s.answers.list(ctx, q.resource, q.namespace, q.selector)
+		return answers.list(ctx, q.resource, q.namespace, q.selector)
 	}
 	var found []runtime.Object
 	for _, name := range q.names {
 		if q.resource == intentsResource {
 			name = s.findIntent(ctx, q.namespace, name)
 		}
-		object, err := s.answers.get(ctx, q.resource, q.namespace, name)
+		object, err := answers.get(ctx, q.resource, q.namespace, name)
 		if err != nil {
 			return nil, err
 		}

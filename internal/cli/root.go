@@ -91,6 +91,7 @@ func run(args []string, streams genericiooptions.IOStreams, clock clock.WithTick
 	cobra.CheckErr(root.RegisterFlagCompletionFunc("output", cobra.FixedCompletions([]string{"json", "yaml", "wide"}, cobra.ShellCompDirectiveNoFileComp)))
 	root.AddCommand(s.scaleCommand(), s.historyCommand(), s.undoCommand(), s.annotationsCommand(), s.whyCommand(), s.fitCommand(), s.whatIfCommand(),
 		s.costCommand(), s.reportCommand(), s.getCommand(), s.snapshotCommand(), s.exportCommand(), s.uninstallCommand(), s.doctorCommand())
+	root.AddCommand(s.upgradesCommand(), s.approveCommand())
 	duration.AcceptDays(root.PersistentFlags())
 	for _, command := range root.Commands() {
 		duration.AcceptDays(command.Flags())

@@ -22,6 +22,8 @@ import (
 var builtInControllers = controller.Registry{
 	model.ScaleIntentController:   {Aliases: []string{"scaleintent"}},
 	model.NodePoolController:      {Aliases: []string{"nodepool"}},
+	model.DaemonPodUpdater:        {Aliases: []string{"daemonpodupdater"}, OffByDefault: true},
+	model.StaticPodSetController:  {Aliases: []string{"yurtstaticset"}, OffByDefault: true},
 	model.NodeLifecycleController: {Aliases: []string{"cloud-node-lifecycle"}},
 	model.NodeIPAMController:      {Aliases: []string{"nodeipam"}, OffByDefault: true},
 	model.PodBindingController:    {Aliases: []string{"podbinding"}, OffByDefault: true},

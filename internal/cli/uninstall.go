@@ -71,11 +71,13 @@ func (s *session) removeInstallation(ctx context.Context, namespace string) erro
 		{rbac, "clusterrolebindings", "", "headroom:*"}, {rbac, "clusterroles", "", "headroom:*"},
 		{rbac, "rolebindings", metav1.NamespaceSystem, "headroom:*"}, {rbac, "roles", metav1.NamespaceSystem, "headroom:*"},
 		{rbac, "rolebindings", namespace, "headroom:*"}, {rbac, "roles", namespace, "headroom:*"},
+		{rbac, "rolebindings", namespace + install.WorkersSuffix, "headroom:*"}, {rbac, "roles", namespace + install.WorkersSuffix, "headroom:*"},
 		{"", "resourcequotas", namespace, install.Name},
 		{"", "serviceaccounts", namespace, install.Name}, {"", "secrets", namespace, "headroom-ca"}, {"coordination.k8s.io", "leases", namespace, install.Name},
 		{"", "configmaps", namespace, "headroom-versions headroom-identities-* " + install.Withdrawal},
 		// Any other namespace may hold more than Headroom.
 		{"", "namespaces", "", map[string]string{install.Namespace: namespace}[namespace]},
+		{"", "namespaces", "", map[string]string{install.Namespace: namespace + install.WorkersSuffix}[namespace]},
 	} {
 		resource := schema.GroupVersionResource{Group: step.group, Version: "v1", Resource: step.resource}
 		if err := s.eachObject(ctx, resource, step.namespace, func(object metav1.Object) error {

@@ -30,10 +30,14 @@ type Changes struct {
 	RangedByOthers sets.Set[string]
 	// Planned is set if the pools have a new plan, if only the same one again.
 	Planned bool
+	// StaticPodSets holds those whose declaration or progress has changed.
+	StaticPodSets sets.Set[string]
 }
 
 func noChanges() Changes {
 	return Changes{
+		StaticPodSets: sets.New[string](),
+
 		Pools: sets.New[string](), Allocations: sets.New[string](), Ranges: sets.New[string](), Nodes: sets.New[string](), RangedByOthers: sets.New[string](),
 		Intents: sets.New[types.NamespacedName](), Events: sets.New[types.NamespacedName](), Workloads: sets.New[string](),
 	}
@@ -51,6 +55,9 @@ type Cluster struct {
 	Network     Network
 	Scaling     Scaling
 	Catalog     Catalog
+
+	// StaticPodSets bear on nothing else in the model.
+	StaticPodSets Shelf[StaticPodSet]
 
 	unread   Unread
 	settings Settings
@@ -200,6 +207,7 @@ func (c *Cluster) NodeNames() sets.Set[string] { return sets.KeySet(c.members) }
 func (c *Cluster) Reconsider() {
 	c.changes = noChanges()
 	c.changes.Nodes = c.NodeNames()
+	c.changes.StaticPodSets = c.StaticPodSetNames()
 	c.touchAll()
 }
 

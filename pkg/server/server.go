@@ -12,6 +12,7 @@ import (
 	"github.com/headroom-dev/headroom/internal/controller/podbinding"
 	"github.com/headroom-dev/headroom/internal/controller/poolautoscaler"
 	"github.com/headroom-dev/headroom/internal/controller/scaleintent"
+	"github.com/headroom-dev/headroom/internal/controller/upgrades"
 	"github.com/headroom-dev/headroom/internal/model"
 	"github.com/headroom-dev/headroom/pkg/controller"
 )
@@ -24,6 +25,8 @@ func Controllers() controller.Registry {
 		model.NodeLifecycleController: nodelifecycle.Definition(choice),
 		model.ScaleIntentController:   scaleintent.Definition(),
 		model.NodePoolController:      nodepool.Definition(),
+		model.DaemonPodUpdater:        upgrades.DaemonSets(),
+		model.StaticPodSetController:  upgrades.StaticPodSets(),
 		model.NodeIPAMController:      nodeipam.Definition(),
 		model.PodBindingController:    podbinding.Definition(),
 	}

@@ -102,7 +102,7 @@ func TestRolesAndFlagsFollowTheControllers(t *testing.T) {
 	}
 	for _, role := range must(filepath.Glob(chart + "/files/*.yaml")) {
 		name := strings.TrimSuffix(filepath.Base(role), ".yaml")
-		if name == "server" || name == "users" || name == "controllers" || name == "keda-scaler" || strings.HasSuffix(name, "-provider") {
+		if name == "server" || name == "users" || name == "controllers" || name == "keda-scaler" || name == "static-pod-workers" || strings.HasSuffix(name, "-provider") {
 			continue
 		}
 		if _, err := render(t, chart, "controllers: {"+name+": true}"); err != nil {

@@ -9,6 +9,7 @@
 {{- if $on }}{{ $files = append $files $name }}{{ end }}
 {{- end }}
 {{- if (.Values.keda).enabled }}{{ $files = append $files "keda-scaler" }}{{ end }}
+{{- if get $controllers "static-pod-set-controller" }}{{ $files = append $files "static-pod-workers" }}{{ end }}
 {{- $provider := print .Values.cloud.provider "-provider" }}
 {{- if .Files.Get (printf "files/%s.yaml" $provider) }}{{ $files = append $files $provider }}{{ end }}
 {{- end }}

@@ -74,6 +74,10 @@ spec:
             {{- if not (include "headroom.portInArgs" .) }}
             - --secure-port={{ $port }}
             {{- end }}
+            {{- if get (.Values.controllers | default dict) "static-pod-set-controller" }}
+            - "--static-pod-worker-image={{ .Values.image.repository }}:{{ .Values.image.tag }}"
+            - --static-pod-worker-namespace=$(POD_NAMESPACE)-workers
+            {{- end }}
             {{- if .Values.tls.secretName }}
             - --tls-cert-file=/tls/tls.crt
             - --tls-private-key-file=/tls/tls.key

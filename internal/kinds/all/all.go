@@ -9,10 +9,11 @@ import (
 	"github.com/headroom-dev/headroom/internal/kinds/intent"
 	"github.com/headroom-dev/headroom/internal/kinds/ipam"
 	"github.com/headroom-dev/headroom/internal/kinds/pool"
+	"github.com/headroom-dev/headroom/internal/kinds/staticpodset"
 )
 
 // Kinds holds every kind that is derived from the model.
-var Kinds = []*kinds.Kind{pool.Kind, ipam.AllocationKind, ipam.RangeKind, intent.Kind, event.Kind}
+var Kinds = []*kinds.Kind{pool.Kind, ipam.AllocationKind, ipam.RangeKind, intent.Kind, event.Kind, staticpodset.Kind}
 
 // Named returns the kind with a plural name, such as "nodepools", or nil.
 func Named(plural string) *kinds.Kind {

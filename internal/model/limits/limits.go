@@ -75,6 +75,13 @@ var (
 	EventSteps         = limit(200_000_000, "steps for one ScaleEvent's verdict")
 )
 
+// The limits on a StaticPodSet.
+var (
+	// StaticPodBytes fits, as base64, in one variable of a worker's environment.
+	StaticPodBytes = limit(64<<10, "bytes in a static pod's file")
+	UpgradeListed  = limit(200, "nodes listed in a StaticPodSet's status")
+)
+
 // The limits on a quantity.
 var (
 	QuantityDigits   = limit(64, "digits in a quantity")

@@ -8,6 +8,8 @@ const (
 	Name = "headroom"
 	// Namespace is the default for --namespace.
 	Namespace = "headroom-system"
+	// WorkersSuffix makes, of that namespace's name, the name of the one for the pods that change nodes' files.
+	WorkersSuffix = "-workers"
 	// APIServiceName registers Headroom with the aggregator.
 	APIServiceName = "v1alpha1.headroom.dev"
 	// Withdrawal is a ConfigMap that, while it exists, has the controllers undo all that they have done.

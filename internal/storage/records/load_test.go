@@ -25,6 +25,8 @@ func TestFormat1MakesSense(t *testing.T) {
 		key, _ := keyOf(table, &stored[0])
 		subject := c.Scaling.Subject(key)
 		if loaded := map[string]bool{
+			"staticpodset": ptr.Deref(c.StaticPodSets.Get("", key.Name), model.StaticPodSet{}).Value != nil,
+
 			"scaleintent": c.Scaling.DeclaredIntent(key).Value != nil, "baseline": subject.State.Value != nil, "nodepool": c.Pools.Declared(key).Value != nil,
 			"ipamrange": c.Network.DeclaredRange(key).Value != nil, "scaling": c.ScalingState(key.Name).Value != nil,
 			"scaleevent": ptr.Deref(c.Scaling.ScaleEvents.Get(key.Namespace, key.Name), model.Event{}).Value != nil,

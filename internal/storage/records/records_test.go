@@ -41,7 +41,7 @@ func rewrite[T any](stored *corev1.ConfigMap) (*corev1.ConfigMap, error) {
 
 // fixtures returns the ConfigMaps that releases have stored, as YAML.
 func fixtures(t testing.TB) (documents []string) {
-	for _, name := range []string{"format-1", "format-1-events"} {
+	for _, name := range []string{"format-1", "format-1-events", "format-1-staticpodsets"} {
 		text, err := os.ReadFile("testdata/" + name + ".yaml")
 		if err != nil {
 			t.Fatal(err)
@@ -53,6 +53,8 @@ func fixtures(t testing.TB) (documents []string) {
 
 func TestFormat1OpensWhole(t *testing.T) {
 	tables := map[string]func(*corev1.ConfigMap) (*corev1.ConfigMap, error){
+		"staticpodset": rewrite[model.Declaration[v1alpha1.StaticPodSet]],
+
 		"scaleintent": rewrite[model.Declaration[v1alpha1.ScaleIntent]], "nodepool": rewrite[model.Declaration[v1alpha1.NodePool]],
 		"ipamrange": rewrite[model.Declaration[v1alpha1.IPAMRange]], "baseline": rewrite[model.IntentState], "scaling": rewrite[model.ScalingState],
 		"scaleevent": rewrite[model.Declaration[v1alpha1.ScaleEvent]],

@@ -43,6 +43,8 @@ func ForKind(kind schema.GroupVersionKind) interface{} {
 		return &headroomv1alpha1.NodePoolStatusApplyConfiguration{}
 	case v1alpha1.SchemeGroupVersion.WithKind("NodeTemplate"):
 		return &headroomv1alpha1.NodeTemplateApplyConfiguration{}
+	case v1alpha1.SchemeGroupVersion.WithKind("NodeUpgrade"):
+		return &headroomv1alpha1.NodeUpgradeApplyConfiguration{}
 	case v1alpha1.SchemeGroupVersion.WithKind("PoolAction"):
 		return &headroomv1alpha1.PoolActionApplyConfiguration{}
 	case v1alpha1.SchemeGroupVersion.WithKind("PoolAddition"):
@@ -79,8 +81,16 @@ func ForKind(kind schema.GroupVersionKind) interface{} {
 		return &headroomv1alpha1.ScheduleApplyConfiguration{}
 	case v1alpha1.SchemeGroupVersion.WithKind("Spare"):
 		return &headroomv1alpha1.SpareApplyConfiguration{}
+	case v1alpha1.SchemeGroupVersion.WithKind("StaticPodSet"):
+		return &headroomv1alpha1.StaticPodSetApplyConfiguration{}
+	case v1alpha1.SchemeGroupVersion.WithKind("StaticPodSetSpec"):
+		return &headroomv1alpha1.StaticPodSetSpecApplyConfiguration{}
+	case v1alpha1.SchemeGroupVersion.WithKind("StaticPodSetStatus"):
+		return &headroomv1alpha1.StaticPodSetStatusApplyConfiguration{}
 	case v1alpha1.SchemeGroupVersion.WithKind("TargetRef"):
 		return &headroomv1alpha1.TargetRefApplyConfiguration{}
+	case v1alpha1.SchemeGroupVersion.WithKind("UpgradeStrategy"):
+		return &headroomv1alpha1.UpgradeStrategyApplyConfiguration{}
 
 	}
 	return nil

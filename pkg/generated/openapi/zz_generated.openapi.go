@@ -62,6 +62,7 @@ func GetOpenAPIDefinitions(ref common.ReferenceCallback) map[string]common.OpenA
 		v1alpha1.NodeSet{}.OpenAPIModelName():                          schema_pkg_apis_headroom_v1alpha1_NodeSet(ref),
 		v1alpha1.NodeSum{}.OpenAPIModelName():                          schema_pkg_apis_headroom_v1alpha1_NodeSum(ref),
 		v1alpha1.NodeTemplate{}.OpenAPIModelName():                     schema_pkg_apis_headroom_v1alpha1_NodeTemplate(ref),
+		v1alpha1.NodeUpgrade{}.OpenAPIModelName():                      schema_pkg_apis_headroom_v1alpha1_NodeUpgrade(ref),
 		v1alpha1.NodeUse{}.OpenAPIModelName():                          schema_pkg_apis_headroom_v1alpha1_NodeUse(ref),
 		v1alpha1.PoolAction{}.OpenAPIModelName():                       schema_pkg_apis_headroom_v1alpha1_PoolAction(ref),
 		v1alpha1.PoolAddition{}.OpenAPIModelName():                     schema_pkg_apis_headroom_v1alpha1_PoolAddition(ref),
@@ -95,9 +96,14 @@ func GetOpenAPIDefinitions(ref common.ReferenceCallback) map[string]common.OpenA
 		v1alpha1.Schedule{}.OpenAPIModelName():                         schema_pkg_apis_headroom_v1alpha1_Schedule(ref),
 		v1alpha1.Spare{}.OpenAPIModelName():                            schema_pkg_apis_headroom_v1alpha1_Spare(ref),
 		v1alpha1.StatefulClaims{}.OpenAPIModelName():                   schema_pkg_apis_headroom_v1alpha1_StatefulClaims(ref),
+		v1alpha1.StaticPodSet{}.OpenAPIModelName():                     schema_pkg_apis_headroom_v1alpha1_StaticPodSet(ref),
+		v1alpha1.StaticPodSetList{}.OpenAPIModelName():                 schema_pkg_apis_headroom_v1alpha1_StaticPodSetList(ref),
+		v1alpha1.StaticPodSetSpec{}.OpenAPIModelName():                 schema_pkg_apis_headroom_v1alpha1_StaticPodSetSpec(ref),
+		v1alpha1.StaticPodSetStatus{}.OpenAPIModelName():               schema_pkg_apis_headroom_v1alpha1_StaticPodSetStatus(ref),
 		v1alpha1.TargetRef{}.OpenAPIModelName():                        schema_pkg_apis_headroom_v1alpha1_TargetRef(ref),
 		v1alpha1.UnplaceablePods{}.OpenAPIModelName():                  schema_pkg_apis_headroom_v1alpha1_UnplaceablePods(ref),
 		v1alpha1.UnpricedNodes{}.OpenAPIModelName():                    schema_pkg_apis_headroom_v1alpha1_UnpricedNodes(ref),
+		v1alpha1.UpgradeStrategy{}.OpenAPIModelName():                  schema_pkg_apis_headroom_v1alpha1_UpgradeStrategy(ref),
 		v1alpha1.WorkloadFit{}.OpenAPIModelName():                      schema_pkg_apis_headroom_v1alpha1_WorkloadFit(ref),
 		v1.ContainerResourceMetricSource{}.OpenAPIModelName():          schema_k8sio_api_autoscaling_v1_ContainerResourceMetricSource(ref),
 		v1.ContainerResourceMetricStatus{}.OpenAPIModelName():          schema_k8sio_api_autoscaling_v1_ContainerResourceMetricStatus(ref),
@@ -3313,6 +3319,44 @@ func schema_pkg_apis_headroom_v1alpha1_NodeTemplate(ref common.ReferenceCallback
 	}
 }
 
+func schema_pkg_apis_headroom_v1alpha1_NodeUpgrade(ref common.ReferenceCallback) common.OpenAPIDefinition {
+	return common.OpenAPIDefinition{
+		Schema: spec.Schema{
+			SchemaProps: spec.SchemaProps{
+				Description: "NodeUpgrade says where one node stands in an upgrade.",
+				Type:        []string{"object"},
+				Properties: map[string]spec.Schema{
+					"name": {
+						SchemaProps: spec.SchemaProps{
+							Description: "name is the node's.",
+							Default:     "",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+					"state": {
+						SchemaProps: spec.SchemaProps{
+							Description: "state is where it stands.\n\nPossible enum values:\n - `\"AwaitingApproval\"` means that the node's owner has not approved the revision.\n - `\"Contested\"` means that another set claims the same pod on the node, so neither touches it.\n - `\"Failed\"` means that the upgrade could not be made, or was rolled back.\n - `\"Lost\"` means that the node stopped being ready soon after its upgrade.\n - `\"Offline\"` means that the node is not ready, and is passed over until it is.\n - `\"RollingBack\"` means that the old file is being put back.\n - `\"Upgraded\"` means that the node has the revision.\n - `\"Upgrading\"` means that the pod is being replaced, or that the new one is not available.\n - `\"Waiting\"` means that the node waits for its turn.",
+							Default:     "",
+							Type:        []string{"string"},
+							Format:      "",
+							Enum:        []interface{}{"AwaitingApproval", "Contested", "Failed", "Lost", "Offline", "RollingBack", "Upgraded", "Upgrading", "Waiting"},
+						},
+					},
+					"message": {
+						SchemaProps: spec.SchemaProps{
+							Description: "message explains the state.",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+				},
+				Required: []string{"name", "state"},
+			},
+		},
+	}
+}
+
 func schema_pkg_apis_headroom_v1alpha1_NodeUse(ref common.ReferenceCallback) common.OpenAPIDefinition {
 	return common.OpenAPIDefinition{
 		Schema: spec.Schema{
@@ -5182,6 +5226,248 @@ func schema_pkg_apis_headroom_v1alpha1_StatefulClaims(ref common.ReferenceCallba
 	}
 }
 
+func schema_pkg_apis_headroom_v1alpha1_StaticPodSet(ref common.ReferenceCallback) common.OpenAPIDefinition {
+	return common.OpenAPIDefinition{
+		Schema: spec.Schema{
+			SchemaProps: spec.SchemaProps{
+				Description: "StaticPodSet upgrades a static pod on the nodes that already run it, by replacing its file. Whoever may write one is root on those nodes. Deleting it leaves the files as they are.",
+				Type:        []string{"object"},
+				Properties: map[string]spec.Schema{
+					"kind": {
+						SchemaProps: spec.SchemaProps{
+							Description: "Kind is a string value representing the REST resource this object represents. Servers may infer this from the endpoint the client submits requests to. Cannot be updated. In CamelCase. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+					"apiVersion": {
+						SchemaProps: spec.SchemaProps{
+							Description: "APIVersion defines the versioned schema of this representation of an object. Servers should convert recognized schemas to the latest internal value, and may reject unrecognized values. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+					"metadata": {
+						SchemaProps: spec.SchemaProps{
+							Description: "metadata is the standard object metadata.",
+							Default:     map[string]interface{}{},
+							Ref:         ref(metav1.ObjectMeta{}.OpenAPIModelName()),
+						},
+					},
+					"spec": {
+						SchemaProps: spec.SchemaProps{
+							Description: "spec says what the static pod should be, and how nodes come to have it.",
+							Default:     map[string]interface{}{},
+							Ref:         ref(v1alpha1.StaticPodSetSpec{}.OpenAPIModelName()),
+						},
+					},
+					"status": {
+						SchemaProps: spec.SchemaProps{
+							Description: "status says how far the upgrade has come.",
+							Default:     map[string]interface{}{},
+							Ref:         ref(v1alpha1.StaticPodSetStatus{}.OpenAPIModelName()),
+						},
+					},
+				},
+				Required: []string{"spec"},
+			},
+		},
+		Dependencies: []string{
+			v1alpha1.StaticPodSetSpec{}.OpenAPIModelName(), v1alpha1.StaticPodSetStatus{}.OpenAPIModelName(), metav1.ObjectMeta{}.OpenAPIModelName()},
+	}
+}
+
+func schema_pkg_apis_headroom_v1alpha1_StaticPodSetList(ref common.ReferenceCallback) common.OpenAPIDefinition {
+	return common.OpenAPIDefinition{
+		Schema: spec.Schema{
+			SchemaProps: spec.SchemaProps{
+				Description: "StaticPodSetList is a list of StaticPodSets.",
+				Type:        []string{"object"},
+				Properties: map[string]spec.Schema{
+					"kind": {
+						SchemaProps: spec.SchemaProps{
+							Description: "Kind is a string value representing the REST resource this object represents. Servers may infer this from the endpoint the client submits requests to. Cannot be updated. In CamelCase. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+					"apiVersion": {
+						SchemaProps: spec.SchemaProps{
+							Description: "APIVersion defines the versioned schema of this representation of an object. Servers should convert recognized schemas to the latest internal value, and may reject unrecognized values. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+					"metadata": {
+						SchemaProps: spec.SchemaProps{
+							Description: "metadata is the standard list metadata.",
+							Default:     map[string]interface{}{},
+							Ref:         ref(metav1.ListMeta{}.OpenAPIModelName()),
+						},
+					},
+					"items": {
+						SchemaProps: spec.SchemaProps{
+							Description: "items are the StaticPodSets, in order of name.",
+							Type:        []string{"array"},
+							Items: &spec.SchemaOrArray{
+								Schema: &spec.Schema{
+									SchemaProps: spec.SchemaProps{
+										Ref: ref(v1alpha1.StaticPodSet{}.OpenAPIModelName()),
+									},
+								},
+							},
+						},
+					},
+				},
+				Required: []string{"items"},
+			},
+		},
+		Dependencies: []string{
+			v1alpha1.StaticPodSet{}.OpenAPIModelName(), metav1.ListMeta{}.OpenAPIModelName()},
+	}
+}
+
+func schema_pkg_apis_headroom_v1alpha1_StaticPodSetSpec(ref common.ReferenceCallback) common.OpenAPIDefinition {
+	return common.OpenAPIDefinition{
+		Schema: spec.Schema{
+			SchemaProps: spec.SchemaProps{
+				Description: "StaticPodSetSpec describes a static pod and its upgrades.",
+				Type:        []string{"object"},
+				Properties: map[string]spec.Schema{
+					"template": {
+						SchemaProps: spec.SchemaProps{
+							Description: "template is the whole of the new file. Its metadata.namespace is required, and its metadata.name defaults to the set's name. Together they say which static pod is meant, and they cannot change.",
+							Default:     map[string]interface{}{},
+							Ref:         ref(corev1.PodTemplateSpec{}.OpenAPIModelName()),
+						},
+					},
+					"staticPodManifest": {
+						SchemaProps: spec.SchemaProps{
+							Description: "staticPodManifest is the name of the pod's file in the kubelet's directory, with or without \".yaml\". Without it, the file is found by the pod that it defines.",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+					"nodeSelector": {
+						SchemaProps: spec.SchemaProps{
+							Description: "nodeSelector narrows the set to some of the nodes that run the pod.",
+							Ref:         ref(metav1.LabelSelector{}.OpenAPIModelName()),
+						},
+					},
+					"upgradeStrategy": {
+						SchemaProps: spec.SchemaProps{
+							Description: "upgradeStrategy says when each node is upgraded.",
+							Default:     map[string]interface{}{},
+							Ref:         ref(v1alpha1.UpgradeStrategy{}.OpenAPIModelName()),
+						},
+					},
+					"minReadySeconds": {
+						SchemaProps: spec.SchemaProps{
+							Description: "minReadySeconds is how long the new pod must stay ready for its upgrade to count. The default is 10.",
+							Type:        []string{"integer"},
+							Format:      "int32",
+						},
+					},
+					"progressDeadlineSeconds": {
+						SchemaProps: spec.SchemaProps{
+							Description: "progressDeadlineSeconds is how long the new pod has to become ready, from when its file is replaced. After that the old file is put back. The default is 300.",
+							Type:        []string{"integer"},
+							Format:      "int32",
+						},
+					},
+				},
+				Required: []string{"template"},
+			},
+		},
+		Dependencies: []string{
+			v1alpha1.UpgradeStrategy{}.OpenAPIModelName(), corev1.PodTemplateSpec{}.OpenAPIModelName(), metav1.LabelSelector{}.OpenAPIModelName()},
+	}
+}
+
+func schema_pkg_apis_headroom_v1alpha1_StaticPodSetStatus(ref common.ReferenceCallback) common.OpenAPIDefinition {
+	return common.OpenAPIDefinition{
+		Schema: spec.Schema{
+			SchemaProps: spec.SchemaProps{
+				Description: "StaticPodSetStatus says how far an upgrade has come. The counts are absent while they are not known.",
+				Type:        []string{"object"},
+				Properties: map[string]spec.Schema{
+					"revision": {
+						SchemaProps: spec.SchemaProps{
+							Description: "revision is a hash of the template. A node's owner approves one revision.",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+					"totalNumber": {
+						SchemaProps: spec.SchemaProps{
+							Description: "totalNumber counts the set's nodes.",
+							Type:        []string{"integer"},
+							Format:      "int32",
+						},
+					},
+					"readyNumber": {
+						SchemaProps: spec.SchemaProps{
+							Description: "readyNumber counts those that are ready, and whose pod is, at any revision.",
+							Type:        []string{"integer"},
+							Format:      "int32",
+						},
+					},
+					"upgradedNumber": {
+						SchemaProps: spec.SchemaProps{
+							Description: "upgradedNumber counts those whose upgrade to this revision has succeeded.",
+							Type:        []string{"integer"},
+							Format:      "int32",
+						},
+					},
+					"nodes": {
+						VendorExtensible: spec.VendorExtensible{
+							Extensions: spec.Extensions{
+								"x-kubernetes-list-type": "atomic",
+							},
+						},
+						SchemaProps: spec.SchemaProps{
+							Description: "nodes holds the nodes that are not upgraded, those that most need attention first. It holds at most 200.",
+							Type:        []string{"array"},
+							Items: &spec.SchemaOrArray{
+								Schema: &spec.Schema{
+									SchemaProps: spec.SchemaProps{
+										Ref: ref(v1alpha1.NodeUpgrade{}.OpenAPIModelName()),
+									},
+								},
+							},
+						},
+					},
+					"conditions": {
+						VendorExtensible: spec.VendorExtensible{
+							Extensions: spec.Extensions{
+								"x-kubernetes-list-map-keys": []interface{}{
+									"type",
+								},
+								"x-kubernetes-list-type":       "map",
+								"x-kubernetes-patch-merge-key": "type",
+								"x-kubernetes-patch-strategy":  "merge",
+							},
+						},
+						SchemaProps: spec.SchemaProps{
+							Description: "conditions holds Upgraded. RecordsReadable is there only while it is False.",
+							Type:        []string{"array"},
+							Items: &spec.SchemaOrArray{
+								Schema: &spec.Schema{
+									SchemaProps: spec.SchemaProps{
+										Ref: ref(metav1.Condition{}.OpenAPIModelName()),
+									},
+								},
+							},
+						},
+					},
+				},
+			},
+		},
+		Dependencies: []string{
+			v1alpha1.NodeUpgrade{}.OpenAPIModelName(), metav1.Condition{}.OpenAPIModelName()},
+	}
+}
+
 func schema_pkg_apis_headroom_v1alpha1_TargetRef(ref common.ReferenceCallback) common.OpenAPIDefinition {
 	return common.OpenAPIDefinition{
 		Schema: spec.Schema{
@@ -5296,6 +5582,35 @@ func schema_pkg_apis_headroom_v1alpha1_UnpricedNodes(ref common.ReferenceCallbac
 				Required: []string{"capacityType", "nodes"},
 			},
 		},
+	}
+}
+
+func schema_pkg_apis_headroom_v1alpha1_UpgradeStrategy(ref common.ReferenceCallback) common.OpenAPIDefinition {
+	return common.OpenAPIDefinition{
+		Schema: spec.Schema{
+			SchemaProps: spec.SchemaProps{
+				Description: "UpgradeStrategy says when each node is upgraded.",
+				Type:        []string{"object"},
+				Properties: map[string]spec.Schema{
+					"type": {
+						SchemaProps: spec.SchemaProps{
+							Description: "type is AdvancedRollingUpdate, which is the default, or OTA.\n\nPossible enum values:\n - `\"AdvancedRollingUpdate\"` takes the ready nodes a few at a time, and the others when they return.\n - `\"OTA\"` takes each node once its owner has approved the revision.",
+							Type:        []string{"string"},
+							Format:      "",
+							Enum:        []interface{}{"AdvancedRollingUpdate", "OTA"},
+						},
+					},
+					"maxUnavailable": {
+						SchemaProps: spec.SchemaProps{
+							Description: "maxUnavailable is the budget of a rolling update: a number of nodes, or a percentage of the set's nodes, which is rounded up. The default is \"10%\".",
+							Ref:         ref(intstr.IntOrString{}.OpenAPIModelName()),
+						},
+					},
+				},
+			},
+		},
+		Dependencies: []string{
+			intstr.IntOrString{}.OpenAPIModelName()},
 	}
 }
 

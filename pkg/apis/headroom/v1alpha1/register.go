@@ -30,6 +30,7 @@ func addKnownTypes(scheme *runtime.Scheme) error {
 		&NodePool{}, &NodePoolList{},
 		&IPAMAllocation{}, &IPAMAllocationList{},
 		&IPAMRange{}, &IPAMRangeList{},
+		&StaticPodSet{}, &StaticPodSetList{},
 		&ScaleIntent{}, &ScaleIntentList{},
 		&ScaleEvent{}, &ScaleEventList{},
 		&NodePoolNodes{}, &FitReview{}, &CapacityReview{},

@@ -204,6 +204,11 @@ func (in NodeTemplate) OpenAPIModelName() string {
 }
 
 // OpenAPIModelName returns the OpenAPI model name for this type.
+func (in NodeUpgrade) OpenAPIModelName() string {
+	return "com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.NodeUpgrade"
+}
+
+// OpenAPIModelName returns the OpenAPI model name for this type.
 func (in NodeUse) OpenAPIModelName() string {
 	return "com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.NodeUse"
 }
@@ -369,6 +374,26 @@ func (in StatefulClaims) OpenAPIModelName() string {
 }
 
 // OpenAPIModelName returns the OpenAPI model name for this type.
+func (in StaticPodSet) OpenAPIModelName() string {
+	return "com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.StaticPodSet"
+}
+
+// OpenAPIModelName returns the OpenAPI model name for this type.
+func (in StaticPodSetList) OpenAPIModelName() string {
+	return "com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.StaticPodSetList"
+}
+
+// OpenAPIModelName returns the OpenAPI model name for this type.
+func (in StaticPodSetSpec) OpenAPIModelName() string {
+	return "com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.StaticPodSetSpec"
+}
+
+// OpenAPIModelName returns the OpenAPI model name for this type.
+func (in StaticPodSetStatus) OpenAPIModelName() string {
+	return "com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.StaticPodSetStatus"
+}
+
+// OpenAPIModelName returns the OpenAPI model name for this type.
 func (in TargetRef) OpenAPIModelName() string {
 	return "com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.TargetRef"
 }
@@ -381,6 +406,11 @@ func (in UnplaceablePods) OpenAPIModelName() string {
 // OpenAPIModelName returns the OpenAPI model name for this type.
 func (in UnpricedNodes) OpenAPIModelName() string {
 	return "com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.UnpricedNodes"
+}
+
+// OpenAPIModelName returns the OpenAPI model name for this type.
+func (in UpgradeStrategy) OpenAPIModelName() string {
+	return "com.github.headroom-dev.headroom.pkg.apis.headroom.v1alpha1.UpgradeStrategy"
 }
 
 // OpenAPIModelName returns the OpenAPI model name for this type.

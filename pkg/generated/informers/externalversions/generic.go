@@ -50,6 +50,8 @@ func (f *sharedInformerFactory) ForResource(resource schema.GroupVersionResource
 		return &genericInformer{resource: resource.GroupResource(), informer: f.Headroom().V1alpha1().ScaleEvents().Informer()}, nil
 	case v1alpha1.SchemeGroupVersion.WithResource("scaleintents"):
 		return &genericInformer{resource: resource.GroupResource(), informer: f.Headroom().V1alpha1().ScaleIntents().Informer()}, nil
+	case v1alpha1.SchemeGroupVersion.WithResource("staticpodsets"):
+		return &genericInformer{resource: resource.GroupResource(), informer: f.Headroom().V1alpha1().StaticPodSets().Informer()}, nil
 
 	}
 

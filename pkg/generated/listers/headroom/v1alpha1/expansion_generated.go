@@ -32,3 +32,7 @@ type ScaleIntentListerExpansion interface{}
 // ScaleIntentNamespaceListerExpansion allows custom methods to be added to
 // ScaleIntentNamespaceLister.
 type ScaleIntentNamespaceListerExpansion interface{}
+
+// StaticPodSetListerExpansion allows custom methods to be added to
+// StaticPodSetLister.
+type StaticPodSetListerExpansion interface{}

@@ -21,6 +21,8 @@ type Interface interface {
 	ScaleEvents() TypedScaleEventInformer
 	// ScaleIntents returns a ScaleIntentInformer.
 	ScaleIntents() TypedScaleIntentInformer
+	// StaticPodSets returns a StaticPodSetInformer.
+	StaticPodSets() TypedStaticPodSetInformer
 }
 
 type version struct {
@@ -57,4 +59,9 @@ func (v *version) ScaleEvents() TypedScaleEventInformer {
 // ScaleIntents returns a TypedScaleIntentInformer.
 func (v *version) ScaleIntents() TypedScaleIntentInformer {
 	return &scaleIntentInformer{factory: v.factory, namespace: v.namespace, tweakListOptions: v.tweakListOptions}
+}
+
+// StaticPodSets returns a TypedStaticPodSetInformer.
+func (v *version) StaticPodSets() TypedStaticPodSetInformer {
+	return &staticPodSetInformer{factory: v.factory, tweakListOptions: v.tweakListOptions}
 }

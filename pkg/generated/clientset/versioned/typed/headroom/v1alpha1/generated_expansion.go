@@ -18,3 +18,5 @@ type NodePoolExpansion interface{}
 type ScaleEventExpansion interface{}
 
 type ScaleIntentExpansion interface{}
+
+type StaticPodSetExpansion interface{}

@@ -22,6 +22,7 @@ type HeadroomV1alpha1Interface interface {
 	NodePoolsGetter
 	ScaleEventsGetter
 	ScaleIntentsGetter
+	StaticPodSetsGetter
 }
 
 // HeadroomV1alpha1Client is used to interact with features provided by the headroom.dev group.
@@ -55,6 +56,10 @@ func (c *HeadroomV1alpha1Client) ScaleEvents(namespace string) ScaleEventInterfa
 
 func (c *HeadroomV1alpha1Client) ScaleIntents(namespace string) ScaleIntentInterface {
 	return newScaleIntents(c, namespace)
+}
+
+func (c *HeadroomV1alpha1Client) StaticPodSets() StaticPodSetInterface {
+	return newStaticPodSets(c)
 }
 
 // NewForConfig creates a new HeadroomV1alpha1Client for the given config.

@@ -43,6 +43,10 @@ func (c *FakeHeadroomV1alpha1) ScaleIntents(namespace string) v1alpha1.ScaleInte
 	return newFakeScaleIntents(c, namespace)
 }
 
+func (c *FakeHeadroomV1alpha1) StaticPodSets() v1alpha1.StaticPodSetInterface {
+	return newFakeStaticPodSets(c)
+}
+
 // RESTClient returns a RESTClient that is used to communicate
 // with API server by this client implementation.
 func (c *FakeHeadroomV1alpha1) RESTClient() rest.Interface {
