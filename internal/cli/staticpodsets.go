@@ -7,11 +7,13 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/headroom-dev/headroom/internal/kinds/staticpodset"
 	"github.com/headroom-dev/headroom/internal/model"
 	"github.com/headroom-dev/headroom/internal/sim/rollout"
 	"github.com/headroom-dev/headroom/internal/storage/records"
+	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
 )
 
 const staticPodSetsResource = "staticpodsets"
@@ -46,8 +48,15 @@ func (s *session) exportsWithoutStaticPodSets(err error) bool {
 
 // diagnoseStaticPodSets says nothing where there are none, or the caller is no administrator.
 func (s *session) diagnoseStaticPodSets(ctx context.Context, d *diagnoses) {
-	list, err := s.api.StaticPodSets().List(ctx, metav1.ListOptions{})
-	if err != nil || len(list.Items) == 0 {
+	var list v1alpha1.StaticPodSetList
+	served, err := s.dynamic.Resource(v1alpha1.SchemeGroupVersion.WithResource(staticPodSetsResource)).List(ctx, metav1.ListOptions{})
+	if err == nil {
+		err = runtime.DefaultUnstructuredConverter.FromUnstructured(served.UnstructuredContent(), &list)
+	}
+	if err != nil && !apierrors.IsForbidden(err) && !apierrors.IsNotFound(err) {
+		d.add(staticPodSetsResource, checkFailed, "%v", err)
+	}
+	if len(list.Items) == 0 {
 		return
 	}
 	d.add(staticPodSetsResource, checkOK, "%d served", len(list.Items))

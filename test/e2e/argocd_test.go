@@ -89,7 +89,7 @@ func previewed(t *testing.T, manifest string) *unstructured.Unstructured {
 func TestArgoCDHealth(t *testing.T) {
 	ns, intent := tightService(t)
 	const future = `selector: {}, start: "2099-01-01T00:00:00Z", end: "2100-01-01T00:00:00Z", `
-	for _, kind := range []string{"NodePool", "IPAMRange", "ScaleIntent", "ScaleEvent"} {
+	for _, kind := range []string{"NodePool", "IPAMRange", "StaticPodSet", "ScaleIntent", "ScaleEvent"} {
 		bare := healthOf(t, &unstructured.Unstructured{Object: map[string]any{"apiVersion": "headroom.dev/v1alpha1", "kind": kind, "metadata": map[string]any{}}})
 		equal(t, "whether a "+kind+" with no status is Degraded", strings.HasPrefix(bare, "Degraded"), false)
 	}

@@ -73,6 +73,8 @@ func namespace(t *testing.T) string {
 }
 
 var resources = map[string]string{
+	"staticpodset": "staticpodsets.v1alpha1.headroom.dev",
+
 	"pool": "nodepools.v1alpha1.headroom.dev", "ipam": "ipamallocations.v1alpha1.headroom.dev",
 	"range": "ipamranges.v1alpha1.headroom.dev", "intent": "scaleintents.v1alpha1.headroom.dev",
 	"scaleevent": "scaleevents.v1alpha1.headroom.dev", "scaledobject": "scaledobjects.v1alpha1.keda.sh",

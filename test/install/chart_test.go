@@ -111,6 +111,22 @@ func TestRolesAndFlagsFollowTheControllers(t *testing.T) {
 	}
 }
 
+func TestChartGivesStaticPodWorkersANamespace(t *testing.T) {
+	needHelm(t)
+	const on = "controllers: {static-pod-set-controller: true}"
+	for values, want := range map[string]bool{"": false, on: true, on + "\nreadOnly: true": false} {
+		all := objects(must(render(t, chart, values, "--namespace=ops")))
+		binding := all["RoleBinding/headroom:static-pod-workers"]
+		if got := all["Namespace/ops-workers"] != nil && binding != nil && binding.GetNamespace() == "ops-workers"; got != want {
+			t.Errorf("with %q, the right to make workers is %v", values, got)
+		}
+	}
+	const flags = "--static-pod-worker-image=headroom:dev --static-pod-worker-namespace=$(POD_NAMESPACE)-workers"
+	if got := field(must(render(t, chart, on)), "CONTAINER.args[*]"); !strings.Contains(got, flags) {
+		t.Errorf("the flags are %s", got)
+	}
+}
+
 func TestChartValues(t *testing.T) {
 	needHelm(t)
 	const port, flags, quota = "CONTAINER.ports[0].containerPort", "CONTAINER.args[4:]", "ResourceQuota.spec.hard.pods"

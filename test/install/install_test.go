@@ -170,6 +170,8 @@ func TestInstallAndUninstall(t *testing.T) {
   spec: {selector: {}, end: "2100-01-01T00:00:00Z", maxReplicas: "200%"}}`, "apply", "-f", "-"))
 	i.expect(state, "8 40/any")
 
+	i.kubectl("apply -f artifacts/rbac/static-pod-workers.yaml -f artifacts/examples/staticpodset.yaml")
+
 	// No autoscaler runs, so this drain stays under way.
 	i.kubectl("annotate node n headroom.dev/draining=true")
 	if out, err := i.Kubectl(t.Context(), "", "headroom", "uninstall", "--timeout=3s"); err == nil || !strings.Contains(out, "nodes/n") {
@@ -182,6 +184,10 @@ func TestInstallAndUninstall(t *testing.T) {
 		t.Errorf("the APIService did not go first:\n%s", out)
 	}
 	i.expect(state, "2 10/r7")
+	i.expect("get configmaps -A -l headroom.dev/record=staticpodset -o name", "")
+	if !strings.Contains(out, "Deleting namespaces/headroom-system-workers") {
+		t.Errorf("the workers' namespace is left:\n%s", out)
+	}
 	if left := i.kubectl("get apiservices,clusterroles,clusterrolebindings,roles,rolebindings,deployments,resourcequotas,secrets -A -o name"); strings.Contains(left, "headroom") {
 		t.Errorf("something is left:\n%s", left)
 	}

@@ -69,3 +69,14 @@ rules:
   - apiGroups: [headroom.dev]
     resources: [capacityreviews, fitreviews]
     verbs: [create]
+---
+# For cluster administrators only: whoever may write a StaticPodSet is root on the nodes.
+# No other role reads them, since a static pod's template is where its secrets are.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: headroom:static-pod-admin
+rules:
+  - apiGroups: [headroom.dev]
+    resources: [staticpodsets]
+    verbs: [get, list, watch, create, update, patch, delete, deletecollection]

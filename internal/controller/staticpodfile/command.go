@@ -21,13 +21,13 @@ const (
 )
 
 // Invocation returns the arguments and the environment that have the server's program do a task in a directory.
-// The file's name, which may be empty, and its new content count only in an install.
-func Invocation(task rollout.Task, dir, file string, content []byte) ([]string, []corev1.EnvVar) {
+// The file's new content counts only in an install.
+func Invocation(task rollout.Task, dir string, content []byte) ([]string, []corev1.EnvVar) {
 	args := []string{commandName, string(task.Step), dir, task.StaticPod().String()}
 	if task.Step == rollout.Rollback {
 		return append(args, "--revision="+task.Revision), nil
 	}
-	return append(args, "--file="+file), []corev1.EnvVar{{Name: manifestVariable, Value: base64.StdEncoding.EncodeToString(content)}}
+	return append(args, "--file="+task.File), []corev1.EnvVar{{Name: manifestVariable, Value: base64.StdEncoding.EncodeToString(content)}}
 }
 
 // Command returns the subcommand that a worker runs. Users have no call for it.

@@ -58,15 +58,13 @@ func (f *workerFlags) worker(order rollout.Order) (*corev1.Pod, error) {
 	if err != nil {
 		return nil, err
 	}
-	var file string
 	var manifest []byte
 	if order.Set != nil {
-		file = order.Set.Spec.StaticPodManifest
 		if manifest, err = upgrade.Manifest(order.Set); err != nil {
 			return nil, err
 		}
 	}
-	args, env := staticpodfile.Invocation(order.Task, mountPath, file, manifest)
+	args, env := staticpodfile.Invocation(order.Task, mountPath, manifest)
 	return &corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{Namespace: f.namespace, Name: workerName(order),
 			Labels: map[string]string{stepLabel: string(order.Step)}, Annotations: map[string]string{rollout.TaskAnnotation: string(task)}},

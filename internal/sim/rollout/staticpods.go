@@ -96,7 +96,8 @@ func (p StaticPods) Plan(c Cluster) StaticPlan {
 	for pod, all := range judges {
 		for _, j := range all {
 			for _, node := range j.choose() {
-				plan.Create = append(plan.Create, Order{Task{Format: taskFormat, Step: Install, Namespace: pod.Namespace, Name: pod.Name, Revision: j.revision}, node.Name, j.set})
+				task := Task{Format: taskFormat, Step: Install, Namespace: pod.Namespace, Name: pod.Name, Revision: j.revision, File: j.set.Spec.StaticPodManifest}
+				plan.Create = append(plan.Create, Order{task, node.Name, j.set})
 			}
 			plan.Progress[j.set.Name] = j.progress(fmt.Sprintf("no node that the set selects runs the static pod %s; a set only upgrades pods that are there", pod))
 			unclaimed.before(j.wake)
@@ -198,7 +199,7 @@ func (j *judge) installed(s *site) place {
 	w := s.install
 	wanted, shows := w.Revision == j.revision, s.mirror != nil && s.mirror.Revision == w.Revision
 	switch {
-	case w.Untouched && wanted:
+	case w.Untouched && wanted && w.File == j.set.Spec.StaticPodManifest:
 		return failed(w.Problem + "; to try again, delete the worker " + w.Pod.Name)
 	case w.Untouched:
 		return j.clearing(s, w)

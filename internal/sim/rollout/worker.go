@@ -39,6 +39,8 @@ type Task struct {
 	Name      string `json:"name"`
 	// Revision is the one to install, or to take away.
 	Revision string `json:"revision"`
+	// File is what the pod's file must be called, or is empty.
+	File string `json:"file,omitempty"`
 	// Reason says why it is taken away.
 	Reason string `json:"reason,omitempty"`
 }
