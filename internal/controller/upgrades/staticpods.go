@@ -186,13 +186,13 @@ func (t *staticTerm) noteLeft(withdrawn bool, workers []*rollout.Worker) {
 	t.left.Store(&left)
 }
 
-// carryOut also returns, by the name of the set, why a worker of it could not be made. That set gets no more in this pass.
+// carryOut also returns, by the name of the set, why a worker of it could not be made. That set starts no more upgrades in this pass.
 func (t *staticTerm) carryOut(ctx context.Context, plan rollout.StaticPlan) (refusals map[string]error, _ error) {
 	var faults []error
 	refusals = map[string]error{}
 	// The rollbacks are first.
 	for _, order := range plan.Create[:min(len(plan.Create), burst)] {
-		if order.Set != nil && refusals[order.Set.Name] != nil {
+		if order.Step == rollout.Install && refusals[order.Set.Name] != nil {
 			continue
 		}
 		err := t.create(ctx, order)

@@ -59,7 +59,7 @@ func (f *workerFlags) worker(order rollout.Order) (*corev1.Pod, error) {
 		return nil, err
 	}
 	var manifest []byte
-	if order.Set != nil {
+	if order.Step == rollout.Install {
 		if manifest, err = upgrade.Manifest(order.Set); err != nil {
 			return nil, err
 		}

@@ -49,7 +49,7 @@ func TestRevisionNeverChanges(t *testing.T) {
     ports: [{containerPort: 80}], readinessProbe: {httpGet: {port: 80}}, securityContext: {privileged: true}, volumeMounts: [{name: v, mountPath: /v}]}]}}}}`), set); err != nil {
 		t.Fatal(err)
 	}
-	if got := upgrade.Revision(set); got != "REVISION" {
+	if got := upgrade.Revision(set); got != "d63c6526a3" {
 		t.Errorf("the revision is %s", got)
 	}
 }

@@ -192,7 +192,7 @@ func (d *DaemonSet) place(s *survey, node *Node, pods []*DaemonPod) {
 	case len(pods) > 1:
 		s.add(node, nil, upgrading("it has more than one pod"))
 	case d.has(pods[0], s.revision):
-		s.add(node, &pods[0].Pod, s.current(node, &pods[0].Pod, d.madeLast(pods[0])))
+		s.add(node, &pods[0].Pod, s.current(node, &pods[0].Pod, d.madeLast(pods[0]) && d.templateGeneration != "1"))
 	case node.Ready && repelled:
 		s.add(node, &pods[0].Pod, place{state: v1alpha1.UpgradeOffline, message: "the taint " + taint.Key + " would keep a new pod off it"})
 	default:

@@ -24,7 +24,7 @@ type StaticPods struct {
 	Workers []*Worker
 }
 
-// Order asks for a worker. Set is nil for a rollback.
+// Order asks for a worker. Set is nil for a rollback that no set claims.
 type Order struct {
 	Task
 	Node string
@@ -233,7 +233,7 @@ func (j *judge) installed(s *site) place {
 	default:
 		task.Reason = fmt.Sprintf("the kubelet showed no new pod within %v, and its log says why", j.deadline)
 	}
-	j.plan.Create = append(j.plan.Create, Order{Task: task, Node: s.node.Name})
+	j.plan.Create = append(j.plan.Create, Order{task, s.node.Name, j.set})
 	return place{state: v1alpha1.UpgradeRollingBack, message: task.Reason, costs: true}
 }
 

@@ -104,7 +104,7 @@ func (s *survey) proving(node *Node, pod *Pod) place {
 	return place{state: v1alpha1.UpgradeDone}
 }
 
-// current places a node whose pod has the revision. blamable is false for a pod that an earlier rollout of that revision made.
+// current places a node whose pod has the revision. blamable is false unless this rollout made the pod: a set's first revision is no upgrade.
 func (s *survey) current(node *Node, pod *Pod, blamable bool) place {
 	switch {
 	case node.Ready && pod.Ready:
