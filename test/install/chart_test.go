@@ -102,7 +102,7 @@ func TestRolesAndFlagsFollowTheControllers(t *testing.T) {
 	}
 	for _, role := range must(filepath.Glob(chart + "/files/*.yaml")) {
 		name := strings.TrimSuffix(filepath.Base(role), ".yaml")
-		if name == "server" || name == "users" || name == "controllers" || name == "keda-scaler" || strings.HasSuffix(name, "-provider") {
+		if name == "server" || name == "users" || name == "controllers" || name == "keda-scaler" || name == "static-pod-workers" || strings.HasSuffix(name, "-provider") {
 			continue
 		}
 		if _, err := render(t, chart, "controllers: {"+name+": true}"); err != nil {
@@ -123,6 +123,22 @@ func TestCloudRolesComeOnlyWithTheirControllers(t *testing.T) {
 		if role := "ClusterRoleBinding/headroom:" + name; off[role] != nil || on[role] == nil {
 			t.Errorf("%s has its role while off: %v, and while on: %v", name, off[role] != nil, on[role] != nil)
 		}
+	}
+}
+
+func TestChartGivesStaticPodWorkersANamespace(t *testing.T) {
+	needHelm(t)
+	const on = "controllers: {static-pod-set-controller: true}"
+	for values, want := range map[string]bool{"": false, on: true, on + "\nreadOnly: true": false} {
+		all := objects(must(render(t, chart, values, "--namespace=ops")))
+		binding := all["RoleBinding/headroom:static-pod-workers"]
+		if got := all["Namespace/ops-workers"] != nil && binding != nil && binding.GetNamespace() == "ops-workers"; got != want {
+			t.Errorf("with %q, the right to make workers is %v", values, got)
+		}
+	}
+	const flags = "--static-pod-worker-image=headroom:dev --static-pod-worker-namespace=$(POD_NAMESPACE)-workers"
+	if got := field(must(render(t, chart, on)), "CONTAINER.args[*]"); !strings.Contains(got, flags) {
+		t.Errorf("the flags are %s", got)
 	}
 }
 

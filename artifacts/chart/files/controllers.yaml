@@ -1,5 +1,6 @@
 cloud-node-controller: false
 cloud-node-lifecycle-controller: true
+daemon-pod-updater-controller: false
 node-ipam-controller: false
 node-pool-controller: true
 node-route-controller: false
@@ -8,3 +9,4 @@ pool-autoscaler: false
 pool-set-controller: false
 scale-intent-controller: true
 service-lb-controller: false
+static-pod-set-controller: false

@@ -9,6 +9,7 @@
 {{- if $on }}{{ $files = append $files $name }}{{ end }}
 {{- end }}
 {{- if (.Values.keda).enabled }}{{ $files = append $files "keda-scaler" }}{{ end }}
+{{- if get $controllers "static-pod-set-controller" }}{{ $files = append $files "static-pod-workers" }}{{ end }}
 {{- range list .Values.cloud.provider (.Values.nodeGroups).provider | compact | uniq }}
 {{- if $.Files.Get (printf "files/%s-provider.yaml" .) }}{{ $files = append $files (print . "-provider") }}{{ end }}
 {{- end }}

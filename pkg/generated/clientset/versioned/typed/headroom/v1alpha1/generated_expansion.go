@@ -20,3 +20,5 @@ type PoolSetExpansion interface{}
 type ScaleEventExpansion interface{}
 
 type ScaleIntentExpansion interface{}
+
+type StaticPodSetExpansion interface{}
