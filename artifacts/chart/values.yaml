@@ -15,6 +15,9 @@ controllers:
   node-ipam-controller: false
   pod-binding-controller: false
   pool-autoscaler: false
+  node-life-cycle-controller: false
+  delegate-lease-controller: false
+  csr-approver-controller: false
 # Gives Headroom the right to patch KEDA's ScaledObjects, so that intents and events set their bounds.
 keda:
   enabled: false
@@ -23,6 +26,9 @@ cloud:
   provider: ""
   # A Secret that is mounted at /cloud. Its key config.yaml is passed as --cloud-config.
   secretName: ""
+# Gives a node its pool's labels and taints as it joins. It fails open.
+nodeWebhook:
+  enabled: false
 # More flags, such as --cluster-cidr=10.244.0.0/16.
 args: []
 resources:

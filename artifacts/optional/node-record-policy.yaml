@@ -14,6 +14,13 @@ spec:
   matchConditions:
     - name: kubelet
       expression: "'system:nodes' in request.userInfo.groups"
+    # Where the node webhook is installed, which its role shows, it writes a joining node's record, and drops any that the
+    # kubelet sent. In another namespace than headroom-system, change the name below.
+    - name: not-left-to-the-node-webhook
+      expression: >-
+        request.operation != 'CREATE' ||
+        !authorizer.serviceAccount('headroom-system', 'headroom').group('admissionregistration.k8s.io')
+        .resource('mutatingwebhookconfigurations').name('headroom').check('update').allowed()
   validations:
     - expression: >-
         object.metadata.?annotations[?'headroom.dev/pool-record'].orValue('') ==

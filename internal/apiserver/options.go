@@ -37,6 +37,8 @@ type Options struct {
 	advertise     net.IP
 	shutdownDelay time.Duration
 	burst         int
+
+	disabledWebhooks []string
 }
 
 // NewOptions returns the defaults.
@@ -70,6 +72,8 @@ func (o *Options) Flags() cliflag.NamedFlagSets {
 	fs.StringSliceVar(&o.controllers, "controllers", o.shaping.Controllers, fmt.Sprintf(
 		"The controllers to run: 'foo' turns one on, '-foo' turns it off, and '*' stands for those on by default.\nAll: %s.\nOff by default: %s.",
 		strings.Join(names, ", "), strings.Join(slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !o.registry[name].OffByDefault }), ", ")))
+	fs.StringSliceVar(&o.disabledWebhooks, "disable-independent-webhooks", nil,
+		"The webhooks, of those that belong to no controller, not to serve: 'node', or '*' for all.")
 
 	o.shaping.AddTo(sections.FlagSet)
 
@@ -95,7 +99,7 @@ type parsed struct {
 // parse checks the flags without calling the host, and returns every fault at once.
 func (o *Options) parse() (parsed, error) {
 	config, err := o.shaping.Parse()
-	faults := append(o.generic.Validate(), err)
+	faults := append(o.generic.Validate(), err, checkWebhookNames(o.disabledWebhooks))
 	if reasons := content.IsDNS1123Label(o.namespace); len(reasons) > 0 {
 		faults = append(faults, fmt.Errorf("--namespace: %q is not valid: %s", o.namespace, strings.Join(reasons, "; ")))
 	}

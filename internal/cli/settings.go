@@ -26,6 +26,9 @@ var builtInControllers = controller.Registry{
 	model.NodeIPAMController:      {Aliases: []string{"nodeipam"}, OffByDefault: true},
 	model.PodBindingController:    {Aliases: []string{"podbinding"}, OffByDefault: true},
 	model.PoolAutoscaler:          {Aliases: []string{"autoscaler"}, OffByDefault: true},
+	model.PodReadinessController:  {Aliases: []string{"nodelifecycle"}, OffByDefault: true},
+	model.DelegateLeaseController: {Aliases: []string{"delegatelease"}, OffByDefault: true},
+	model.CSRApproverController:   {Aliases: []string{"csrapprover"}, OffByDefault: true},
 }
 
 // shapingFlagSet returns the server's flags that shape answers, bound to flags.

@@ -64,7 +64,7 @@ func (s *session) removeInstallation(ctx context.Context, namespace string) erro
 	const admission, rbac = "admissionregistration.k8s.io", "rbac.authorization.k8s.io"
 	for _, step := range []struct{ group, resource, namespace, names string }{
 		{install.APIServices.Group, install.APIServices.Resource, "", install.APIServiceName},
-		{admission, install.Webhooks.Resource, "", install.Name},
+		{admission, install.Webhooks.Resource, "", install.Name}, {admission, install.MutatingWebhooks.Resource, "", install.Name},
 		{admission, "validatingadmissionpolicybindings", "", "headroom-hpa-scale headroom-node-record"},
 		{admission, "validatingadmissionpolicies", "", "headroom-hpa-scale headroom-node-record"},
 		{"apps", "deployments", namespace, install.Name}, {"policy", "poddisruptionbudgets", namespace, install.Name}, {"", "services", namespace, install.Name},

@@ -26,7 +26,7 @@ const DoNotDisrupt = "karpenter.sh/do-not-disrupt"
 // Draining is the annotation that says that a node's deletion taint is Headroom's, and not another autoscaler's.
 const Draining = "headroom.dev/draining"
 
-var nodeAnnotations = slices.Concat([]string{ScaleDownDisabled, DoNotDisrupt, Draining, noderecord.Key}, AutonomyAnnotations, platform.Annotations)
+var nodeAnnotations = slices.Concat([]string{ScaleDownDisabled, DoNotDisrupt, Draining, Delegated, noderecord.Key}, AutonomyAnnotations, platform.Annotations)
 
 // Node is what is kept of a Node. A heartbeat does not change it.
 type Node struct {
@@ -47,6 +47,8 @@ type Node struct {
 	Features              []string
 	Allocatable, Capacity resources.List
 	PodCIDRs              []netip.Prefix
+	// Silent is set if its readiness is unknown, because the control plane does not hear from it.
+	Silent bool
 	// RangedByHeadroom is set if it was Headroom that wrote PodCIDRs.
 	RangedByHeadroom bool
 	OVNRanges        []netip.Prefix
@@ -78,6 +80,7 @@ func NewNode(node *corev1.Node) *Node {
 		Ready: slices.ContainsFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool {
 			return c.Type == corev1.NodeReady && c.Status == corev1.ConditionTrue
 		}),
+		Silent:         Silence(node) != nil,
 		Unschedulable:  node.Spec.Unschedulable,
 		Terminating:    node.DeletionTimestamp != nil,
 		Taints:         node.Spec.Taints,

@@ -26,7 +26,8 @@ type Pod struct {
 	// Tethered is set if it carries a TolerationRecord.
 	Tethered bool
 	// Direct is set if it was given its node by its creator, and not by a scheduler.
-	Direct bool
+	Direct    bool
+	Readiness Readiness
 	// Addresses is empty for a pod on the host's network.
 	Addresses []netip.Addr
 }
@@ -38,7 +39,7 @@ func NewPod(pod *corev1.Pod) *Pod {
 	}
 	record := &Pod{
 		Pod: shape.Of(pod), Name: pod.Name, Node: share.String(pod.Spec.NodeName), Created: pod.CreationTimestamp.Unix(),
-		Tethered: pod.Annotations[TolerationRecord] != "", Direct: BoundDirectly(pod),
+		Tethered: pod.Annotations[TolerationRecord] != "", Direct: BoundDirectly(pod), Readiness: readinessOf(pod),
 		Unschedulable: pod.Spec.NodeName == "" && pod.DeletionTimestamp == nil && pod.Status.NominatedNodeName == "" &&
 			slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
 				return c.Type == corev1.PodScheduled && c.Status == corev1.ConditionFalse && c.Reason == corev1.PodReasonUnschedulable
@@ -51,6 +52,9 @@ func NewPod(pod *corev1.Pod) *Pod {
 	}
 	return record
 }
+
+// MustBeEvicted reports whether a drain has to evict the pod.
+func (p *Pod) MustBeEvicted() bool { return !p.Daemon && !p.Mirror && !p.Terminating }
 
 // Key returns the pod's name as NAMESPACE/NAME.
 func (p *Pod) Key() string { return p.Namespace + "/" + p.Name }

@@ -6,10 +6,13 @@ import (
 
 	"github.com/headroom-dev/headroom/internal/apiserver"
 	"github.com/headroom-dev/headroom/internal/controller/cloud"
+	"github.com/headroom-dev/headroom/internal/controller/csrapprover"
+	"github.com/headroom-dev/headroom/internal/controller/delegatelease"
 	"github.com/headroom-dev/headroom/internal/controller/nodeipam"
 	"github.com/headroom-dev/headroom/internal/controller/nodelifecycle"
 	"github.com/headroom-dev/headroom/internal/controller/nodepool"
 	"github.com/headroom-dev/headroom/internal/controller/podbinding"
+	"github.com/headroom-dev/headroom/internal/controller/podreadiness"
 	"github.com/headroom-dev/headroom/internal/controller/poolautoscaler"
 	"github.com/headroom-dev/headroom/internal/controller/scaleintent"
 	"github.com/headroom-dev/headroom/internal/model"
@@ -26,6 +29,9 @@ func Controllers() controller.Registry {
 		model.NodePoolController:      nodepool.Definition(),
 		model.NodeIPAMController:      nodeipam.Definition(),
 		model.PodBindingController:    podbinding.Definition(),
+		model.PodReadinessController:  podreadiness.Definition(),
+		model.DelegateLeaseController: delegatelease.Definition(),
+		model.CSRApproverController:   csrapprover.Definition(),
 	}
 }
 

@@ -16,7 +16,7 @@ import (
 
 const serviceName = install.Name
 
-// Publish puts the bundle in the APIService and the webhook, if they exist and point at Headroom's Service in a namespace.
+// Publish puts the bundle in the APIService and the webhooks, if they exist and point at Headroom's Service in a namespace.
 func (m *Manager) Publish(ctx context.Context, client dynamic.Interface, namespace string) error {
 	bundle := base64.StdEncoding.EncodeToString(m.Bundle())
 	// repair takes an APIService's spec or a webhook's clientConfig, which have these fields in common.
@@ -38,17 +38,23 @@ func (m *Manager) Publish(ctx context.Context, client dynamic.Interface, namespa
 		}
 		return err
 	}
-	return errors.Join(
+	repairWebhooks := func(object *unstructured.Unstructured) (changed bool) {
+		webhooks, _ := object.Object["webhooks"].([]any)
+		for _, webhook := range webhooks {
+			config, _ := webhook.(map[string]any)["clientConfig"].(map[string]any)
+			changed = repair(config) || changed
+		}
+		return changed
+	}
+	// The right to get the mutating configuration is installed with it. Any release's role may list it.
+	mutating, err := client.Resource(install.MutatingWebhooks).List(ctx, metav1.ListOptions{FieldSelector: "metadata.name=" + install.Name})
+	if err == nil && len(mutating.Items) > 0 && repairWebhooks(&mutating.Items[0]) {
+		err = update(install.MutatingWebhooks, install.Name, repairWebhooks)
+	}
+	return errors.Join(err,
 		update(install.APIServices, install.APIServiceName, func(object *unstructured.Unstructured) bool {
 			spec, _ := object.Object["spec"].(map[string]any)
 			return repair(spec)
 		}),
-		update(install.Webhooks, install.Name, func(object *unstructured.Unstructured) (changed bool) {
-			webhooks, _ := object.Object["webhooks"].([]any)
-			for _, webhook := range webhooks {
-				config, _ := webhook.(map[string]any)["clientConfig"].(map[string]any)
-				changed = repair(config) || changed
-			}
-			return changed
-		}))
+		update(install.Webhooks, install.Name, repairWebhooks))
 }

@@ -135,6 +135,18 @@ func (t *Router) try(w http.ResponseWriter, r *http.Request, local http.Handler)
 	return true
 }
 
+// AtLeader passes a request that needs the declarations to the leader, which alone has them.
+// It does not wait for one: with none, local answers as best it can.
+func (t *Router) AtLeader(local http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if peer, _ := t.election.peer(); peer != "" && !t.election.Leads() && r.Header.Get(callerHeader) == "" {
+			t.forward(w, r, peer)
+			return
+		}
+		local.ServeHTTP(w, r)
+	})
+}
+
 // Name implements healthz.HealthChecker.
 func (*Router) Name() string { return "headroom-synced" }
 

@@ -26,7 +26,10 @@ var traces = map[string]trace{
 	model.NodePoolController:    nodesWith(func(m *model.Member) string { return m.Annotations[noderecord.Key] }),
 	model.PoolAutoscaler:        nodesWith(func(m *model.Member) string { return m.Annotations[model.Draining] }),
 	model.NodeIPAMController:    nodesWith(func(m *model.Member) string { return m.Labels[AllocatorLabel] }),
-	model.PodBindingController:  {[]model.Input{model.InputNodes, model.InputPods}, tetheredPods},
+	model.PodBindingController:  podsWith(func(p *model.Pod) bool { return p.Tethered }),
+
+	model.PodReadinessController:  podsWith(func(p *model.Pod) bool { return p.Readiness.Held }),
+	model.DelegateLeaseController: nodesWith(func(m *model.Member) string { return m.Annotations[model.Delegated] }),
 }
 
 // Traced returns the names of the controllers that Left knows.
@@ -68,13 +71,15 @@ func nodesWith(mark func(*model.Member) string) trace {
 	}}
 }
 
-func tetheredPods(c *model.Cluster) (left []string) {
-	for m := range c.Members() {
-		for _, pod := range m.Pods {
-			if pod.Tethered && !pod.Terminating {
-				left = append(left, "pods/"+pod.Namespace+"/"+pod.Name)
+func podsWith(marked func(*model.Pod) bool) trace {
+	return trace{[]model.Input{model.InputNodes, model.InputPods}, func(c *model.Cluster) (left []string) {
+		for m := range c.Members() {
+			for _, pod := range m.Pods {
+				if marked(pod) && !pod.Terminating {
+					left = append(left, "pods/"+pod.Key())
+				}
 			}
 		}
-	}
-	return left
+		return left
+	}}
 }

@@ -249,6 +249,22 @@ func TestDeadNodeHoldsUpNothing(t *testing.T) {
 	})
 }
 
+func TestAutonomousNodeThatIsOutOfTouchStays(t *testing.T) {
+	onSite(t, []*group{{id: "a", most: 9, target: 3}}, func(s *site) {
+		s.addPod("a-1", 2500, "")
+		for name, autonomy := range map[string]string{"a-2": "apps.openyurt.io/binding=true", "a-3": ""} {
+			s.addPod(name, small, "")
+			s.die(name)
+			s.putNode(fixture.With(s.nodes[name].DeepCopy(), fixture.Annotated(autonomy), func(n *corev1.Node) {
+				n.Status.Conditions[0].Status = corev1.ConditionUnknown
+			}))
+		}
+		s.awaitTaint("a-3")
+		s.pass(30 * time.Minute)
+		s.expectChanges("-a-3")
+	})
+}
+
 func TestEmptyNodesGoSideBySideAndBesideOneDrain(t *testing.T) {
 	onSite(t, []*group{{id: "a", most: 9, target: 7}}, func(s *site) {
 		s.addPod("a-1", 2500, "")

@@ -53,7 +53,7 @@ func (a *autoscaler) shrink(ctx context.Context, views []view) {
 				continue
 			}
 			// The pods of a dead node run nowhere, so it need not wait its turn.
-			j := &job{Member: verdict.Member, group: group.ID, drains: verdict.Ready && slices.ContainsFunc(verdict.Pods, mustBeEvicted)}
+			j := &job{Member: verdict.Member, group: group.ID, drains: verdict.Ready && slices.ContainsFunc(verdict.Pods, (*model.Pod).MustBeEvicted)}
 			if !rehearsed && a.hasRoomFor(j, group.Target-v.floors[group.ID]) {
 				a.start(ctx, j)
 				// A dry run tells of one node. More would push each other out of the pool's actions, and be told again and again.
@@ -63,8 +63,6 @@ func (a *autoscaler) shrink(ctx context.Context, views []view) {
 	}
 	a.unneeded = unneeded
 }
-
-func mustBeEvicted(pod *model.Pod) bool { return !pod.Daemon && !pod.Mirror && !pod.Terminating }
 
 // hasRoomFor reports whether a job may start beside the others. spare is how many nodes its group can lose.
 func (a *autoscaler) hasRoomFor(j *job, spare int32) bool {

@@ -27,7 +27,11 @@ func Warnings(c *model.Cluster, key types.NamespacedName, now time.Time) []strin
 		warnings = append(warnings, fmt.Sprintf("the pool's autoscaler stops at %d nodes, and spec.maxSize does not change that; raise it in %s", *found.Max, owner.MaxIn))
 	}
 	if controllers := c.Settings().Controllers; ptr.Deref(spec.Autonomy, false) && !controllers.Has(model.PodBindingController) {
-		warnings = append(warnings, "spec.autonomy does nothing until "+model.PodBindingController+" is added to Headroom's --controllers")
+		effect := "does nothing"
+		if controllers.Has(model.PodReadinessController) {
+			effect = "keeps pods ready, but stops no eviction"
+		}
+		warnings = append(warnings, "spec.autonomy "+effect+" until "+model.PodBindingController+" is added to Headroom's --controllers")
 	}
 	if spec.Replicas != nil && !c.Autoscales() {
 		warnings = append(warnings, "spec.replicas changes no nodes until "+model.PoolAutoscaler+" is added to Headroom's --controllers")

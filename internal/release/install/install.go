@@ -4,7 +4,7 @@ package install
 import "k8s.io/apimachinery/pkg/runtime/schema"
 
 const (
-	// Name is that of the Deployment, its Service and account, the Lease and the webhook.
+	// Name is that of the Deployment, its Service and account, the Lease and the webhooks.
 	Name = "headroom"
 	// Namespace is the default for --namespace.
 	Namespace = "headroom-system"
@@ -20,4 +20,6 @@ const (
 var (
 	APIServices = schema.GroupVersionResource{Group: "apiregistration.k8s.io", Version: "v1", Resource: "apiservices"}
 	Webhooks    = schema.GroupVersionResource{Group: "admissionregistration.k8s.io", Version: "v1", Resource: "validatingwebhookconfigurations"}
+
+	MutatingWebhooks = Webhooks.GroupVersion().WithResource("mutatingwebhookconfigurations")
 )

@@ -71,6 +71,10 @@ func (p *planner) nodeBlockers(c *candidate) []model.Blocker {
 	if c.group != nil && c.group.Kept != "" {
 		block("NotAutoscaled", "nothing is removed from its group "+c.group.Name+": "+c.group.Kept)
 	}
+	// Only pool-autoscaler knows of autonomy.
+	if pool.Provided != nil && m.Autonomous && m.Silent && slices.ContainsFunc(m.Pods, (*model.Pod).MustBeEvicted) {
+		block("NotAutoscaled", "it is autonomous and out of touch, so its pods may still be serving; end its autonomy, or delete them")
+	}
 	if m.Annotations[model.ScaleDownDisabled] == "true" && c.karpenter == nil {
 		block("ScaleDownDisabledAnnotation", "remove the node's annotation "+model.ScaleDownDisabled)
 	}

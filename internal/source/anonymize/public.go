@@ -43,6 +43,7 @@ func publicNames() sets.Set[string] {
 	names.Insert(volume.WellKnown()...).Insert(model.ZoneLabels...).Insert(model.DefaultClassKey, model.BetaDefaultClassKey, corev1.BetaStorageClassAnnotation,
 		storagehelpers.NotSupportedProvisioner, storagehelpers.AnnBindCompleted, storagehelpers.AnnSelectedNode, "count/persistentvolumeclaims",
 		appsv1.StatefulSetPodNameLabel, appsv1.PodIndexLabel)
+	names.Insert(model.Delegated, model.HeldReadyReason)
 	names.Insert(model.AutonomyAnnotations...).Insert(model.AdmissionNames()...).Insert(model.RevisionKey, shape.VPAUpdatesKey)
 	return names.Insert(platform.Annotations...).Insert(platform.ClusterAPIMinSize, platform.ClusterAPIMaxSize)
 }

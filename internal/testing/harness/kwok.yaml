@@ -15,6 +15,7 @@ spec:
       phase: Running
       startTime: {{ Now | Quote }}
       conditions:
+        - {type: ContainersReady, status: "True", lastTransitionTime: {{ Now | Quote }}}
         - {type: Ready, status: "True", lastTransitionTime: {{ Now | Quote }}}
       {{ if not .spec.hostNetwork }}
       {{ $ip := PodIPWith .spec.nodeName false .metadata.uid .metadata.name .metadata.namespace }}
