@@ -100,6 +100,7 @@ func (o *Options) newServer(ctx context.Context, p *parts, router *replica.Route
 	if err != nil {
 		return nil, err
 	}
+	o.serveIndependentWebhooks(server.Handler.NonGoRestfulMux, p.engine, router, config.SharedInformerFactory)
 	return server, server.InstallAPIGroup(group)
 }
 

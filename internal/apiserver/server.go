@@ -148,7 +148,6 @@ func (o *Options) assemble(ctx, background context.Context, flags parsed) (p *pa
 	if err != nil {
 		return nil, err
 	}
-	o.serveIndependentWebhooks(p, router)
 	names := sets.List(flags.settings.Controllers)
 	legacyregistry.CustomMustRegister(monitor.NewCollector(p.engine, monitor.Replica{Leads: p.election.Leads, Stale: router.Stale, Controllers: names}))
 	p.leader, err = o.newLeader(background, p, names, fenced)

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"encoding/base64"
+	"errors"
 	"fmt"
 	"os"
 	"strings"
@@ -9,6 +10,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/kubernetes"
 
 	"github.com/headroom-dev/headroom/internal/testing/fixture"
 	"github.com/headroom-dev/headroom/internal/testing/harness"
@@ -57,6 +59,12 @@ func TestNodeJoinsWithItsPoolsMarks(t *testing.T) {
 		node.Annotations["headroom.dev/pool-record"] = `{"format":1,"pool":"site","taints":{"own:PreferNoSchedule":{"value":""}}}`
 	})
 	expectRefusal(t, "a node cannot change", func() error { return join(forger, "", metav1.DryRunAll) })
+
+	direct := kubernetes.NewForConfigOrDie(cluster.Direct()).Discovery().RESTClient()
+	expectRefusal(t, "no MutatingWebhookConfiguration calls", func() error {
+		body, err := direct.Post().AbsPath("/webhooks/node").Body([]byte("{}")).DoRaw(t.Context())
+		return errors.Join(err, errors.New(string(body)))
+	})
 
 	// A standby has no declarations, and passes the request on.
 	ports, err := harness.FreePorts(1)

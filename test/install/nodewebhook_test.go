@@ -1,11 +1,16 @@
 package install
 
 import (
+	"context"
+	"encoding/base64"
 	"os"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/kubernetes"
 
 	"github.com/headroom-dev/headroom/internal/testing/harness"
 )
@@ -45,6 +50,13 @@ func TestNodeWebhookGetsItsBundleAndGoesWithHeadroom(t *testing.T) {
 	must(cluster.Kubectl(t.Context(), manifest[:strings.LastIndex(manifest, "    rules:")], "apply", "-f", "-"))
 	i.expect("get mutatingwebhookconfiguration headroom -o jsonpath={.webhooks[0].clientConfig.caBundle}",
 		i.kubectl("get apiservice v1alpha1.headroom.dev -o jsonpath={.spec.caBundle}"))
+
+	// It knows its configuration by the Service's path too.
+	direct := cluster.Direct()
+	direct.CAFile, direct.CAData = "", must(base64.StdEncoding.DecodeString(i.kubectl("get apiservice v1alpha1.headroom.dev -o jsonpath={.spec.caBundle}")))
+	must(0, wait.PollUntilContextTimeout(t.Context(), 100*time.Millisecond, time.Minute, true, func(ctx context.Context) (bool, error) {
+		return kubernetes.NewForConfigOrDie(direct).Discovery().RESTClient().Post().AbsPath("/webhooks/node").Body([]byte("{}")).Do(ctx).Error() == nil, nil
+	}))
 
 	i.kubectl("headroom uninstall")
 	if left := i.kubectl("get mutatingwebhookconfigurations,clusterroles -o name"); strings.Contains(left, "headroom") {

@@ -1,5 +1,8 @@
 cloud-node-lifecycle-controller: true
+csr-approver-controller: false
+delegate-lease-controller: false
 node-ipam-controller: false
+node-life-cycle-controller: false
 node-pool-controller: true
 pod-binding-controller: false
 pool-autoscaler: false
