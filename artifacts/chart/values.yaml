@@ -23,6 +23,9 @@ controllers:
   cloud-node-controller: false
   service-lb-controller: false
   node-route-controller: false
+  node-life-cycle-controller: false
+  delegate-lease-controller: false
+  csr-approver-controller: false
 # Gives Headroom the right to patch KEDA's ScaledObjects, so that intents and events set their bounds.
 keda:
   enabled: false
@@ -41,6 +44,9 @@ bootstrap:
   enabled: false
   # HOST:PORT of the cluster's API server, if the Service "kubernetes" does not work on such nodes.
   apiServer: ""
+# Gives a node its pool's labels and taints as it joins. It fails open.
+nodeWebhook:
+  enabled: false
 # More flags, such as --cluster-cidr=10.244.0.0/16.
 args: []
 resources:

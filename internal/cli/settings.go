@@ -31,6 +31,9 @@ var builtInControllers = controller.Registry{
 	model.CloudNodeController:     {Aliases: []string{"cloud-node"}, OffByDefault: true},
 	model.ServiceLBController:     {Aliases: []string{"service"}, OffByDefault: true},
 	model.NodeRouteController:     {Aliases: []string{"route"}, OffByDefault: true},
+	model.PodReadinessController:  {Aliases: []string{"nodelifecycle"}, OffByDefault: true},
+	model.DelegateLeaseController: {Aliases: []string{"delegatelease"}, OffByDefault: true},
+	model.CSRApproverController:   {Aliases: []string{"csrapprover"}, OffByDefault: true},
 }
 
 // shapingFlagSet returns the server's flags that shape answers, bound to flags.

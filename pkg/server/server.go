@@ -7,10 +7,13 @@ import (
 	"github.com/headroom-dev/headroom/internal/apiserver"
 	"github.com/headroom-dev/headroom/internal/controller/cloud"
 	"github.com/headroom-dev/headroom/internal/controller/cloudmanager"
+	"github.com/headroom-dev/headroom/internal/controller/csrapprover"
+	"github.com/headroom-dev/headroom/internal/controller/delegatelease"
 	"github.com/headroom-dev/headroom/internal/controller/nodeipam"
 	"github.com/headroom-dev/headroom/internal/controller/nodelifecycle"
 	"github.com/headroom-dev/headroom/internal/controller/nodepool"
 	"github.com/headroom-dev/headroom/internal/controller/podbinding"
+	"github.com/headroom-dev/headroom/internal/controller/podreadiness"
 	"github.com/headroom-dev/headroom/internal/controller/poolautoscaler"
 	"github.com/headroom-dev/headroom/internal/controller/poolset"
 	"github.com/headroom-dev/headroom/internal/controller/scaleintent"
@@ -35,6 +38,9 @@ func Controllers() controller.Registry {
 		model.ServiceLBController:     cloudmanager.ServiceDefinition(choice),
 		model.NodeRouteController:     cloudmanager.RouteDefinition(choice),
 		model.PoolSetController:       poolset.Definition(),
+		model.PodReadinessController:  podreadiness.Definition(),
+		model.DelegateLeaseController: delegatelease.Definition(),
+		model.CSRApproverController:   csrapprover.Definition(),
 	}
 }
 

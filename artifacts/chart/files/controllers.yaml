@@ -1,7 +1,10 @@
 cloud-node-controller: false
 cloud-node-lifecycle-controller: true
 daemon-pod-updater-controller: false
+csr-approver-controller: false
+delegate-lease-controller: false
 node-ipam-controller: false
+node-life-cycle-controller: false
 node-pool-controller: true
 node-route-controller: false
 pod-binding-controller: false
