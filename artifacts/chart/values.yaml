@@ -15,6 +15,14 @@ controllers:
   node-ipam-controller: false
   pod-binding-controller: false
   pool-autoscaler: false
+  # For the agents of OpenYurt and Raven.
+  gateway-dns-controller: false
+  gateway-internal-service-controller: false
+  gateway-pickup-controller: false
+  gateway-public-service-controller: false
+  service-topology-endpoints-controller: false
+  service-topology-endpointslice-controller: false
+  yurt-coordinator-cert-controller: false
 # Gives Headroom the right to patch KEDA's ScaledObjects, so that intents and events set their bounds.
 keda:
   enabled: false

@@ -56,7 +56,7 @@ func (o *Options) printControllers(out io.Writer) error {
 	return printYAML(out, defaults)
 }
 
-// printRoles writes a ClusterRole and its binding for each controller that is on. The role covers the inputs that only it turns on.
+// printRoles writes the roles and bindings of each controller that is on. Its ClusterRole covers the inputs that only it turns on.
 func (o *Options) printRoles(out io.Writer) error {
 	names, err := o.registry.Select(o.controllers)
 	if err != nil {
@@ -67,12 +67,20 @@ func (o *Options) printRoles(out io.Writer) error {
 	}
 	for _, name := range names {
 		meta := metav1.ObjectMeta{Name: "headroom:" + name}
-		for _, object := range []runtime.Object{
+		subjects := []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Namespace: o.namespace, Name: "headroom"}}
+		objects := []runtime.Object{
 			&rbacv1.ClusterRole{TypeMeta: kind("ClusterRole"), ObjectMeta: meta, Rules: slices.Concat(o.registry[name].Rules, addedRules(readRules(), readRules(name)))},
 			&rbacv1.ClusterRoleBinding{TypeMeta: kind("ClusterRoleBinding"), ObjectMeta: meta,
 				RoleRef:  rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "ClusterRole", Name: meta.Name},
-				Subjects: []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Namespace: o.namespace, Name: "headroom"}}},
-		} {
+				Subjects: subjects},
+		}
+		if rules := o.registry[name].SystemRules; len(rules) > 0 {
+			meta.Namespace = metav1.NamespaceSystem
+			objects = append(objects, &rbacv1.Role{TypeMeta: kind("Role"), ObjectMeta: meta, Rules: rules},
+				&rbacv1.RoleBinding{TypeMeta: kind("RoleBinding"), ObjectMeta: meta,
+					RoleRef: rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "Role", Name: meta.Name}, Subjects: subjects})
+		}
+		for _, object := range objects {
 			if _, err := io.WriteString(out, "---\n"); err != nil {
 				return err
 			}

@@ -85,6 +85,8 @@ type Definition struct {
 	AddFlags func(*pflag.FlagSet)
 	// Rules are the permissions that it needs beyond the server's. "apiserver roles" prints them.
 	Rules []rbacv1.PolicyRule
+	// SystemRules are like Rules, but hold only in the namespace kube-system.
+	SystemRules []rbacv1.PolicyRule
 	// New is called on every replica at start-up, if the controller is on. An error stops the server.
 	New func(ctx context.Context, c Context) (Controller, error)
 }

@@ -6,12 +6,15 @@ import (
 
 	"github.com/headroom-dev/headroom/internal/apiserver"
 	"github.com/headroom-dev/headroom/internal/controller/cloud"
+	"github.com/headroom-dev/headroom/internal/controller/coordinatorcert"
 	"github.com/headroom-dev/headroom/internal/controller/nodeipam"
 	"github.com/headroom-dev/headroom/internal/controller/nodelifecycle"
 	"github.com/headroom-dev/headroom/internal/controller/nodepool"
 	"github.com/headroom-dev/headroom/internal/controller/podbinding"
 	"github.com/headroom-dev/headroom/internal/controller/poolautoscaler"
+	"github.com/headroom-dev/headroom/internal/controller/raven"
 	"github.com/headroom-dev/headroom/internal/controller/scaleintent"
+	"github.com/headroom-dev/headroom/internal/controller/servicetopology"
 	"github.com/headroom-dev/headroom/internal/model"
 	"github.com/headroom-dev/headroom/pkg/controller"
 )
@@ -26,6 +29,14 @@ func Controllers() controller.Registry {
 		model.NodePoolController:      nodepool.Definition(),
 		model.NodeIPAMController:      nodeipam.Definition(),
 		model.PodBindingController:    podbinding.Definition(),
+
+		servicetopology.EndpointsName: servicetopology.Endpoints(),
+		servicetopology.SlicesName:    servicetopology.Slices(),
+		raven.PickupName:              raven.Pickup(),
+		raven.DNSName:                 raven.DNS(),
+		raven.InternalServiceName:     raven.InternalService(),
+		raven.PublicServiceName:       raven.PublicService(),
+		coordinatorcert.Name:          coordinatorcert.Definition(),
 	}
 }
 

@@ -75,6 +75,7 @@ func namespace(t *testing.T) string {
 var resources = map[string]string{
 	"pool": "nodepools.v1alpha1.headroom.dev", "ipam": "ipamallocations.v1alpha1.headroom.dev",
 	"range": "ipamranges.v1alpha1.headroom.dev", "intent": "scaleintents.v1alpha1.headroom.dev",
+	"gateway": "gateways.v1beta1.raven.openyurt.io", "endpoints": "endpoints.v1.", "svc": "services.v1.",
 	"scaleevent": "scaleevents.v1alpha1.headroom.dev", "scaledobject": "scaledobjects.v1alpha1.keda.sh",
 	"node": "nodes.v1.", "pod": "pods.v1.", "namespace": "namespaces.v1.", "configmap": "configmaps.v1.", "quota": "resourcequotas.v1.",
 	"apiservice": "apiservices.v1.apiregistration.k8s.io", "lease": "leases.v1.coordination.k8s.io",

@@ -1,6 +1,13 @@
 cloud-node-lifecycle-controller: true
+gateway-dns-controller: false
+gateway-internal-service-controller: false
+gateway-pickup-controller: false
+gateway-public-service-controller: false
 node-ipam-controller: false
 node-pool-controller: true
 pod-binding-controller: false
 pool-autoscaler: false
 scale-intent-controller: true
+service-topology-endpoints-controller: false
+service-topology-endpointslice-controller: false
+yurt-coordinator-cert-controller: false

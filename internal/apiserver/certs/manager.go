@@ -22,6 +22,8 @@ import (
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/util/retry"
 	"k8s.io/utils/clock"
+
+	"github.com/headroom-dev/headroom/internal/storage/pki"
 )
 
 const (
@@ -29,7 +31,12 @@ const (
 	SecretName = "headroom-ca"
 	// PeerName is the name under which replicas know each other. It is never looked up.
 	PeerName = "peer.headroom.invalid"
+
+	day      = 24 * time.Hour
+	leafLife = 30 * day
 )
+
+var rotation = pki.Policy{Prefix: "headroom-ca-", Life: 5 * 365 * day, RenewBefore: 365 * day, Settle: day}
 
 // Manager keeps a replica's certificate fresh. Call Sync before anything else.
 type Manager struct {
@@ -44,7 +51,7 @@ type Manager struct {
 }
 
 type material struct {
-	leaf   *pair
+	leaf   *pki.Pair
 	bundle []byte
 	roots  *x509.CertPool
 }
@@ -59,7 +66,7 @@ func NewManager(client corev1client.SecretsGetter, namespace string, clock clock
 // Sync reads the authority, makes or renews it if need be, and renews the replica's certificate.
 func (m *Manager) Sync(ctx context.Context) error {
 	now := m.clock.Now()
-	var trusted authorities
+	var trusted pki.Authorities
 	raced := func(err error) bool { return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) }
 	if err := retry.OnError(retry.DefaultRetry, raced, func() (err error) {
 		trusted, err = m.load(ctx, now)
@@ -68,15 +75,15 @@ func (m *Manager) Sync(ctx context.Context) error {
 		return fmt.Errorf("the Secret %s: %w", SecretName, err)
 	}
 
-	next, signer := &material{}, trusted.signer(now)
-	next.bundle, next.roots = trusted.bundle()
+	next, signer := &material{}, trusted.Signer(rotation, now)
+	next.bundle, next.roots = trusted.Bundle()
 	if old := m.current.Load(); old != nil && old.leaf.Leaf.CheckSignatureFrom(signer.Leaf) == nil && old.leaf.Leaf.NotAfter.Sub(now) > leafLife/3 {
 		next.leaf = old.leaf
 		m.current.Store(next)
 		return nil
 	}
 	var err error
-	if next.leaf, err = issue(&x509.Certificate{
+	if next.leaf, err = pki.Issue(&x509.Certificate{
 		Subject: pkix.Name{CommonName: PeerName}, DNSNames: []string{m.serviceName, PeerName, "localhost"}, IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)},
 		KeyUsage: x509.KeyUsageDigitalSignature, ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth, x509.ExtKeyUsageClientAuth},
 	}, signer, now, leafLife); err != nil {
@@ -91,7 +98,7 @@ func (m *Manager) Sync(ctx context.Context) error {
 	return nil
 }
 
-func (m *Manager) load(ctx context.Context, now time.Time) (authorities, error) {
+func (m *Manager) load(ctx context.Context, now time.Time) (pki.Authorities, error) {
 	secret, err := m.secrets.Get(ctx, SecretName, metav1.GetOptions{})
 	missing := apierrors.IsNotFound(err)
 	if missing {
@@ -99,15 +106,15 @@ func (m *Manager) load(ctx context.Context, now time.Time) (authorities, error) 
 	} else if err != nil {
 		return nil, err
 	}
-	stored, err := readAuthorities(secret.Data)
+	stored, err := pki.ReadAuthorities(secret.Data)
 	if err != nil {
 		return nil, err
 	}
-	renewed, err := stored.renewed(now)
+	renewed, err := stored.Renewed(rotation, now)
 	if err != nil || slices.Equal(stored, renewed) {
 		return renewed, err
 	}
-	secret.Data = renewed.data()
+	secret.Data = renewed.Data()
 	if missing {
 		_, err = m.secrets.Create(ctx, secret, metav1.CreateOptions{})
 	} else {
@@ -147,7 +154,7 @@ func (m *Manager) SNINames() []string { return []string{PeerName} }
 // CurrentCertKeyContent implements dynamiccertificates.CertKeyContentProvider.
 func (m *Manager) CurrentCertKeyContent() ([]byte, []byte) {
 	leaf := m.current.Load().leaf
-	return leaf.certPEM, leaf.keyPEM
+	return leaf.CertPEM, leaf.KeyPEM
 }
 
 // AddListener implements dynamiccertificates.Notifier.

@@ -13,6 +13,7 @@ type Module struct{ path, sum string }
 // The modules whose definitions the tests install.
 var (
 	KEDA               = Module{"github.com/kedacore/keda/v2@v2.20.2", "h1:SR60v8uIcelbveS8n/1jcl8tLdBBIbHMxmdOHw8tKqA="}
+	OpenYurt           = Module{"github.com/openyurtio/openyurt@v1.7.0", "h1:yx49z7WPxEBQHbBdBDpJlmlsEJu3wfepG3O2ZM1MpZ4="}
 	PrometheusOperator = Module{"github.com/prometheus-operator/prometheus-operator@v0.90.1", "h1:n/+FkLB6WpftBxJC8IEHrWXSA6uzNTocFmwU/ACkfeg="}
 )
 
