@@ -23,9 +23,18 @@ controllers:
   cloud-node-controller: false
   service-lb-controller: false
   node-route-controller: false
+  # For nodes behind a bad link.
   node-life-cycle-controller: false
   delegate-lease-controller: false
   csr-approver-controller: false
+  # For the agents of OpenYurt and Raven.
+  gateway-dns-controller: false
+  gateway-internal-service-controller: false
+  gateway-pickup-controller: false
+  gateway-public-service-controller: false
+  service-topology-endpoints-controller: false
+  service-topology-endpointslice-controller: false
+  yurt-coordinator-cert-controller: false
 # Gives Headroom the right to patch KEDA's ScaledObjects, so that intents and events set their bounds.
 keda:
   enabled: false

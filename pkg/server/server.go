@@ -7,6 +7,7 @@ import (
 	"github.com/headroom-dev/headroom/internal/apiserver"
 	"github.com/headroom-dev/headroom/internal/controller/cloud"
 	"github.com/headroom-dev/headroom/internal/controller/cloudmanager"
+	"github.com/headroom-dev/headroom/internal/controller/coordinatorcert"
 	"github.com/headroom-dev/headroom/internal/controller/csrapprover"
 	"github.com/headroom-dev/headroom/internal/controller/delegatelease"
 	"github.com/headroom-dev/headroom/internal/controller/nodeipam"
@@ -16,7 +17,9 @@ import (
 	"github.com/headroom-dev/headroom/internal/controller/podreadiness"
 	"github.com/headroom-dev/headroom/internal/controller/poolautoscaler"
 	"github.com/headroom-dev/headroom/internal/controller/poolset"
+	"github.com/headroom-dev/headroom/internal/controller/raven"
 	"github.com/headroom-dev/headroom/internal/controller/scaleintent"
+	"github.com/headroom-dev/headroom/internal/controller/servicetopology"
 	"github.com/headroom-dev/headroom/internal/controller/upgrades"
 	"github.com/headroom-dev/headroom/internal/model"
 	"github.com/headroom-dev/headroom/pkg/controller"
@@ -41,6 +44,14 @@ func Controllers() controller.Registry {
 		model.PodReadinessController:  podreadiness.Definition(),
 		model.DelegateLeaseController: delegatelease.Definition(),
 		model.CSRApproverController:   csrapprover.Definition(),
+
+		servicetopology.EndpointsName: servicetopology.Endpoints(),
+		servicetopology.SlicesName:    servicetopology.Slices(),
+		raven.PickupName:              raven.Pickup(),
+		raven.DNSName:                 raven.DNS(),
+		raven.InternalServiceName:     raven.InternalService(),
+		raven.PublicServiceName:       raven.PublicService(),
+		coordinatorcert.Name:          coordinatorcert.Definition(),
 	}
 }
 

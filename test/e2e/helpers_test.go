@@ -77,6 +77,7 @@ var resources = map[string]string{
 
 	"pool": "nodepools.v1alpha1.headroom.dev", "ipam": "ipamallocations.v1alpha1.headroom.dev",
 	"range": "ipamranges.v1alpha1.headroom.dev", "intent": "scaleintents.v1alpha1.headroom.dev",
+	"gateway": "gateways.v1beta1.raven.openyurt.io", "endpoints": "endpoints.v1.", "svc": "services.v1.",
 	"scaleevent": "scaleevents.v1alpha1.headroom.dev", "scaledobject": "scaledobjects.v1alpha1.keda.sh",
 	"node": "nodes.v1.", "pod": "pods.v1.", "namespace": "namespaces.v1.", "configmap": "configmaps.v1.", "quota": "resourcequotas.v1.",
 	"service":    "services.v1.",

@@ -3,6 +3,10 @@ cloud-node-lifecycle-controller: true
 daemon-pod-updater-controller: false
 csr-approver-controller: false
 delegate-lease-controller: false
+gateway-dns-controller: false
+gateway-internal-service-controller: false
+gateway-pickup-controller: false
+gateway-public-service-controller: false
 node-ipam-controller: false
 node-life-cycle-controller: false
 node-pool-controller: true
@@ -13,3 +17,6 @@ pool-set-controller: false
 scale-intent-controller: true
 service-lb-controller: false
 static-pod-set-controller: false
+service-topology-endpoints-controller: false
+service-topology-endpointslice-controller: false
+yurt-coordinator-cert-controller: false
