@@ -34,6 +34,15 @@ var builtInControllers = controller.Registry{
 	model.PodReadinessController:  {Aliases: []string{"nodelifecycle"}, OffByDefault: true},
 	model.DelegateLeaseController: {Aliases: []string{"delegatelease"}, OffByDefault: true},
 	model.CSRApproverController:   {Aliases: []string{"csrapprover"}, OffByDefault: true},
+	model.PoolSetController:       {Aliases: []string{"poolset", "yurtappset", "yurtappdaemon", "yurtappoverrider"}, OffByDefault: true},
+
+	model.TopologyEndpointsController: {Aliases: []string{"servicetopologyendpoints"}, OffByDefault: true},
+	model.TopologySlicesController:    {Aliases: []string{"servicetopologyendpointslices"}, OffByDefault: true},
+	model.GatewayPickupController:     {Aliases: []string{"gatewaypickup"}, OffByDefault: true},
+	model.GatewayDNSController:        {Aliases: []string{"gatewaydns"}, OffByDefault: true},
+	model.GatewayInternalController:   {Aliases: []string{"gatewayinternalservice"}, OffByDefault: true},
+	model.GatewayPublicController:     {Aliases: []string{"gatewaypublicservice"}, OffByDefault: true},
+	model.CoordinatorCertController:   {Aliases: []string{"yurtcoordinatorcert"}, OffByDefault: true},
 }
 
 // shapingFlagSet returns the server's flags that shape answers, bound to flags.

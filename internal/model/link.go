@@ -13,6 +13,17 @@ const (
 	CSRApproverController   = "csr-approver-controller"
 )
 
+// The names of the controllers for OpenYurt's and Raven's agents. They too are yurt-manager's.
+const (
+	TopologyEndpointsController = "service-topology-endpoints-controller"
+	TopologySlicesController    = "service-topology-endpointslice-controller"
+	GatewayPickupController     = "gateway-pickup-controller"
+	GatewayDNSController        = "gateway-dns-controller"
+	GatewayInternalController   = "gateway-internal-service-controller"
+	GatewayPublicController     = "gateway-public-service-controller"
+	CoordinatorCertController   = "yurt-coordinator-cert-controller"
+)
+
 const (
 	// HeldReadyReason is on the Ready condition of a pod that node-life-cycle-controller keeps ready.
 	HeldReadyReason = "AutonomousNodeUnreachable"

@@ -45,13 +45,13 @@ func Controllers() controller.Registry {
 		model.DelegateLeaseController: delegatelease.Definition(),
 		model.CSRApproverController:   csrapprover.Definition(),
 
-		servicetopology.EndpointsName: servicetopology.Endpoints(),
-		servicetopology.SlicesName:    servicetopology.Slices(),
-		raven.PickupName:              raven.Pickup(),
-		raven.DNSName:                 raven.DNS(),
-		raven.InternalServiceName:     raven.InternalService(),
-		raven.PublicServiceName:       raven.PublicService(),
-		coordinatorcert.Name:          coordinatorcert.Definition(),
+		model.TopologyEndpointsController: servicetopology.Endpoints(),
+		model.TopologySlicesController:    servicetopology.Slices(),
+		model.GatewayPickupController:     raven.Pickup(),
+		model.GatewayDNSController:        raven.DNS(),
+		model.GatewayInternalController:   raven.InternalService(),
+		model.GatewayPublicController:     raven.PublicService(),
+		model.CoordinatorCertController:   coordinatorcert.Definition(),
 	}
 }
 

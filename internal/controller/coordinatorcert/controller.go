@@ -28,9 +28,6 @@ import (
 	"github.com/headroom-dev/headroom/pkg/controller"
 )
 
-// Name is the controller's.
-const Name = "yurt-coordinator-cert-controller"
-
 const (
 	// formatKey annotates each Secret. One without it is another's.
 	formatKey = "headroom.dev/coordinator-certs-format"
@@ -66,7 +63,7 @@ func Definition() controller.Definition {
 	return builtin.Define(controller.Definition{
 		Aliases: []string{"yurtcoordinatorcert"}, OffByDefault: true,
 		AddFlags: func(fs *pflag.FlagSet) {
-			fs.DurationVar(&s.lifetime, "coordinator-cert-lifetime", s.lifetime, "How long the certificates of "+Name+" last. They are renewed after two thirds of that.")
+			fs.DurationVar(&s.lifetime, "coordinator-cert-lifetime", s.lifetime, "How long the certificates of "+model.CoordinatorCertController+" last. They are renewed after two thirds of that.")
 			fs.StringVar(&s.domain, "coordinator-cert-cluster-domain", s.domain, "The cluster's DNS domain, for the names in those certificates.")
 		},
 		Rules: []rbacv1.PolicyRule{
@@ -76,7 +73,7 @@ func Definition() controller.Definition {
 		},
 	}, func(_ context.Context, shared controller.Context, e *engine.Engine) (controller.Controller, error) {
 		k := &keeper{shared.Kube.CoreV1(), clock.RealClock{}, *s}
-		return &watched.Controller{Name: Name, Shared: shared, Engine: e, SetUp: k.setUp, Undo: k.undo}, s.validate()
+		return &watched.Controller{Name: model.CoordinatorCertController, Shared: shared, Engine: e, SetUp: k.setUp, Undo: k.undo}, s.validate()
 	})
 }
 

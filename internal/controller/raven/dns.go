@@ -26,7 +26,7 @@ const (
 // DNS describes the controller that keeps a hosts file of the nodes' names.
 func DNS() controller.Definition {
 	return job{
-		name: DNSName, alias: "gatewaydns", setUp: (*host).setUpDNS, undo: (*host).undoDNS,
+		name: model.GatewayDNSController, alias: "gatewaydns", setUp: (*host).setUpDNS, undo: (*host).undoDNS,
 		rules: []rbacv1.PolicyRule{watched.Rule("", "nodes", watched.WatchAnd())},
 		systemRules: []rbacv1.PolicyRule{
 			watched.Rule("", "services", watched.WatchAnd(), internalName),

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/headroom-dev/headroom/internal/controller/watched"
+	"github.com/headroom-dev/headroom/internal/model"
 	"github.com/headroom-dev/headroom/pkg/controller"
 )
 
@@ -21,7 +22,7 @@ const internalName = "x-raven-proxy-internal-svc"
 // InternalService describes the controller that keeps that Service.
 func InternalService() controller.Definition {
 	return job{
-		name: InternalServiceName, alias: "gatewayinternalservice", setUp: (*host).setUpInternal,
+		name: model.GatewayInternalController, alias: "gatewayinternalservice", setUp: (*host).setUpInternal,
 		undo: func(h *host, ctx context.Context) ([]string, error) {
 			return h.dropMade(ctx, metav1.SingleObject(metav1.ObjectMeta{Name: internalName}))
 		},

@@ -27,7 +27,7 @@ const rangesDelay = time.Second
 // Pickup describes the controller that lists each gateway's nodes, and elects its active endpoints.
 func Pickup() controller.Definition {
 	return job{
-		name: PickupName, alias: "gatewaypickup", setUp: (*host).setUpPickup, undo: (*host).undoPickup,
+		name: model.GatewayPickupController, alias: "gatewaypickup", setUp: (*host).setUpPickup, undo: (*host).undoPickup,
 		rules: []rbacv1.PolicyRule{
 			watched.Rule(gatewayResource.Group, "gateways", watched.WatchAnd()),
 			watched.Rule(gatewayResource.Group, "gateways/status", []string{"patch"}), controller.EventsRule(),

@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/headroom-dev/headroom/internal/controller/watched"
+	"github.com/headroom-dev/headroom/internal/model"
 	"github.com/headroom-dev/headroom/pkg/controller"
 )
 
@@ -32,7 +33,7 @@ const (
 // PublicService describes the controller that gives each active endpoint a load balancer.
 func PublicService() controller.Definition {
 	return job{
-		name: PublicServiceName, alias: "gatewaypublicservice", setUp: (*host).setUpPublic,
+		name: model.GatewayPublicController, alias: "gatewaypublicservice", setUp: (*host).setUpPublic,
 		undo: func(h *host, ctx context.Context) ([]string, error) {
 			return h.dropMade(ctx, metav1.ListOptions{LabelSelector: publicSelector})
 		},

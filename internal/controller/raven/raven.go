@@ -19,14 +19,6 @@ import (
 	"github.com/headroom-dev/headroom/pkg/controller"
 )
 
-// The controllers' names.
-const (
-	PickupName          = "gateway-pickup-controller"
-	DNSName             = "gateway-dns-controller"
-	InternalServiceName = "gateway-internal-service-controller"
-	PublicServiceName   = "gateway-public-service-controller"
-)
-
 // namespace is where the agents look for everything but Gateways.
 const namespace = metav1.NamespaceSystem
 

@@ -29,12 +29,6 @@ import (
 	"github.com/headroom-dev/headroom/pkg/controller"
 )
 
-// The controllers' names.
-const (
-	EndpointsName = "service-topology-endpoints-controller"
-	SlicesName    = "service-topology-endpointslice-controller"
-)
-
 const (
 	topologyKey = "openyurt.io/topologyKeys"
 	triggerKey  = "openyurt.io/update-trigger"
@@ -45,12 +39,12 @@ const (
 
 // Endpoints describes the controller for Endpoints.
 func Endpoints() controller.Definition {
-	return define(EndpointsName, "servicetopologyendpoints", corev1.SchemeGroupVersion.WithResource("endpoints"), metav1.Object.GetName)
+	return define(model.TopologyEndpointsController, "servicetopologyendpoints", corev1.SchemeGroupVersion.WithResource("endpoints"), metav1.Object.GetName)
 }
 
 // Slices describes the controller for EndpointSlices.
 func Slices() controller.Definition {
-	return define(SlicesName, "servicetopologyendpointslices", discoveryv1.SchemeGroupVersion.WithResource("endpointslices"),
+	return define(model.TopologySlicesController, "servicetopologyendpointslices", discoveryv1.SchemeGroupVersion.WithResource("endpointslices"),
 		func(slice metav1.Object) string { return slice.GetLabels()[discoveryv1.LabelServiceName] })
 }
 
