@@ -1,7 +1,7 @@
 cloud-node-controller: false
 cloud-node-lifecycle-controller: true
-daemon-pod-updater-controller: false
 csr-approver-controller: false
+daemon-pod-updater-controller: false
 delegate-lease-controller: false
 gateway-dns-controller: false
 gateway-internal-service-controller: false
@@ -16,7 +16,7 @@ pool-autoscaler: false
 pool-set-controller: false
 scale-intent-controller: true
 service-lb-controller: false
-static-pod-set-controller: false
 service-topology-endpoints-controller: false
 service-topology-endpointslice-controller: false
+static-pod-set-controller: false
 yurt-coordinator-cert-controller: false
