@@ -202,7 +202,7 @@ func (sc *scenario) try(ctx context.Context, o outage, full bool) (t *trial, err
 		t.Answers = fit.Merge(t.Answers)
 		t.blockers, t.doubts = drainBlockers(sim.Snapshot, o.drained, t.Answers)
 		t.doubts = append(t.doubts, sc.doubts...)
-		if full && !sc.spec.SkipRemedies && t.Result.Verdict() == v1alpha1.VerdictDoesNotFit {
+		if full && !sc.spec.SkipRemedies && t.Verdict() == v1alpha1.VerdictDoesNotFit {
 			t.remedies, t.withRemedies = remedies(ctx, sim, j, sc.prices, sc.goal())
 		}
 	})

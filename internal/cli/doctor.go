@@ -119,7 +119,7 @@ func (s *session) diagnose(ctx context.Context) (d diagnoses) {
 		d.add("Uninstall", checkFailed, "one was begun, so no declaration is in force; run it again, or delete the ConfigMap %s/%s", namespace, install.Withdrawal)
 	}
 	s.diagnoseObjects(ctx, &d)
-	s.diagnoseStaticPodSets(ctx, &d)
+	s.diagnoseSets(ctx, &d)
 	return d
 }
 

@@ -52,7 +52,6 @@ func (s *session) diagnoseObjects(ctx context.Context, d *diagnoses) {
 			}
 		}
 	}
-	s.diagnosePoolSets(ctx, d)
 	for _, message := range sets.List(unread) {
 		d.add("Inputs", checkWarning, "%s", message)
 	}

@@ -146,9 +146,8 @@ func examine(t *testing.T, symptoms ...symptom) []string {
 	}
 	resource := v1alpha1.SchemeGroupVersion.WithResource
 	s := &session{kube: kube, dynamic: dynamicfake.NewSimpleDynamicClientWithCustomListKinds(runtime.NewScheme(), map[schema.GroupVersionResource]string{
-		resource("staticpodsets"): "StaticPodSetList",
-
 		resource("nodepools"): "NodePoolList", resource("ipamranges"): "IPAMRangeList", resource("scaleintents"): "ScaleIntentList",
+		resource("poolsets"): "PoolSetList", resource("staticpodsets"): "StaticPodSetList",
 	}, objects...)}
 
 	var findings []string

@@ -7,13 +7,10 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/headroom-dev/headroom/internal/kinds/staticpodset"
 	"github.com/headroom-dev/headroom/internal/model"
-	"github.com/headroom-dev/headroom/internal/sim/rollout"
 	"github.com/headroom-dev/headroom/internal/storage/records"
-	"github.com/headroom-dev/headroom/pkg/apis/headroom/v1alpha1"
 )
 
 const staticPodSetsResource = "staticpodsets"
@@ -44,28 +41,4 @@ func (s *session) exportsWithoutStaticPodSets(err error) bool {
 		return true
 	}
 	return apierrors.IsNotFound(err) || errors.Is(err, errNotInSnapshots)
-}
-
-// diagnoseStaticPodSets says nothing where there are none, or the caller is no administrator.
-func (s *session) diagnoseStaticPodSets(ctx context.Context, d *diagnoses) {
-	var list v1alpha1.StaticPodSetList
-	served, err := s.dynamic.Resource(v1alpha1.SchemeGroupVersion.WithResource(staticPodSetsResource)).List(ctx, metav1.ListOptions{})
-	if err == nil {
-		err = runtime.DefaultUnstructuredConverter.FromUnstructured(served.UnstructuredContent(), &list)
-	}
-	if err != nil && !apierrors.IsForbidden(err) && !apierrors.IsNotFound(err) {
-		d.add(staticPodSetsResource, checkFailed, "%v", err)
-	}
-	if len(list.Items) == 0 {
-		return
-	}
-	d.add(staticPodSetsResource, checkOK, "%d served", len(list.Items))
-	for i := range list.Items {
-		switch p := progressOfStatic(&list.Items[i]); {
-		case installFaults[p.Reason] != "":
-			d.add(staticPodSetsResource, installFaults[p.Reason], "%s: %s", p.Name, p.Message)
-		case rollout.Troubled(p.Reason):
-			d.add(staticPodSetsResource, checkWarning, "%s: %s", p.Name, p.Message)
-		}
-	}
 }

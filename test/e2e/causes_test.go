@@ -11,14 +11,13 @@ import (
 	"github.com/headroom-dev/headroom/internal/testing/fixture"
 )
 
-// awaitHeadroom runs the plugin until its output holds every phrase, whatever its exit code, and returns that.
-func awaitHeadroom(t *testing.T, line string, phrases ...string) (out string) {
+// awaitHeadroom runs the plugin until its output holds every phrase, whatever its exit code.
+func awaitHeadroom(t *testing.T, line string, phrases ...string) {
 	t.Helper()
 	eventually(t, func() error {
-		out, _ = cluster.Kubectl(t.Context(), "", strings.Fields("headroom "+line)...) // A failure shows in the output.
+		out, _ := cluster.Kubectl(t.Context(), "", strings.Fields("headroom "+line)...) // A failure shows in the output.
 		return lacks(out, phrases...)
 	})
-	return out
 }
 
 func TestWhyPodCountsAsTheSchedulerDoes(t *testing.T) {

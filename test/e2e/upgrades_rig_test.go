@@ -110,9 +110,10 @@ func (s *shops) runStaticPod() {
 	s.expectTags("proxy", strings.TrimSpace(strings.Repeat("v1 ", len(s.nodes))))
 }
 
-func (s *shops) manifest(i int) string {
+// manifest returns the first node's file.
+func (s *shops) manifest() string {
 	s.t.Helper()
-	content, err := os.ReadFile(s.manifestPath(i))
+	content, err := os.ReadFile(s.manifestPath(0))
 	check(s.t, err)
 	return string(content)
 }

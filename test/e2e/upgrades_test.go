@@ -48,7 +48,7 @@ func TestUpgradesOutlastAFailoverAndAnOfflineSite(t *testing.T) {
 	}
 	s.expectOutput("headroom upgrades", "daemonset/till AdvancedRollingUpdate 5 4 4 NodesOffline", s.setRef()+" AdvancedRollingUpdate 5 4 4 NodesOffline")
 	expectHealth(t, s.setRef(), "Healthy: 4 of 5 nodes", "waiting for "+s.nodes[0])
-	equal(t, "the file of the node that is offline", s.manifest(0), s.firstManifest())
+	equal(t, "the file of the node that is offline", s.manifest(), s.firstManifest())
 
 	s.setOnline(0, true)
 	for _, app := range []string{"till", "proxy"} {
@@ -58,7 +58,7 @@ func TestUpgradesOutlastAFailoverAndAnOfflineSite(t *testing.T) {
 	s.expectWorkers("")
 	equal(t, "the most nodes without the daemon", daemonOutage(), 2)
 	equal(t, "the most nodes without the static pod", staticOutage(), 2)
-	mentions(t, s.manifest(0), "proxy:v2", "$(HOME) $$", "openyurt.io/static-pod-hash")
+	mentions(t, s.manifest(), "proxy:v2", "$(HOME) $$", "openyurt.io/static-pod-hash")
 	for _, p := range r.processes {
 		equal(t, "whether the shipped roles fell short", strings.Contains(p.Log(), "is forbidden: User"), false)
 	}
@@ -176,7 +176,7 @@ func testStaticRollback(t *testing.T) {
 	patch(t, s.setRef(), `{"spec":{"progressDeadlineSeconds":1}}`)
 	expect(t, s.setRef(), conditionOf("Upgraded")+" "+upgradeStates, "False Halted Failed Waiting")
 	s.expectTags("proxy", "v1 v1")
-	equal(t, "the file after the rollback", s.manifest(0), s.firstManifest())
+	equal(t, "the file after the rollback", s.manifest(), s.firstManifest())
 	s.expectOutput("headroom upgrades "+s.setRef(), "the new pod was not ready within 1s; it was rolled back")
 	expectHealth(t, s.setRef(), "Degraded", "it went wrong on "+s.nodes[0])
 	doctor, _ := cluster.Kubectl(t.Context(), "", "headroom", "doctor")
@@ -193,7 +193,7 @@ func testStaticRollback(t *testing.T) {
 	equal(t, "the most nodes without the pod", outage(), 1)
 
 	deleteByRef(t, s.setRef())
-	mentions(t, s.manifest(0), "proxy:v3")
+	mentions(t, s.manifest(), "proxy:v3")
 }
 
 func testWrongManifestName(t *testing.T) {
@@ -204,7 +204,7 @@ func testWrongManifestName(t *testing.T) {
 	files, err := os.ReadDir(s.Dir(s.nodes[0]))
 	check(t, err)
 	equal(t, "the number of files", len(files), 1)
-	equal(t, "the file", s.manifest(0), s.firstManifest())
+	equal(t, "the file", s.manifest(), s.firstManifest())
 
 	patch(t, s.setRef(), `{"spec":{"staticPodManifest":"10-site.yml"}}`)
 	s.expectTags("proxy", "v2")

@@ -138,10 +138,10 @@ func (m Money) byGroup(heading string, groups []v1alpha1.NodeCosts) page.Table {
 }
 
 func removable(g v1alpha1.NodeCosts) string {
-	switch {
-	case g.Undecided == 0:
+	switch g.Undecided {
+	case 0:
 		return fmt.Sprint(g.Removable.Nodes)
-	case g.Undecided == g.Nodes:
+	case g.Nodes:
 		return unknown
 	default:
 		return fmt.Sprint(g.Removable.Nodes, " to ", g.Removable.Nodes+g.Undecided)

@@ -70,10 +70,9 @@ func (r *rig) use(use func(*model.Cluster)) {
 	use(r.cluster)
 }
 
-func newRig(t *testing.T, flags Flags, factory provider.CloudFactory) *rig {
+func newRig(t *testing.T, factory provider.CloudFactory) *rig {
 	r := &rig{t: t, cluster: model.NewCluster(model.Settings{})}
-	flags.name = "test"
-	r.Link = &Link{Server: Server{Term: r, Read: r.use, Update: r.use, Clock: clock.RealClock{}}, flags: &flags, factory: factory}
+	r.Link = &Link{Server: Server{Term: r, Read: r.use, Update: r.use, Clock: clock.RealClock{}}, flags: &Flags{name: "test"}, factory: factory}
 	term, cancel := context.WithCancel(klog.NewContext(t.Context(), logr.Discard()))
 	end := r.Begin(term)
 	r.endTerm = func() {
@@ -133,23 +132,27 @@ func TestNoCloud(t *testing.T) {
 func TestCloudIsOpenedOnDemandAndUntilThatWorks(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var attempts atomic.Int32
-		outcomes := make(chan func() (cloudprovider.Interface, error))
-		r := newRig(t, Flags{}, func(context.Context, provider.CloudConfig) (cloudprovider.Interface, error) {
+		outcomes := make(chan func() cloudprovider.Interface)
+		r := newRig(t, func(context.Context, provider.CloudConfig) (cloudprovider.Interface, error) {
 			attempts.Add(1)
-			return (<-outcomes)()
+			return (<-outcomes)(), nil
 		})
 		r.after(time.Hour, "", "")
 		if attempts.Load() > 0 {
 			t.Error("it was opened although no controller asked")
 		}
-		go r.guard(model.CloudNodeController)
+		go func() {
+			if _, err := r.Await(t.Context()); err != nil {
+				t.Error(err)
+			}
+		}()
 		r.after(time.Second, model.CloudOpening, "")
 		r.after(time.Minute, model.CloudSlow, "opening has taken more than 30s")
-		outcomes <- func() (cloudprovider.Interface, error) { panic("no region") }
+		outcomes <- func() cloudprovider.Interface { panic("no region") }
 		r.after(time.Second, model.CloudCannotOpen, "no region")
-		outcomes <- func() (cloudprovider.Interface, error) { return scripted{Cloud: &fake.Cloud{}, untagged: true}, nil }
+		outcomes <- func() cloudprovider.Interface { return scripted{Cloud: &fake.Cloud{}, untagged: true} }
 		r.after(time.Second, model.CloudCannotOpen, "--allow-untagged-cloud")
-		outcomes <- func() (cloudprovider.Interface, error) { return &fake.Cloud{}, nil }
+		outcomes <- func() cloudprovider.Interface { return &fake.Cloud{} }
 		r.after(time.Second, model.CloudWorking, "")
 		r.guard(model.NodeRouteController).SetObstacle("no routes")
 		r.after(time.Second, model.CloudCannotRun, "node-route-controller cannot run: no routes")
@@ -162,7 +165,7 @@ func TestSlowCallShowsAndDoesNotOutlastTheTerm(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		cancelled, release := make(chan struct{}), make(chan struct{})
 		defer close(release)
-		r := newRig(t, Flags{}, answering(func(ctx context.Context) error {
+		r := newRig(t, answering(func(ctx context.Context) error {
 			<-ctx.Done()
 			close(cancelled)
 			<-release
@@ -187,7 +190,7 @@ func TestSlowCallShowsAndDoesNotOutlastTheTerm(t *testing.T) {
 func TestOnlyACurrentLeaderCalls(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var calls atomic.Int32
-		r := newRig(t, Flags{}, answering(func(context.Context) error {
+		r := newRig(t, answering(func(context.Context) error {
 			calls.Add(1)
 			return nil
 		}))
@@ -213,7 +216,7 @@ func TestOnlyACurrentLeaderCalls(t *testing.T) {
 func TestFailureLastsUntilItIsMadeUpFor(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var outcome error
-		r := newRig(t, Flags{}, answering(func(context.Context) error { return outcome }))
+		r := newRig(t, answering(func(context.Context) error { return outcome }))
 		nodes, a, b := r.guard(model.CloudNodeController), r.node("a", "fake://a"), r.node("b", "fake://b")
 		ask := func(node *corev1.Node, err error) {
 			outcome = err

@@ -10,7 +10,6 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -83,7 +82,7 @@ func readSheet(data []byte) (*sheet, error) {
 
 // decode goes by a byte order mark. Without one, what is not UTF-8 is taken for what Excel saves on Windows.
 func decode(data []byte) (string, error) {
-	var unmarked encoding.Encoding = unicode.UTF8
+	unmarked := unicode.UTF8
 	if !utf8.Valid(data) {
 		unmarked = charmap.Windows1252
 	}

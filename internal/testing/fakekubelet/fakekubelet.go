@@ -30,8 +30,10 @@ import (
 const (
 	// HeadroomImage stands for the program.
 	HeadroomImage = "example.invalid/headroom"
-	// Broken is the tag of a pod that never becomes ready. Fatal is that of one that does, and then cuts its node off.
-	Broken, Fatal = "broken", "fatal"
+	// Broken is the tag of a pod that never becomes ready.
+	Broken = "broken"
+	// Fatal is the tag of a pod that becomes ready, and then cuts its node off.
+	Fatal = "fatal"
 
 	staticPodPath = "/etc/kubernetes/manifests"
 )
