@@ -5,6 +5,8 @@ GOLANGCI_LINT ?= go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v
 
 # "make lint" runs go vet. "go test" would analyse all of Kubernetes for its own few checks again, and once more for -race.
 GO_TEST = go test -vet=off
+# The race detector needs a build of its own, which takes half as long without inlining and debug information.
+RACE = -race -gcflags='all=-l -dwarf=false'
 # The packages that have tests and need no control plane.
 UNIT = $$(go list -f '{{if or .TestGoFiles .XTestGoFiles}}{{.ImportPath}}{{end}}' ./... | grep -v /headroom/test/)
 
@@ -15,7 +17,7 @@ VERSION ?= $(shell git describe --tags --always --dirty)
 ARCH ?= $(shell go env GOARCH)
 NODES ?= 500
 
-.PHONY: image dist bench bench-ipam build demo test test-unit test-api test-host test-race agreement bench-plan controlplane generate lint verify
+.PHONY: image dist bench bench-ipam build demo test test-unit test-api test-host test-race build-race agreement bench-plan controlplane generate lint verify
 
 build: ## Build the programs into _output/bin.
 	go build -ldflags='-s -w' -o _output/bin/ ./cmd/...
@@ -55,7 +57,10 @@ bench-plan: ## Benchmark the simulations.
 	$(GO_TEST) -run='^$$' -bench=. -benchmem -count=5 ./internal/answer ./internal/source
 
 test-race: ## Run the unit tests under the race detector, which needs a C compiler.
-	CGO_ENABLED=1 $(GO_TEST) -race $(UNIT)
+	CGO_ENABLED=1 $(GO_TEST) $(RACE) $(UNIT)
+
+build-race: ## Compile ahead what test-race needs.
+	CGO_ENABLED=1 go build $(RACE) $(UNIT)
 
 controlplane: ## Build etcd, Kubernetes and kwok, once.
 	@hack/build-controlplane.sh >/dev/null

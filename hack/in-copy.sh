@@ -1,10 +1,11 @@
 #!/usr/bin/env bash
-# hack/in-copy.sh COMMAND... runs a command in a fresh copy of the work tree, which always has the same path.
+# hack/in-copy.sh COMMAND... runs a command in a fresh copy of the checkout, which always has the same path.
 #
 # Go's and the linter's caches hold absolute paths. At one path, every checkout can share them. The linter's
 # findings would otherwise name another checkout's files, and so miss the exclusions by path.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
+[ "$PWD" != "${HEADROOM_COPY:-}" ] || exec "$@"
 
 dir="${XDG_CACHE_HOME:-$HOME/.cache}/headroom/verify"
 mkdir -p "$dir"
@@ -13,6 +14,6 @@ flock 9
 
 rm -rf "$dir/tree"
 mkdir "$dir/tree"
-tar -c --exclude=./.git --exclude=./_output . | tar -x -C "$dir/tree"
+tar -c --exclude=./_output . | tar -x --no-same-owner -C "$dir/tree"
 cd "$dir/tree"
-GOLANGCI_LINT_CACHE="$dir/lint-cache" "$@" 9>&-
+HEADROOM_COPY=$PWD GOLANGCI_LINT_CACHE="$dir/lint-cache" "$@" 9>&-

@@ -3,9 +3,11 @@
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
-hack/in-copy.sh bash -euc '
-hack/update-codegen.sh
-if ! diff -ru "$1/pkg" pkg; then
+copy=$(mktemp -d)
+trap 'rm -rf "$copy"' EXIT
+tar -c --exclude=./.git --exclude=./_output . | tar -x -C "$copy"
+"$copy/hack/update-codegen.sh"
+if ! diff -ru pkg "$copy/pkg"; then
   echo "generated code is out of date: run hack/update-codegen.sh" >&2
   exit 1
-fi' verify-codegen "$PWD"
+fi
