@@ -101,7 +101,7 @@ func TestNodeJoinsWithItsPoolsMarks(t *testing.T) {
 
 func TestChartRefusesTheNodeWebhookBesideAnOldPolicy(t *testing.T) {
 	needHelm(t)
-	line := "template headroom " + cluster.Root + "/artifacts/chart --dry-run=server --set=nodeWebhook.enabled=true"
+	line := "template headroom " + cluster.Root + "/artifacts/chart --dry-run=server --take-ownership --set=nodeWebhook.enabled=true"
 	apply(t, shipped(t, "optional/node-record-policy.yaml"))
 	mentions(t, helm(t, harness.Namespace, line), "kind: MutatingWebhookConfiguration")
 	kubectl(t, "patch validatingadmissionpolicy headroom-node-record --type=json", "-p", `[{"op":"remove","path":"/spec/matchConditions/1"}]`)
