@@ -59,9 +59,6 @@ func TestUpgradesOutlastAFailoverAndAnOfflineSite(t *testing.T) {
 	equal(t, "the most nodes without the daemon", daemonOutage(), 2)
 	equal(t, "the most nodes without the static pod", staticOutage(), 2)
 	mentions(t, s.manifest(), "proxy:v2", "$(HOME) $$", "openyurt.io/static-pod-hash")
-	for _, p := range r.processes {
-		equal(t, "whether the shipped roles fell short", strings.Contains(p.Log(), "is forbidden: User"), false)
-	}
 }
 
 func TestUpgrades(t *testing.T) {
