@@ -19,7 +19,7 @@ apidiff -w "$work/new" "$packages"
 # apidiff exits with 0 whatever it finds.
 changes=$(apidiff -incompatible "$work/old" "$work/new")
 # As in client-go, each new kind adds its getter to two generated interfaces. That breaks no caller, and no type that embeds them.
-changes=$(grep -Ev '^- \./generated/(clientset/versioned/typed|informers/externalversions)/headroom/v1alpha1\.[A-Za-z0-9]+\.[A-Za-z]+: added$' <<<"$changes" || true)
+changes=$(grep -Ev '^- \./pkg/generated/(clientset/versioned/typed|informers/externalversions)/headroom/v1alpha1\.[A-Za-z0-9]+\.[A-Za-z]+: added$' <<<"$changes" || true)
 if [ -n "$changes" ]; then
   echo "$changes" >&2
   echo "these changes to pkg break programs written against $(basename "$baseline"): keep the old form, and add the new one beside it" >&2

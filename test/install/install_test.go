@@ -38,13 +38,13 @@ func shell(t *testing.T, script string, env ...string) string {
 	return strings.TrimSpace(string(out))
 }
 
-// objects reads manifests, by kind and name. Helm makes the namespace itself.
+// objects reads manifests, by kind and name. Helm makes the release's namespace itself.
 func objects(manifests string) map[string]*unstructured.Unstructured {
 	all := map[string]*unstructured.Unstructured{}
 	for document := range strings.SplitSeq("\n"+manifests, "\n---") {
 		object := &unstructured.Unstructured{}
 		must(0, yaml.Unmarshal([]byte(document), &object.Object))
-		if object.Object != nil && object.GetKind() != "Namespace" {
+		if object.Object != nil && (object.GetKind() != "Namespace" || object.GetName() != harness.Namespace) {
 			all[object.GetKind()+"/"+object.GetName()] = object
 		}
 	}
