@@ -5,6 +5,8 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"os"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"time"
@@ -74,9 +76,15 @@ func (s *session) answerFromSnapshot() (answerer, error) {
 	return newLocalAnswers(cluster, s.now), nil
 }
 
+// snapshotGCPercent trades memory for time, which with a file goes to decoding. With a cluster it goes to waiting, so Go's default holds.
+const snapshotGCPercent = 200
+
 // readSnapshot reads --snapshot, and takes its flags and its time. It leaves the kubeconfig alone, so that a file gives the same answer to everyone.
 func (s *session) readSnapshot() (*source.Snapshot, error) {
 	s.namespace = cmp.Or(*s.flags.Namespace, metav1.NamespaceDefault)
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(snapshotGCPercent)
+	}
 	progress := s.showProgress("Reading the snapshot")
 	snapshot, err := source.Reader{Config: s.inputs, Storage: recordStorage, Stdin: s.In}.Read(s.snapshots...)
 	progress.stop()
