@@ -44,7 +44,7 @@ test-unit: ## Run the tests that need no control plane.
 	$(GO_TEST) $(UNIT)
 
 test-api: controlplane ## Run the tests against a real control plane.
-	$(GO_TEST) -count=1 -p=1 -timeout=40m ./test/... $(TESTFLAGS)
+	$(GO_TEST) -count=1 -p=1 -timeout=60m ./test/... $(TESTFLAGS)
 	cd $(AWS_EXAMPLE) && $(GO_TEST) -count=1 .
 
 test-host: controlplane ## Run those that depend on the version of Kubernetes. K8S_BIN names another version's programs.

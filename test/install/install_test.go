@@ -51,6 +51,9 @@ func objects(manifests string) map[string]*unstructured.Unstructured {
 	return all
 }
 
+// exampleAnswer is a line of the overview of examples/snapshot.json.
+const exampleAnswer = "pool frontend: 90% full"
+
 func TestGoInstall(t *testing.T) {
 	// It installs the last commit. Its dependencies come from the module cache.
 	bin := t.TempDir()
@@ -58,17 +61,18 @@ func TestGoInstall(t *testing.T) {
 export GIT_CONFIG_COUNT=1 GIT_CONFIG_KEY_0="url.file://$root.insteadOf" GIT_CONFIG_VALUE_0=https://github.com/headroom-dev/headroom
 export GOPROXY=file://$(go env GOMODCACHE)/cache/download GONOPROXY=github.com/headroom-dev GOSUMDB=off CGO_ENABLED=0
 go install github.com/headroom-dev/headroom/cmd/kubectl-headroom@$(git -C "$root" rev-parse HEAD)
-./kubectl-headroom --version`, "GOBIN="+bin)
-	if !strings.Contains(got, "version v") {
+./kubectl-headroom --snapshot "$root/examples/snapshot.json"; ./kubectl-headroom --version`, "GOBIN="+bin)
+	if !strings.Contains(got, exampleAnswer) || !strings.Contains(got, "version v") {
 		t.Errorf("the installed plugin says %q", got)
 	}
 }
 
 func TestDist(t *testing.T) {
-	got := shell(t, `make -s dist VERSION=v1.2.3 >/dev/null; cd _output/dist
+	got := shell(t, `root=$PWD; make -s dist VERSION=v1.2.3 >/dev/null; cd _output/dist
 grep -q "$(sha256sum <headroom_v1.2.3_*.tar.gz | cut -d' ' -f1)" headroom.yaml
-tar -C "$DIR" -xf headroom_v1.2.3_*.tar.gz; "$DIR/kubectl-headroom" --version`, "PLATFORMS="+runtime.GOOS+"/"+runtime.GOARCH, "DIR="+t.TempDir())
-	if !strings.HasSuffix(got, "version v1.2.3") {
+tar -C "$DIR" -xf headroom_v1.2.3_*.tar.gz; cd "$DIR"
+./kubectl-headroom --snapshot "$root/examples/snapshot.json"; ./kubectl-headroom --version`, "PLATFORMS="+runtime.GOOS+"/"+runtime.GOARCH, "DIR="+t.TempDir())
+	if !strings.Contains(got, exampleAnswer) || !strings.HasSuffix(got, "version v1.2.3") {
 		t.Errorf("the archived plugin says %q", got)
 	}
 }
