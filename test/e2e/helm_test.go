@@ -98,7 +98,7 @@ func TestChartWithALivePoolAndItsOwnHPA(t *testing.T) {
 	ns := namespace(t)
 	create(t, fixture.Node(ns, in(ns)), fixture.Deployment(ns, "web", 0, "cpu=10m", in(ns)))
 	expect(t, "pool/"+ns, "{.status.nodes.total}", "1")
-	node, hpa, release := "node/"+ns, "hpa/"+ns+"/web", " sale testdata/sale --set=ownHPA=true,pool="+ns+helmWait
+	node, hpa, release := "node/"+ns, "hpa/"+ns+"/web", " sale testdata/sale --set=ownHPA=true,pool="+ns+" --wait=hookOnly"
 
 	_, err := tryHelm(t, ns, "install"+release)
 	mentions(t, fmt.Sprint(err), "NodePool", "cannot be imported into the current release")
