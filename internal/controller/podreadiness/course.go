@@ -8,10 +8,11 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/headroom-dev/headroom/internal/model"
+	"github.com/headroom-dev/headroom/internal/model/platform"
 )
 
 // poweredOff holds the taints by which an administrator, or a cloud, says that more than the link is down.
-var poweredOff = []string{corev1.TaintNodeOutOfService, "node.cloudprovider.kubernetes.io/shutdown"}
+var poweredOff = []string{corev1.TaintNodeOutOfService, platform.ShutdownTaint}
 
 // autonomy is what a node's annotations and pool grant it.
 type autonomy struct {
