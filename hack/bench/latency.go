@@ -31,6 +31,25 @@ func (b *bench) manyWatchers(ctx context.Context) error {
 	return errors.Join(faults...)
 }
 
+// earlierRelease puts another build of the server through the same churn. The machine's speed varies too much to go by its old figures.
+func (b *bench) earlierRelease(ctx context.Context) error {
+	if *earlier == "" {
+		return nil
+	}
+	present := b.Headroom
+	defer func() {
+		b.stop()
+		b.Headroom = present
+	}()
+	b.stop()
+	b.Headroom = *earlier
+	report("An earlier release", "the next rows, from its start to its writes, are of %s", *earlier)
+	if err := b.serve(ctx); err != nil {
+		return err
+	}
+	return errors.Join(b.manyWatchers(ctx), b.costs(ctx))
+}
+
 // watched reports the delay from a pod to its pool's event. Meanwhile metrics are scraped, and a profile is taken if it has a file.
 func (b *bench) watched(ctx context.Context, watchers int, run, profileFile string) error {
 	var age float64

@@ -33,6 +33,7 @@ var (
 	again   = flag.Bool("again", false, "keep the fleet loaded; each line of input rebuilds both programs and measures again, all or just those that it names")
 	only    = flag.String("only", "", "the measurements to take, with commas between: "+strings.Join(measurementNames(), ", "))
 	runs    = flag.Int("runs", 4, "how often to measure with 500 watchers")
+	earlier = flag.String("earlier", "", "the server of an earlier release, for the measurement of that name")
 	profile = flag.String("profile", "", "write Headroom's CPU profile with 500 watchers to this file")
 )
 

@@ -34,6 +34,7 @@ func measurements() []measurement {
 		{name: "snapshot", served: true, take: (*bench).snapshot},
 		{name: "memory", served: true, take: (*bench).costs},
 		{name: "failover", served: true, take: (*bench).failOver},
+		{name: "earlier", take: (*bench).earlierRelease},
 		{name: "order", take: (*bench).order},
 		{name: "cloud", take: (*bench).cloud},
 		{name: "nowatchlist", served: true, noWatchList: true, take: func(b *bench, ctx context.Context) error {
@@ -64,6 +65,9 @@ func pick(list string) ([]measurement, error) {
 func (b *bench) measure(ctx context.Context) error {
 	log.Printf("Loading %d nodes and %d pods", b.nodes, b.nodes*podsPerNode)
 	if err := errors.Join(b.load(ctx), b.loadCustom(ctx, "Few", pools), b.loadCustom(ctx, "Lot", b.nodes)); err != nil {
+		return err
+	}
+	if err := b.restartHost(ctx); err != nil {
 		return err
 	}
 	stop, err := b.serveCloud()

@@ -63,11 +63,17 @@ func (b *bench) useHost(ctx context.Context, noWatchList bool) error {
 	if b.noWatchList == noWatchList {
 		return nil
 	}
-	b.stop()
 	b.noWatchList = noWatchList
+	return b.restartHost(ctx)
+}
+
+// restartHost also follows each load. A host that has just taken hundreds of writes a second keeps
+// them all in its watch cache's history, and collecting so large a heap takes both cores for seconds.
+func (b *bench) restartHost(ctx context.Context) error {
+	b.stop()
 	log.Print("Restarting the host ", b.hostKind())
 	b.Host.Kill()
-	if noWatchList {
+	if b.noWatchList {
 		return b.StartHost(ctx, "--feature-gates=WatchList=false")
 	}
 	return b.StartHost(ctx, auditFlags...)

@@ -31,6 +31,9 @@ func (b *bench) volumes(ctx context.Context) (err error) {
 		if err := b.addVolumes(ctx); err != nil {
 			return err
 		}
+		if err := b.restartHost(ctx); err != nil {
+			return err
+		}
 	}
 	peak, err := b.freshPeak(ctx, "with volumes")
 	if err == nil {

@@ -76,7 +76,10 @@ func (f *Fitter) Advance(s *Snapshot, since time.Time) error {
 		f.sim = nil
 	}
 	before := f.entries
-	f.snapshot, f.entries = s, make(map[kinds.Key]*entry, len(before))
+	if before == nil || f.snapshot.Subjects != s.Subjects {
+		f.entries = make(map[kinds.Key]*entry, len(before))
+	}
+	f.snapshot = s
 	for subject := range s.Subjects.All() {
 		if !subject.HasIntent() {
 			continue

@@ -7,7 +7,7 @@ import (
 	"time"
 )
 
-// The aggregator carries up to a hundred watches on one connection, and TLS writes to it 16 KiB at a time.
+// The aggregator carries dozens of watches on one connection, and TLS writes to it 16 KiB at a time.
 // With more than manyWatches open, those writes wait up to linger for others, until they come to mergedBytes.
 const (
 	manyWatches = 50

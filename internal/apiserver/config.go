@@ -46,6 +46,8 @@ func (o *Options) connect(wrap transport.WrapperFunc) (*clients, error) {
 		return nil, fmt.Errorf("finding the cluster (outside a pod, pass --kubeconfig): %w", err)
 	}
 	config.QPS, config.Burst, config.UserAgent = o.qps, o.burst, model.FieldManager
+	// The host is near. To compress every pod would cost it more time than to send them whole.
+	config.DisableCompression = true
 	config.Wrap(wrap)
 	c, errs := &clients{config: config}, make([]error, 3)
 	c.kube, errs[0] = kubernetes.NewForConfig(config)

@@ -51,6 +51,8 @@ func NewOptions(registry controller.Registry) *Options {
 	generic.SecureServing.BindAddress = net.IPv4(127, 0, 0, 1)
 	generic.SecureServing.BindPort = 8443
 	generic.SecureServing.ServerCert.CertDirectory = ""
+	// For each frame, HTTP/2 looks at every stream of its connection. At this limit, the aggregator opens another connection.
+	generic.SecureServing.HTTP2MaxStreamsPerConnection = 50
 	// Priority and Fairness would watch, and write to, the host's flow control objects.
 	generic.Features.EnablePriorityAndFairness = false
 	generic.Features.EnableProfiling = false

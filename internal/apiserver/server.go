@@ -76,9 +76,11 @@ func (o *Options) Run(ctx context.Context) error {
 		return nil
 	})
 	running.Go(func() error {
-		spareMemory(loadingGCPercent)
+		loading, loaded := context.WithCancel(background)
+		defer loaded()
+		go tuneCollector(loading)
 		p.inputs.Run(background, p.engine.Update, func() {
-			spareMemory(servingGCPercent)
+			loaded()
 			running.Go(func() error { return p.election.Run(background) })
 			if p.engine.StandBy(background, p.election.Won()) {
 				p.engine.Run(background)

@@ -43,9 +43,7 @@ type risk struct {
 }
 
 func (s *session) overview(ctx context.Context) error {
-	// The standing answers come from a snapshot of their own, so another core can work on them meanwhile.
-	standing := make(chan []standingAnswer, 1)
-	go func() { standing <- s.standing(ctx) }()
+	standing := s.askStanding(ctx)
 	everything := labels.Everything()
 	pools, poolsErr := listOf[v1alpha1.NodePoolList](ctx, s.answers, poolsResource, "", everything)
 	ranges, rangesErr := listOf[v1alpha1.IPAMRangeList](ctx, s.answers, rangesResource, "", everything)
@@ -68,7 +66,7 @@ func (s *session) overview(ctx context.Context) error {
 	o.Unknown, o.Unknowns = unknownIn(intents.Items)
 	o.Unplaceable, o.Unknowns.Pods = s.unplaceableIn(ctx, pools.Items)
 	o.Risks = append([]risk{}, slices.Concat(o.Unplaceable.risks(), zoneRisks(o.NotReady), risksIn(pools.Items, ranges.Items, intents.Items))...)
-	if answers := <-standing; poolsErr == nil {
+	if answers := standing(); poolsErr == nil {
 		o.Standing = answers
 	}
 	if o.Unread == nil {

@@ -2,6 +2,8 @@ package cli
 
 import (
 	"context"
+	"slices"
+	"sync"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -21,20 +23,40 @@ type standingAnswer struct {
 	age       time.Duration
 }
 
-// standing leaves out what the caller has no right to, and what a server of an earlier release does not have.
-func (s *session) standing(ctx context.Context) (answers []standingAnswer) {
+// askStanding starts on the standing questions, and returns a function that waits for the answers.
+// That helps with those still open, so two cores are busy, and no more than two simulations are held at once.
+func (s *session) askStanding(ctx context.Context) func() []standingAnswer {
+	var answers []func() *standingAnswer
 	for _, question := range answer.StandingQuestions {
-		review, err := s.answers.capacity(ctx, v1alpha1.CapacityReviewSpec{Standing: question})
-		if apierrors.IsForbidden(err) || apierrors.IsNotFound(err) {
-			return nil
-		} else if err != nil {
-			answers = append(answers, standingAnswer{Question: question, Verdict: v1alpha1.VerdictUnknown, Message: err.Error()})
-			continue
-		}
-		status := review.Status
-		answers = append(answers, standingAnswer{question, status.Verdict, status.PodsShort, status.Message, s.now.Sub(status.Time.Time)})
+		answers = append(answers, sync.OnceValue(func() *standingAnswer { return s.answerStanding(ctx, question) }))
 	}
-	return answers
+	go func() {
+		for _, get := range slices.Backward(answers) {
+			get()
+		}
+	}()
+	return func() (all []standingAnswer) {
+		for _, get := range answers {
+			if a := get(); a != nil {
+				all = append(all, *a)
+			}
+		}
+		return all
+	}
+}
+
+// answerStanding returns nil for what the caller has no right to, and what a server of an earlier release does not have.
+func (s *session) answerStanding(ctx context.Context, question v1alpha1.StandingQuestion) *standingAnswer {
+	review, err := s.answers.capacity(ctx, v1alpha1.CapacityReviewSpec{Standing: question})
+	switch {
+	case apierrors.IsForbidden(err) || apierrors.IsNotFound(err):
+		return nil
+	case err != nil:
+		return &standingAnswer{Question: question, Verdict: v1alpha1.VerdictUnknown, Message: err.Error()}
+	default:
+		status := review.Status
+		return &standingAnswer{question, status.Verdict, status.PodsShort, status.Message, s.now.Sub(status.Time.Time)}
+	}
 }
 
 func (s *session) printStanding(answers []standingAnswer) {

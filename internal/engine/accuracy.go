@@ -35,7 +35,7 @@ func (e *Engine) keepAuditing(ctx context.Context) {
 		pods, revision := e.size()
 		if revision != audited && e.config.Clock.Since(last) >= pods*auditRestPerPod {
 			// It takes a review's slot, so that no more copies of the cluster are held at once than without it.
-			_ = e.Reviewing(ctx, "", func(s *answer.Snapshot) { e.audit(ctx, s) }) // It fails only when ctx ends.
+			_ = e.Reviewing(ctx, "", func(s *answer.Snapshot) { e.audit(e.leisurely(ctx), s) }) // If it gets no turn, the last one stands.
 			last, audited = e.Now(), revision
 		}
 	}

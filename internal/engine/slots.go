@@ -61,6 +61,17 @@ func holding(ctx context.Context, semaphore chan struct{}, work func() error) er
 	}
 }
 
+// crowded reports whether more than one request runs or waits.
+func (s *slots) crowded() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	var requests int
+	for _, l := range s.lines {
+		requests += l.length
+	}
+	return requests > 1
+}
+
 func (s *slots) join(namespace string) *line {
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -42,19 +42,29 @@ func (e *Engine) keepStanding(ctx context.Context) {
 		}
 		answers := standingAnswers{}
 		for _, question := range answer.StandingQuestions {
-			// It takes a review's slot, so that no more copies of the cluster are held at once than without it.
-			if e.Reviewing(ctx, "", func(s *answer.Snapshot) { answers[question] = stand(ctx, s, question) }) != nil {
-				answers[question] = e.Standing(question)
-			}
+			answers[question] = e.renewStanding(ctx, question)
 		}
 		e.standing.Store(&answers)
 		last, answered = e.Now(), revision
 	}
 }
 
+// renewStanding makes the first answer at full speed, since there is none to show meanwhile. If it gets no turn, it returns the last.
+func (e *Engine) renewStanding(ctx context.Context, question v1alpha1.StandingQuestion) *v1alpha1.CapacityReviewStatus {
+	latest := e.Standing(question)
+	// It takes a review's slot, so that no more copies of the cluster are held at once than without it.
+	_ = e.Reviewing(ctx, "", func(s *answer.Snapshot) {
+		ctx, cancel := context.WithTimeout(ctx, (1+restsPerStint)*answer.CapacityTime)
+		defer cancel()
+		if latest != nil {
+			ctx = e.leisurely(ctx)
+		}
+		latest = stand(ctx, s, question)
+	})
+	return latest
+}
+
 func stand(ctx context.Context, s *answer.Snapshot, question v1alpha1.StandingQuestion) *v1alpha1.CapacityReviewStatus {
-	ctx, cancel := context.WithTimeout(ctx, answer.CapacityTime)
-	defer cancel()
 	status, err := answer.Capacity(ctx, s, &v1alpha1.CapacityReview{Spec: v1alpha1.CapacityReviewSpec{Standing: question}})
 	if errors.Is(err, answer.ErrBug) {
 		klog.FromContext(ctx).Error(err, "Cannot answer a standing question", "question", question)

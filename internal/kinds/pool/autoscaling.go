@@ -39,11 +39,14 @@ var planInputs = slices.Concat(inputs, model.PluginInputs, []model.Input{
 
 // Autoscaled says whether pool-autoscaler acts on a pool.
 func Autoscaled(c *model.Cluster, name string, members []*model.Member) metav1.Condition {
-	const kind = v1alpha1.ConditionAutoscaled
 	// Time bears only on a rival's bounds.
-	size := BoundsOf(c, name, members, time.Time{}).Size
+	return autoscaled(c, name, namerOf(members), BoundsOf(c, name, members, time.Time{}).Size)
+}
+
+func autoscaled(c *model.Cluster, name string, namer *model.Member, size *v1alpha1.PoolSize) metav1.Condition {
+	const kind = v1alpha1.ConditionAutoscaled
 	unread := c.Unread().Among("", planInputs...)
-	switch other, provided := rival(c, name, namerOf(members)), c.CloudPool(name); {
+	switch other, provided := rival(c, name, namer), c.CloudPool(name); {
 	case other != "":
 		return condition.False(kind, "AnotherAutoscaler", other+" manages the pool, or may, so Headroom stands down")
 	case len(unread) > 0:

@@ -48,7 +48,9 @@ func Derive(c *model.Cluster, name string, now time.Time) *v1alpha1.NodePool {
 	if !c.Unread().Lacks("", model.InputPods) {
 		status.Requested, status.Free = requested.Plus(zeros).ResourceList(), free.Plus(zeros).ResourceList()
 	}
-	if status.Source = sourceOf(c, name, namerOf(members)); status.Source != nil {
+	namer := namerOf(members)
+	status.Source = sourceOf(c, name, namer)
+	if status.Source != nil {
 		metav1.SetMetaDataLabel(&pool.ObjectMeta, v1alpha1.LabelPlatform, status.Source.Platform)
 	}
 	status.Type = pool.Spec.Type
@@ -65,7 +67,7 @@ func Derive(c *model.Cluster, name string, now time.Time) *v1alpha1.NodePool {
 	status.Conditions = slices.Concat([]metav1.Condition{bounds.Known, capacityKnown}, rollout(c, pool, members), overlap(c, pool, members),
 		declared.Readable(cmp.Or(declaration.Fault, c.ScalingState(name).Fault)), condition.InputsRead(c.Unread().Among("", slices.Concat(inputs, podInputs)...)))
 	if c.Cloud() != nil {
-		status.Conditions = append(status.Conditions, Autoscaled(c, name, members))
+		status.Conditions = append(status.Conditions, autoscaled(c, name, namer, bounds.Size))
 	}
 	status.Conditions = append(status.Conditions, condition.CloudReady(c.CloudHealth())...)
 	if state := c.ScalingState(name).Value; state != nil {
@@ -97,14 +99,12 @@ var podInputs = slices.Concat(model.StorageInputs, model.DeviceInputs, []model.I
 	model.InputKarpenterClaims, model.InputWebhooks, model.InputPolicies, model.InputPolicyBindings,
 })
 
-// namerOf returns the member whose key takes precedence, which speaks for the pool. For an empty pool it is blank.
+// namerOf returns the first member whose key takes precedence, which speaks for the pool. members is in order of name. For an empty pool it is blank.
 func namerOf(members []*model.Member) *model.Member {
 	if len(members) == 0 {
 		return &model.Member{Node: &model.Node{}}
 	}
-	return slices.MinFunc(members, func(a, b *model.Member) int {
-		return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(a.Name, b.Name))
-	})
+	return slices.MinFunc(members, func(a, b *model.Member) int { return cmp.Compare(rank(a), rank(b)) })
 }
 
 func rank(m *model.Member) int {

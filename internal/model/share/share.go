@@ -2,10 +2,8 @@
 package share
 
 import (
-	"maps"
 	"runtime"
 	"slices"
-	"strings"
 	"sync"
 	"unique"
 	"weak"
@@ -47,11 +45,17 @@ var labelSets Pool[labels.Set]
 
 // Labels returns the one copy of a label set. Replicas of a workload all have the same.
 func Labels(set map[string]string) *labels.Set {
-	var key strings.Builder
-	for _, name := range slices.Sorted(maps.Keys(set)) {
-		key.WriteString(name + "=" + set[name] + ",")
+	// Buffers of these sizes stay on the stack, and hold most sets.
+	names, key := make([]string, 0, 16), make([]byte, 0, 1024)
+	for name := range set {
+		names = append(names, name)
 	}
-	return labelSets.Get(key.String(), func() *labels.Set { return new(labels.Set(Strings(set))) })
+	slices.Sort(names)
+	for _, name := range names {
+		key = append(append(key, name...), '=')
+		key = append(append(key, set[name]...), ',')
+	}
+	return labelSets.Get(string(key), func() *labels.Set { return new(labels.Set(Strings(set))) })
 }
 
 // String returns the one copy of a string.

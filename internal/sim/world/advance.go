@@ -69,7 +69,7 @@ func (s *Simulation) Advance(next *Snapshot) (*Simulation, Change) {
 
 func sameNodes(a, b *Snapshot) bool {
 	return slices.EqualFunc(a.Pools, b.Pools, func(a, b *Pool) bool {
-		return a.Name == b.Name && slices.EqualFunc(a.Members, b.Members, func(a, b *model.Member) bool { return a.Node == b.Node })
+		return a.Name == b.Name && slices.EqualFunc(a.Members, b.Members, func(a, b *model.Member) bool { return a == b || a.Node == b.Node })
 	})
 }
 
@@ -93,7 +93,11 @@ func (s *Simulation) reseat(next *Snapshot, change *Change) (left, came []*model
 	left, came = difference(s.Unbound, next.Unbound)
 	for i, pool := range next.Pools {
 		for j, after := range pool.Members {
-			gone, arrived := difference(s.Pools[i].Members[j].Pods, after.Pods)
+			before := s.Pools[i].Members[j]
+			if before == after {
+				continue
+			}
+			gone, arrived := difference(before.Pods, after.Pods)
 			if len(gone)+len(arrived) == 0 {
 				continue
 			}

@@ -29,23 +29,24 @@ type sizedKey struct {
 	bytes int
 }
 
-// get returns the encoding under key, and calls encode only if no one else has.
-func (e *encodings) get(key encodingKey, encode func() ([]byte, error)) ([]byte, error) {
+// get returns an event in a format, and calls encode only if no one else has.
+func (e *encodings) get(event *eventObject, format runtime.Identifier, encode encoder) ([]byte, error) {
+	key := encodingKey{event.version, format}
 	e.mu.Lock()
 	encoding := e.byKey[key]
 	if encoding == nil {
-		encoding = e.addLocked(key, encode)
+		encoding = e.addLocked(key, event, encode)
 	}
 	e.mu.Unlock()
 	return encoding()
 }
 
-func (e *encodings) addLocked(key encodingKey, encode func() ([]byte, error)) func() ([]byte, error) {
+func (e *encodings) addLocked(key encodingKey, event *eventObject, encode encoder) func() ([]byte, error) {
 	if e.byKey == nil {
 		e.byKey = map[encodingKey]func() ([]byte, error){}
 	}
 	e.byKey[key] = sync.OnceValues(func() ([]byte, error) {
-		data, err := encode()
+		data, err := event.encode(encode)
 		e.keep(sizedKey{key, cap(data) + len(key.format)})
 		return data, err
 	})

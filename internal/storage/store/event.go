@@ -25,6 +25,9 @@ type eventObject struct {
 	shared *encodings
 }
 
+// encoder is the API server's, for one format.
+type encoder = func(runtime.Object, io.Writer) error
+
 var _ runtime.CacheableObject = (*eventObject)(nil)
 
 func (e *eventObject) DeepCopyObject() runtime.Object   { return e.GetObject() }
@@ -43,12 +46,12 @@ func (e *eventObject) GetObjectMeta() metav1.Object {
 	return metadata
 }
 
-func (e *eventObject) CacheEncode(id runtime.Identifier, encode func(runtime.Object, io.Writer) error, w io.Writer) error {
+func (e *eventObject) CacheEncode(id runtime.Identifier, encode encoder, w io.Writer) error {
 	var data []byte
 	var err error
 	switch {
 	case e.shared != nil:
-		data, err = e.shared.get(encodingKey{e.version, id}, func() ([]byte, error) { return e.encode(encode) })
+		data, err = e.shared.get(e, id, encode)
 	case e.bytes <= largeBytes:
 		return encode(e.GetObject(), w)
 	default:
@@ -60,7 +63,7 @@ func (e *eventObject) CacheEncode(id runtime.Identifier, encode func(runtime.Obj
 	return err
 }
 
-func (e *eventObject) encode(encode func(runtime.Object, io.Writer) error) ([]byte, error) {
+func (e *eventObject) encode(encode encoder) ([]byte, error) {
 	if e.bytes > largeBytes {
 		largeEncodings <- struct{}{}
 		defer func() { <-largeEncodings }()

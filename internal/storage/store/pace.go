@@ -6,8 +6,8 @@ import "time"
 const (
 	// unpacedWatchers are woken at every change.
 	unpacedWatchers = 50
-	gapPerWatcher   = 500 * time.Microsecond
-	longestGap      = 250 * time.Millisecond
+	gapPerWatcher   = 800 * time.Microsecond
+	longestGap      = 400 * time.Millisecond
 	// cohorts take turns within a gap. Woken all at once, watchers would queue for their connections, each holding its batch.
 	cohorts = 10
 	// burstChanges end the gap early.

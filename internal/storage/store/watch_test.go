@@ -86,7 +86,7 @@ func TestLargeEventsAllReachASlowReader(t *testing.T) {
 }
 
 func TestWakeUpsArePacedByTheNumberOfWatchers(t *testing.T) {
-	for watchers, gap := range map[int]time.Duration{1: 0, 50: 0, 200: 100 * time.Millisecond, 500: 250 * time.Millisecond, 900: 250 * time.Millisecond} {
+	for watchers, gap := range map[int]time.Duration{1: 0, 50: 0, 200: 160 * time.Millisecond, 500: 400 * time.Millisecond, 900: 400 * time.Millisecond} {
 		synctest.Test(t, func(t *testing.T) {
 			s := newTestStore(t, 1000, clock.RealClock{})
 			var all []watch.Interface
