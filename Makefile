@@ -16,6 +16,7 @@ AWS_EXAMPLE = examples/aws-manager
 VERSION ?= $(shell git describe --tags --always --dirty)
 ARCH ?= $(shell go env GOARCH)
 NODES ?= 500
+SHARDS ?= 3
 
 .PHONY: image dist bench bench-ipam build demo test test-unit test-api test-host test-race build-race agreement bench-plan controlplane generate lint verify
 
@@ -43,12 +44,12 @@ test: test-unit test-api ## Run every test.
 test-unit: ## Run the tests that need no control plane.
 	$(GO_TEST) $(UNIT)
 
-test-api: controlplane ## Run the tests against a real control plane.
-	$(GO_TEST) -count=1 -p=1 -timeout=60m ./test/... $(TESTFLAGS)
+test-api: controlplane build ## Run the tests against real control planes, SHARDS at once.
+	hack/test-api.sh $(SHARDS) . $(TESTFLAGS)
 	cd $(AWS_EXAMPLE) && $(GO_TEST) -count=1 .
 
-test-host: controlplane ## Run those that depend on the version of Kubernetes. K8S_BIN names another version's programs.
-	pattern=$$(hack/host-tests.sh) && $(GO_TEST) -count=1 -p=1 -timeout=20m -run="$$pattern" ./test/... $(TESTFLAGS)
+test-host: controlplane build ## Run those that depend on the version of Kubernetes. K8S_BIN names another version's programs.
+	pattern=$$(hack/host-tests.sh) && hack/test-api.sh $(SHARDS) "$$pattern" $(TESTFLAGS)
 
 agreement: controlplane ## Compare fits with kube-scheduler on 1,000 random clusters, and what-ifs on 200.
 	$(GO_TEST) -count=1 -timeout=60m -v ./test/e2e -run=TestAgreement -scenarios=1000 -what-ifs=100

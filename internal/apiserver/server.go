@@ -7,6 +7,7 @@ import (
 	"net"
 	"strconv"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -76,11 +77,10 @@ func (o *Options) Run(ctx context.Context) error {
 		return nil
 	})
 	running.Go(func() error {
-		loading, loaded := context.WithCancel(background)
-		defer loaded()
-		go tuneCollector(loading)
+		var loaded atomic.Bool
+		go tuneCollector(background, loaded.Load)
 		p.inputs.Run(background, p.engine.Update, func() {
-			loaded()
+			loaded.Store(true)
 			running.Go(func() error { return p.election.Run(background) })
 			if p.engine.StandBy(background, p.election.Won()) {
 				p.engine.Run(background)

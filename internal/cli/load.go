@@ -77,7 +77,7 @@ func (s *session) answerFromSnapshot() (answerer, error) {
 }
 
 // snapshotGCPercent trades memory for time, which with a file goes to decoding. With a cluster it goes to waiting, so Go's default holds.
-const snapshotGCPercent = 200
+const snapshotGCPercent = 300
 
 // readSnapshot reads --snapshot, and takes its flags and its time. It leaves the kubeconfig alone, so that a file gives the same answer to everyone.
 func (s *session) readSnapshot() (*source.Snapshot, error) {

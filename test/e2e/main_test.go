@@ -1,7 +1,7 @@
 // Package e2e tests Headroom through the aggregator of a real control plane.
 //
-// The tests share one cluster and run one at a time. Each removes its own nodes,
-// and one that needs other flags restarts Headroom.
+// The tests of one process share a cluster and run one at a time. Each removes its own nodes,
+// and one that needs other flags restarts Headroom. hack/test-api.sh deals them out to several processes.
 package e2e
 
 import (

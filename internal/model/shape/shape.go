@@ -4,6 +4,7 @@ package shape
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
@@ -98,6 +99,8 @@ type NodeRules struct {
 	Affinity    nodeaffinity.RequiredNodeAffinity
 	Tolerations []corev1.Toleration
 	Features    []string
+	// Anchor is one entry of the node selector, and is blank if that is empty.
+	Anchor struct{ Key, Value string }
 }
 
 // Port is a host port. An empty IP stands for every address.
@@ -191,8 +194,13 @@ func nodeRules(pod *corev1.Pod) NodeRules {
 		only.Spec.Affinity = &corev1.Affinity{NodeAffinity: a.NodeAffinity}
 	}
 	features := neededFeatures(&pod.Spec)
-	return NodeRules{Key: share.String(encode(&only) + strings.Join(features, " ")), Affinity: nodeaffinity.GetRequiredNodeAffinity(&only),
+	rules := NodeRules{Key: share.String(encode(&only) + strings.Join(features, " ")), Affinity: nodeaffinity.GetRequiredNodeAffinity(&only),
 		Tolerations: pod.Spec.Tolerations, Features: features}
+	if selector := pod.Spec.NodeSelector; len(selector) > 0 {
+		rules.Anchor.Key = slices.Min(slices.Collect(maps.Keys(selector)))
+		rules.Anchor.Value = selector[rules.Anchor.Key]
+	}
+	return rules
 }
 
 func hostPorts(spec *corev1.PodSpec) []Port {

@@ -157,7 +157,7 @@ func (p *Probe) Nodes() []*Node {
 func (p *shapeProbe) selected() []*Node {
 	r := p.rules
 	for ; r.scanned < len(p.cluster.nodes) && !p.cluster.Exhausted(); r.scanned++ {
-		if n := p.cluster.nodes[r.scanned]; r.on(n)&wrongLabels == 0 {
+		if n := p.cluster.nodes[r.scanned]; !r.lacksAnchor(n) && r.on(n)&wrongLabels == 0 {
 			r.selected = append(r.selected, n)
 			p.cluster.held += 8
 		}

@@ -126,6 +126,19 @@ func (r *nodeRules) on(n *Node) verdict {
 	return r.verdicts[n.index]
 }
 
+// lacksAnchor rules most nodes out without a look at their labels, which each of a cluster's selectors would otherwise take.
+// A node on trial is left to on, which sees to it that the node is forgotten again.
+func (r *nodeRules) lacksAnchor(n *Node) bool {
+	if r.Anchor.Key == "" || n.trial {
+		return false
+	}
+	r.cluster.Spend(1)
+	t := r.cluster.topology(r.Anchor.Key)
+	has := t.of(n)
+	wanted, known := t.ids[r.Anchor.Value]
+	return !known || has != wanted
+}
+
 func (r *nodeRules) forget(n *Node) {
 	r.verdicts[n.index], r.scanned = 0, min(r.scanned, int(n.index))
 	if last := len(r.selected) - 1; last >= 0 && r.selected[last] == n {
