@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
+	"math"
 	"strings"
 	"testing"
 	"time"
@@ -44,7 +45,11 @@ func eventually(t *testing.T, try func() error) {
 func within(t *testing.T, limit time.Duration, try func() error) {
 	t.Helper()
 	var last error
-	if wait.PollUntilContextTimeout(context.Background(), 10*time.Millisecond, limit, true, func(context.Context) (bool, error) {
+	ctx, cancel := context.WithTimeout(context.Background(), limit)
+	defer cancel()
+	// To go on at the first pace would take a core from what the test is waiting for.
+	pace := wait.Backoff{Duration: 10 * time.Millisecond, Factor: 1.2, Cap: 250 * time.Millisecond, Steps: math.MaxInt}
+	if pace.DelayFunc().Until(ctx, true, true, func(context.Context) (bool, error) {
 		last = try()
 		return last == nil, nil
 	}) != nil {
@@ -220,4 +225,22 @@ func next(t *testing.T, w watch.Interface) watch.Event {
 		t.Fatal("no event came")
 		return watch.Event{}
 	}
+}
+
+// forgetAfterwards has kubectl's cache drop a group whose definitions the test deletes. kubectl might else take "nodepools" for one of those.
+func forgetAfterwards(t *testing.T, group string) {
+	t.Helper()
+	if strings.Contains(kubectl(t, "get crds -o name"), "."+group+"\n") {
+		return // The test has defined some before, and those go last.
+	}
+	t.Cleanup(func() {
+		eventually(t, func() error {
+			// This renews the cache, even if it fails for another group.
+			out, _ := cluster.Kubectl(context.Background(), "", "api-resources", "-o", "name")
+			if strings.Contains(out, "."+group+"\n") {
+				return fmt.Errorf("the host still serves %s", group)
+			}
+			return nil
+		})
+	})
 }

@@ -35,6 +35,7 @@ func useKarpenter(t *testing.T, pools string) *harness.Process {
 	dir, err := cluster.BuildKarpenter(t.Context())
 	check(t, err)
 	crds := filepath.Join(dir, "crds")
+	forgetAfterwards(t, "karpenter.sh")
 	kubectl(t, "create -f", crds)
 	t.Cleanup(func() { kubectl(t, "delete -f", crds) })
 	kubectl(t, "wait --for=condition=Established -f", crds)

@@ -105,6 +105,7 @@ func TestSizeFromClusterAutoscaler(t *testing.T) {
 // define installs a custom resource that takes any content, until the test ends.
 func define(t *testing.T, group, version, kind, scope string) {
 	t.Helper()
+	forgetAfterwards(t, group)
 	apply(t, fixture.Definition(group, version, kind, scope))
 	eventually(t, func() error {
 		_, err := cluster.Kubectl(t.Context(), "", "get", kind+"."+group)
