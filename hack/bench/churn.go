@@ -64,6 +64,9 @@ func (b *bench) churn(ctx context.Context, watchers int, meanwhile ...func(conte
 	if err != nil {
 		return nil, err
 	}
+	if err := b.collectHostsGarbage(ctx); err != nil {
+		return nil, err
+	}
 	limited, cancel := context.WithTimeout(ctx, 3*time.Minute)
 	defer cancel()
 	running, run := errgroup.WithContext(limited)

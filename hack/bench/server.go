@@ -79,6 +79,12 @@ func (b *bench) restartHost(ctx context.Context) error {
 	return b.StartHost(ctx, auditFlags...)
 }
 
+// collectHostsGarbage keeps the host's next collection out of a run. That takes both cores for seconds, and Headroom has none of its own.
+func (b *bench) collectHostsGarbage(ctx context.Context) error {
+	_, err := b.Kube.Discovery().RESTClient().Get().AbsPath("/debug/pprof/heap").Param("gc", "1").DoRaw(ctx)
+	return err
+}
+
 func (b *bench) hostKind() string {
 	if b.noWatchList {
 		return "without WatchList"

@@ -7,7 +7,6 @@ import (
 	"net"
 	"strconv"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -77,10 +76,14 @@ func (o *Options) Run(ctx context.Context) error {
 		return nil
 	})
 	running.Go(func() error {
-		var loaded atomic.Bool
-		go tuneCollector(background, loaded.Load)
+		loading, loaded := context.WithCancel(background)
+		defer loaded()
+		go func() {
+			loadingGarbage.Keep(loading)
+			servingGarbage.Keep(background)
+		}()
 		p.inputs.Run(background, p.engine.Update, func() {
-			loaded.Store(true)
+			loaded()
 			running.Go(func() error { return p.election.Run(background) })
 			if p.engine.StandBy(background, p.election.Won()) {
 				p.engine.Run(background)

@@ -97,7 +97,7 @@ func (s *session) chooseAnswerer(command *cobra.Command) (answerer, error) {
 		return nil, err
 	}
 	if len(s.snapshots) > 0 {
-		return s.answerFromSnapshot()
+		return s.answerFromSnapshot(ctx)
 	}
 	if err := s.connect(); err != nil {
 		return nil, err

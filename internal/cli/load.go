@@ -5,8 +5,6 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"os"
-	"runtime/debug"
 	"slices"
 	"strings"
 	"time"
@@ -20,12 +18,20 @@ import (
 
 	"github.com/headroom-dev/headroom/internal/model"
 	"github.com/headroom-dev/headroom/internal/source"
+	"github.com/headroom-dev/headroom/internal/storage/garbage"
 	"github.com/headroom-dev/headroom/internal/storage/records"
 )
 
 var recordStorage = source.Storage{Label: records.Label, Load: records.Load}
 
+// With a file, the time goes to decoding, so memory is traded for it. With a cluster, much of it goes to waiting.
+var (
+	snapshotGarbage = garbage.Allowance{LeastPercent: 300, MostPercent: 300}
+	clusterGarbage  = garbage.Allowance{Bytes: 80 << 20, LeastPercent: 50, MostPercent: 400}
+)
+
 func (s *session) answerFromCluster(ctx context.Context) (answerer, error) {
+	go clusterGarbage.Keep(ctx)
 	lister, err := s.lister(ctx)
 	if err != nil {
 		return nil, err
@@ -61,8 +67,8 @@ func (s *session) lister(ctx context.Context) (lister source.Lister, err error) 
 	return lister, err
 }
 
-func (s *session) answerFromSnapshot() (answerer, error) {
-	snapshot, err := s.readSnapshot()
+func (s *session) answerFromSnapshot(ctx context.Context) (answerer, error) {
+	snapshot, err := s.readSnapshot(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -76,15 +82,10 @@ func (s *session) answerFromSnapshot() (answerer, error) {
 	return newLocalAnswers(cluster, s.now), nil
 }
 
-// snapshotGCPercent trades memory for time, which with a file goes to decoding. With a cluster it goes to waiting, so Go's default holds.
-const snapshotGCPercent = 300
-
 // readSnapshot reads --snapshot, and takes its flags and its time. It leaves the kubeconfig alone, so that a file gives the same answer to everyone.
-func (s *session) readSnapshot() (*source.Snapshot, error) {
+func (s *session) readSnapshot(ctx context.Context) (*source.Snapshot, error) {
 	s.namespace = cmp.Or(*s.flags.Namespace, metav1.NamespaceDefault)
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(snapshotGCPercent)
-	}
+	go snapshotGarbage.Keep(ctx)
 	progress := s.showProgress("Reading the snapshot")
 	snapshot, err := source.Reader{Config: s.inputs, Storage: recordStorage, Stdin: s.In}.Read(s.snapshots...)
 	progress.stop()

@@ -65,7 +65,7 @@ func (s *session) takeSnapshot(ctx context.Context) (snapshot *source.Snapshot, 
 		return nil, err
 	}
 	if len(s.snapshots) > 0 {
-		snapshot, err = s.readSnapshot()
+		snapshot, err = s.readSnapshot(ctx)
 	} else {
 		snapshot, err = s.listSnapshot(ctx)
 	}

@@ -17,7 +17,7 @@ const (
 	// lets a change that just missed the round show within freshness. It always rests for a quarter of the round.
 	restPerRound = 20
 	leastRest    = 50 * time.Millisecond
-	freshness    = 1100 * time.Millisecond
+	freshness    = time.Second
 	// redoEvery serves the rules that go by age.
 	redoEvery = 30 * time.Second
 	// Fits are handed to the model every handOver. After slice, the rest wait for a look at newer changes.
