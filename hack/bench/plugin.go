@@ -15,7 +15,7 @@ import (
 	"k8s.io/client-go/rest"
 )
 
-const pluginRuns = 3
+const pluginRuns, snapshotRuns = 3, 7
 
 // plugin runs kubectl-headroom, and remembers the most memory that a run took.
 type plugin struct {
@@ -104,7 +104,10 @@ func (b *bench) snapshot(ctx context.Context) error {
 	}
 	report("Saving a snapshot", "%.1f s and %d MiB, for a file of %d KiB", took.Seconds(), saver.peak, saved.Size()>>10)
 
-	reader, times := b.plugin(os.DevNull), make([]time.Duration, pluginRuns)
+	if err := b.collectHostsGarbage(ctx); err != nil {
+		return err
+	}
+	reader, times := b.plugin(os.DevNull), make([]time.Duration, snapshotRuns)
 	for i := range times {
 		times[i], err = reader.run(ctx, "--snapshot", file)()
 		if err != nil {

@@ -26,7 +26,7 @@ var recordStorage = source.Storage{Label: records.Label, Load: records.Load}
 
 // With a file, the time goes to decoding, so memory is traded for it. With a cluster, much of it goes to waiting.
 var (
-	snapshotGarbage = garbage.Allowance{LeastPercent: 300, MostPercent: 300}
+	snapshotGarbage = garbage.Allowance{LeastPercent: 200, MostPercent: 200}
 	clusterGarbage  = garbage.Allowance{Bytes: 80 << 20, LeastPercent: 50, MostPercent: 400}
 )
 
