@@ -142,7 +142,7 @@ func TestAllocatorActsOnlyOnWhatItKnows(t *testing.T) {
 
 	record := storedRecord(t, "ipamrange", "/again")
 	patch(t, record, `{"data":{"format":"99"}}`)
-	expect(t, "range/again", "", gone)
+	expect(t, "range/again", conditionOf("RecordsReadable"), "False Unreadable")
 	remove(t, fixture.Node("first", ""))
 	create(t, fixture.Node("d", in("web")))
 	expectEvent(t, "default", "Warning AllocatorBlocked The node gets no pod range while the declaration of the range again cannot be read")
