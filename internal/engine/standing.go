@@ -54,7 +54,11 @@ func (e *Engine) renewStanding(ctx context.Context, question v1alpha1.StandingQu
 	latest := e.Standing(question)
 	// It takes a review's slot, so that no more copies of the cluster are held at once than without it.
 	_ = e.Reviewing(ctx, "", func(s *answer.Snapshot) {
-		ctx, cancel := context.WithTimeout(ctx, (1+restsPerStint)*answer.CapacityTime)
+		limit := answer.CapacityTime
+		if latest != nil {
+			limit *= 1 + restsPerStint
+		}
+		ctx, cancel := context.WithTimeout(ctx, limit)
 		defer cancel()
 		if latest != nil {
 			ctx = e.leisurely(ctx)
